@@ -1,0 +1,1 @@
+"""The benchmark jobs, one file a topic. Peers are imported inside the jobs that use them."""

@@ -1,0 +1,1 @@
+"""Tools that judge, explain and propose features."""

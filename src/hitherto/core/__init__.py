@@ -1,0 +1,1 @@
+"""Plain columns, spans, timelines and the contract that every step keeps."""

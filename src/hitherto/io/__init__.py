@@ -1,0 +1,1 @@
+"""Frames, data files, plan files and saved plans, in and out."""

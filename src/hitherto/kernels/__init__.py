@@ -1,0 +1,1 @@
+"""Numba loops over bare arrays. They know nothing of steps or frames."""

@@ -1,0 +1,58 @@
+"""The one way in which kernels are compiled."""
+
+import logging
+import time
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+_PATIENCE_SECONDS = 2.0
+
+
+def kernel_with(**options: Any) -> Callable[[F], F]:
+    """`kernel`, with further Numba options such as `fastmath` or `inline`."""
+
+    def compile_lazily(function: F) -> F:
+        settings = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, **options}
+        try:
+            return cast(F, numba.njit(cache=True, **settings)(function))
+        except RuntimeError:  # Neither the package nor the user's cache folder is writable.
+            return cast(F, numba.njit(**settings)(function))
+
+    return compile_lazily
+
+
+def kernel(function: F) -> F:
+    """Compile on first call and cache on disk.
+
+    Keep a kernel and its callees in one file: the cache does not notice edits elsewhere.
+    """
+    return kernel_with()(function)
+
+
+class _SlowCompileNotice(event.Listener):
+    """Explains the wait, once, when compiling has taken long enough to be noticed."""
+
+    def __init__(self) -> None:
+        self.first_start: float | None = None
+        self.told = False
+
+    def on_start(self, compilation: event.Event) -> None:
+        data: Any = compilation.data
+        if self.told or not data["dispatcher"].py_func.__module__.startswith(__package__):
+            return
+        self.first_start = self.first_start or time.monotonic()
+        if time.monotonic() - self.first_start > _PATIENCE_SECONDS:
+            self.told = True
+            logging.getLogger("hitherto").warning(
+                "Hitherto is compiling the kernels that this plan uses; later runs reuse them."
+            )
+
+    on_end = on_start
+
+
+event.register("numba:compile", _SlowCompileNotice())  # type: ignore[no-untyped-call]

@@ -1,0 +1,1 @@
+"""A fitted plan served live, streamed or spread over partitions."""

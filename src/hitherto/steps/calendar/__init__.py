@@ -1,0 +1,1 @@
+"""Steps that read the clock and the calendar."""

@@ -1,0 +1,1 @@
+"""Steps that read one row's numbers and categories."""
