@@ -1,0 +1,28 @@
+"""`hitherto inspect`."""
+
+from typing import Annotated, Any
+
+import typer
+
+from hitherto.cli.reading import Data, with_reading_options
+
+
+@with_reading_options
+def inspect(
+    data: Data,
+    *,
+    time: Annotated[
+        list[str] | None,
+        typer.Option(metavar="COLUMN", help="The time column. Repeat it for a date and an hour."),
+    ] = None,
+    by: Annotated[
+        list[str] | None,
+        typer.Option(metavar="COLUMN", help="The entity, within which gaps and repeats are found."),
+    ] = None,
+    reading: dict[str, Any],
+) -> None:
+    """Show how a table is read and what it holds."""
+    from hitherto.io.read import Table
+    from hitherto.io.read.summary import summarize
+
+    typer.echo(summarize(Table(data, {**reading, "time": time}), by or []))

@@ -1,0 +1,188 @@
+"""CSV and its kin, as blocks of text cells in which no row is lost, cut or shifted."""
+
+import csv
+import io
+import re
+from collections.abc import Collection, Iterator, Sequence
+from itertools import chain, islice
+from typing import cast
+
+import numpy as np
+import polars as pl
+
+from hitherto.core.errors import shorten
+from hitherto.io.read.decoding import count_byte, text_chunks
+from hitherto.io.read.header import SAMPLE_ROWS, Header, Rows, Unnamed, find_header
+from hitherto.io.read.options import Options, option
+from hitherto.io.read.records import Records, whole_records
+from hitherto.io.read.sources import Block, Source
+
+_SEPARATOR_LINE = re.compile(rb'"?sep=(.)"?\s*?\n', re.IGNORECASE)
+
+
+class Delimited:
+    """A text file whose separator and header are found once, and whose rows are read on demand."""
+
+    def __init__(self, source: Source, options: Options, needed: Collection[str] | None) -> None:
+        self.source, self.options = source, options
+        self.quoted = options.quote != "none"
+        self.skipped = {line for line in options.skip_lines if line > 0}
+        if from_end := [line for line in options.skip_lines if line < 0]:
+            last = self._last_line()
+            self.skipped |= {last + 1 + line for line in from_end}
+
+        first = max(options.header or 1, 1)
+        head = next(self._chunks(1), b"")
+        if declared := _SEPARATOR_LINE.match(head):
+            first = max(first, 2)
+        if first > 1:
+            head = next(self._chunks(first), b"")
+        lines = [line.decode() for line in islice(io.BytesIO(head), SAMPLE_ROWS)]
+        self.separator = options.separator or (declared[1].decode() if declared else _sniff(lines))
+        source.notes["separator"] = repr(self.separator)
+        self.header: Header = find_header(source, self._rows(lines, first), options, needed)
+        self.header.start = max(self.header.start, first)
+
+    def __iter__(self) -> Iterator[Block]:
+        # The header is read with the rows, because a quoted name may span lines.
+        start = self.header.start
+        has_names = self.source.notes["header"] != "none"
+        line = start - has_names
+        chunks = self._chunks(line)
+        batches = whole_records(self.source, chunks, line, self.separator, self.quoted)
+        for place, records in enumerate(batches):
+            yield self._parse(records, has_names and place == 0)
+
+    def _rows(self, lines: list[str], first: int) -> Rows:
+        quoting = csv.QUOTE_MINIMAL if self.quoted else csv.QUOTE_NONE
+        spaced = self.separator != " "
+        reader = csv.reader(
+            lines, delimiter=self.separator, quoting=quoting, skipinitialspace=spaced
+        )
+        rows, line = {}, first
+        # The csv module refuses fields far shorter than our own limit.
+        limit = csv.field_size_limit(2**31 - 1)
+        try:
+            for row in reader:
+                rows[line] = [cell.strip() for cell in row]
+                line = first + reader.line_num
+        finally:
+            csv.field_size_limit(limit)
+        if len(lines) == SAMPLE_ROWS and len(rows) > 1:
+            rows.popitem()  # It may be cut short.
+        return rows
+
+    def _chunks(self, first: int) -> Iterator[bytes]:
+        """The text from line `first` on, with skipped lines left blank."""
+        line, last = 1, max(self.skipped, default=0)
+        for data in text_chunks(self.source, self.options.encoding):
+            if line < first or line <= last:
+                start, line = line, line + count_byte(data, "\n")
+                if blank := [at - start for at in self.skipped if start <= at < line]:
+                    parts = data.split(b"\n", max(blank) + 1)
+                    for at in blank:
+                        parts[at] = b""
+                    data = b"\n".join(parts)
+                if start < first:
+                    data = data.split(b"\n", min(first, line) - start)[-1]
+            if data:
+                yield data
+
+    def _last_line(self) -> int:
+        """The number of the last line that holds more than spaces and separators."""
+        last = before = 0
+        for data in text_chunks(self.source, self.options.encoding):
+            if filled := data.rstrip(b' \t\r\n,;|"'):
+                last = before + count_byte(filled, "\n") + 1
+            before += count_byte(data, "\n")
+        return last
+
+    def _parse(self, records: Records, has_names: bool) -> Block:
+        names = self.header.names
+
+        def parse(cut: bool) -> pl.DataFrame:
+            return pl.read_csv(
+                records.data,
+                has_header=False,
+                schema=dict.fromkeys(names, pl.String),
+                separator=self.separator,
+                quote_char='"' if len(records.quotes) else None,
+                missing_columns="insert",
+                extra_columns="ignore" if cut else "raise",
+                truncate_ragged_lines=cut,
+                raise_if_empty=False,
+            )
+
+        try:
+            cells = parse(cut=False)
+        except (pl.exceptions.ComputeError, pl.exceptions.SchemaError):
+            self._check_widths(records, has_names)
+            cells = parse(cut=True)
+        else:
+            # Polars refuses a long row, but pads a short one with nulls.
+            if cells[names[-1]].has_nulls() and (
+                len(records.quotes)
+                or count_byte(records.data, self.separator) != cells.height * (len(names) - 1)
+            ):
+                self._check_widths(records, has_names)
+
+        lines: Sequence[int] = range(records.first_line, records.first_line + cells.height)
+        if cells.height != records.line_count:
+            lines = cast(Sequence[int], records.lines())
+            if self.options.quote is None:
+                self._check_swallowed_rows(records, lines)
+        return Block(self.source, cells[int(has_names) :], lines[has_names:])
+
+    def _check_widths(self, records: Records, has_names: bool) -> None:
+        names, widths = self.header.names, records.widths(self.separator)
+        named = max(
+            (at for at, name in enumerate(names, 1) if type(name) is not Unnamed), default=0
+        )
+        # Only columns with no name may be left off a row, and only empty fields be extra.
+        odd = (widths < named) | (widths > len(names))
+        if len(names) > self.header.width:
+            odd |= widths > self.header.width
+        odd[0] &= not has_names
+        for row in map(int, np.flatnonzero(odd)):
+            text, blank = records.text(row), f' \t\xa0"{self.separator}'
+            trailing = len(text) - len(text.rstrip(blank))
+            empty = text[len(text) - trailing :].count(self.separator)
+            if trailing == len(text) or widths[row] - empty <= self.header.width < widths[
+                row
+            ] <= len(names):
+                continue
+            line = int(records.lines()[row])
+            raise self.source.error(
+                line,
+                f"{shorten(text)!r} has {widths[row]} field{'s' * int(widths[row] > 1)}, but there "
+                f"{'is 1 column' if self.header.width == 1 else f'are {self.header.width} columns'}"
+                f". Mend the line, or leave it out with {option('skip_lines', [line])}.",
+            )
+
+    def _check_swallowed_rows(self, records: Records, lines: Sequence[int]) -> None:
+        """Two stray quotes make one valid field of all the rows between them."""
+        width = len(self.header.names)
+        spans = np.diff(lines, append=records.first_line + records.line_count)
+        suspects = [int(row) for row in np.flatnonzero(spans > 1)]
+        texts = chain.from_iterable(records.text(row).splitlines() for row in suspects)
+        # With so few fields, a line of prose can pass for a row, but not several in succession.
+        telling = width > 2 or spans.max() > 3
+        if telling and all(text.count(self.separator) == width - 1 for text in texts):
+            raise self.source.error(
+                lines[suspects[0]],
+                f"the quote in {shorten(records.text(suspects[0]).splitlines()[0])!r} joins "
+                f"{spans[suspects[0]]} lines that each look like a row. Pass "
+                f"{option('quote', 'none')} if quotes are plain text here, or "
+                f"{option('quote', chr(34))} if the lines are one row.",
+            )
+
+
+def _sniff(lines: list[str]) -> str:
+    sample = "".join(line[:2000].rstrip("\r\n") + "\n" for line in lines[:60])
+    present = [mark for mark in ",;\t|" if mark in sample]
+    if len(present) < 2:
+        return present[0] if present else ","
+    import clevercsv
+
+    dialect = clevercsv.Sniffer().sniff(sample, delimiters=present)
+    return dialect.delimiter if dialect and dialect.delimiter else ","

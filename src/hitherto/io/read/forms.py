@@ -1,0 +1,117 @@
+"""The ways in which a column of text can stand for numbers, truth values or plain text."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar
+
+import polars as pl
+
+# Among numbers, times and truth values, in any letter case.
+MISSING = frozenset(
+    {"", "na", "n/a", "n.a.", "nan", "-nan", "nat", "null", "(null)", "none", "nil", "missing"}
+    | {"<na>", "\\n", "-", "--", "–", "—", "?", ".", "#n/a", "#na", "#div/0!", "#value!"}
+    | {"#ref!", "#num!", "#name?", "#null!"}
+)
+# Among text, where "None" or "-" may well be a category.
+MISSING_TEXT = frozenset(
+    {"", "NA", "N/A", "n/a", "#N/A", "NULL", "null", "NaN", "nan", "<NA>", "\\N"}
+)
+
+TRUE = frozenset({"true", "yes", "t", "y"})
+FALSE = frozenset({"false", "no", "f", "n"})
+
+
+class Form(ABC):
+    """One reading of a column. Cells that it cannot read become null."""
+
+    noun: ClassVar[str]
+
+    @abstractmethod
+    def parse(self, cells: pl.Expr) -> pl.Expr:
+        """Read stripped cells."""
+
+    def quick(self, cells: pl.Expr) -> pl.Expr:
+        """Read the cells that are written in the usual way, leaving the others to `parse`."""
+        return self.parse(cells)
+
+    def read(self, cells: pl.Series) -> pl.Series:
+        return cells.to_frame().select(self.parse(pl.first())).to_series().alias(cells.name)
+
+    def describe(self) -> str:
+        """What was assumed, if anything."""
+        return ""
+
+
+@dataclass(frozen=True)
+class Empty(Form):
+    """A column in which no value has been met so far."""
+
+    noun = "missing values"
+
+    def parse(self, cells: pl.Expr) -> pl.Expr:
+        return pl.when(False).then(cells.str.len_bytes().cast(pl.Float64))
+
+
+@dataclass(frozen=True)
+class Text(Form):
+    noun = "text"
+    missing: frozenset[str]
+
+    def parse(self, cells: pl.Expr) -> pl.Expr:
+        return cells.str.strip_chars().replace(sorted(self.missing), None)
+
+
+@dataclass(frozen=True)
+class Truth(Form):
+    """True and false, in the spellings met so far."""
+
+    noun = "true and false"
+    spellings: frozenset[str]
+
+    def parse(self, cells: pl.Expr) -> pl.Expr:
+        true = [word for word in self.spellings if word.lower() in TRUE or word == "1"]
+        return pl.when(cells.is_in(list(self.spellings))).then(cells.is_in(true))
+
+
+@dataclass(frozen=True)
+class Integer(Form):
+    """Bare digits. Unless `padded`, a leading zero marks an id, which is not a number."""
+
+    noun = "numbers"
+    padded: bool = False
+
+    def parse(self, cells: pl.Expr) -> pl.Expr:
+        values = cells.cast(pl.Int64, strict=False)
+        if self.padded:
+            return values
+        return pl.when(~cells.str.starts_with("0") | (cells.str.len_bytes() == 1)).then(values)
+
+
+@dataclass(frozen=True)
+class Number(Form):
+    """Numbers with a decimal mark, digits in groups, or an accountant's minus."""
+
+    noun = "numbers"
+    decimal: str
+    whole: bool = False
+
+    def quick(self, cells: pl.Expr) -> pl.Expr:
+        if self.whole:
+            return cells.cast(pl.Int64, strict=False)
+        if self.decimal == ",":
+            pointless = ~cells.str.contains(".", literal=True)
+            cells = pl.when(pointless).then(cells.str.replace(",", ".", literal=True))
+        return cells.cast(pl.Float64, strict=False).fill_nan(None)
+
+    def parse(self, cells: pl.Expr) -> pl.Expr:
+        group = f"[{',' if self.decimal == '.' else '.'} \xa0\u202f\u2009'’]"
+        lakhs = r"|[1-9]\d?(,\d\d)+,\d{3}" if self.decimal == "." else ""
+        grouped = rf"^[-+]?([1-9]\d{{0,2}}({group}\d{{3}})+{lakhs})([{self.decimal}]\d*)?$"
+        cells = cells.str.replace_all("[−–]", "-").str.replace(r"^(?:\((.+)\)|(.+)-)$", "-${1}${2}")
+        bare = cells.str.replace_all(group, "")
+        return self.quick(pl.when(cells.str.contains(grouped)).then(bare).otherwise(cells))
+
+    def describe(self) -> str:
+        if self.whole:
+            return "digits in groups"
+        return "decimal comma" if self.decimal == "," else ""

@@ -1,0 +1,40 @@
+"""A Parquet file as blocks, which keep their own types."""
+
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+
+import polars as pl
+
+from hitherto.core.errors import FileError
+from hitherto.io.read.options import key
+from hitherto.io.read.sources import Block, Source
+
+BLOCK_CELLS = 4_000_000
+
+
+class Parquet:
+    def __init__(self, source: Source, needed: Collection[str] | None) -> None:
+        self.source = source
+        with self._guard():
+            self.scan = pl.scan_parquet(source.content, glob=False, hive_partitioning=False)
+            self.names = self.scan.collect_schema().names()
+            self.height: int = self.scan.select(pl.len()).collect().item()
+        if needed and {*needed} <= {*map(key, self.names)}:
+            self.names = [name for name in self.names if key(name) in needed]
+
+    def __iter__(self) -> Iterator[Block]:
+        # Slices, because `collect_batches` reads far ahead of a slow consumer.
+        step = max(BLOCK_CELLS // max(len(self.names), 4), 1)
+        scan = self.scan.select(pl.selectors.by_name(self.names))
+        for start in range(0, max(self.height, 1), step):
+            with self._guard():
+                cells = scan.slice(start, step).collect()
+            yield Block(self.source, cells, range(start + 1, start + 1 + cells.height), "row")
+
+    @contextmanager
+    def _guard(self) -> Iterator[None]:
+        try:
+            yield
+        except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+            reason = str(error).splitlines()[0]
+            raise FileError(f"{self.source.label} is damaged or cut short: {reason}.") from error
