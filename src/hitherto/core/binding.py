@@ -1,0 +1,85 @@
+"""What the engine and a step hand each other."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Protocol, TypeVar
+
+from hitherto.core.blocks import Block
+from hitherto.core.columns import Column
+from hitherto.core.fields import Field
+from hitherto.core.past import Past
+from hitherto.core.reach import Reach
+from hitherto.core.table import Seeds
+
+T = TypeVar("T")
+
+# What a step has learned: anything that JSON can hold, infinities included.
+State = Any
+
+
+@dataclass(frozen=True)
+class Context:
+    """What is known of a step's inputs once the plan's column types are."""
+
+    # The fields of each input.
+    inputs: tuple[tuple[Field, ...], ...]
+    # What the step's `reaches` returned.
+    reaches: tuple[Reach, ...]
+    # The plan's time, an INTEGER if it only orders rows.
+    time: Field | None
+    # The plan's `output`.
+    output: str
+
+    @property
+    def fields(self) -> list[Field]:
+        """One per column that `compute` is given."""
+        return [field for fields in self.inputs for field in fields]
+
+    def numbers(self) -> list[Field]:
+        """The fields, which must be numeric."""
+        for field in (fields := self.fields):
+            field.require_numbers()
+        return fields
+
+
+class Part(NamedTuple):
+    """Training rows, in the form that `compute` takes. An entity is never split over parts."""
+
+    columns: list[Column]
+    # None for a row-wise step.
+    past: Past | None
+
+
+class Training(Protocol):
+    """The training rows: one part on a single machine, many on a cluster."""
+
+    def map(self, tally: Callable[[Part], T]) -> list[T]:
+        """`tally` of every part. Learn from small results that merge exactly, such as counts."""
+
+    def sample(self) -> list[Column]:
+        """A row-wise step's columns: all the rows on one machine, a seeded sample on a cluster."""
+
+
+@dataclass(frozen=True)
+class RowWise:
+    """A step made ready whose every row depends on that row's inputs alone."""
+
+    fields: Sequence[Field]
+    # Takes one column per input field. The blocks' widths add up to the number of fields.
+    compute: Callable[[list[Column]], Sequence[Block]]
+
+
+@dataclass(frozen=True)
+class Historic:
+    """A step made ready that reads earlier rows, and only those within its reaches."""
+
+    fields: Sequence[Field]
+    # Takes the columns by position, and returns `Dense` blocks or columns of `past.n` values.
+    compute: Callable[[Past, list[Column]], Sequence[Block]]
+    # Lets the rows of an unbounded window be dropped. Given one row per group, it returns a
+    # position in each, or -1, and a state. Rows before that position are dropped, and `compute`
+    # finds both again in `past.seeds(step.key, width)`.
+    fold: Callable[[Past, list[Column]], Seeds] | None = None
+
+
+Bound = RowWise | Historic

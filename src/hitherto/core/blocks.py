@@ -1,0 +1,103 @@
+"""Several output columns held as one value, in whichever form is cheapest to make."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from hitherto.core.columns import Column
+from hitherto.core.errors import PlanError
+from hitherto.kernels.arrays import Array, Bytes, Codes, Floats, Ints, Mask
+
+MAX_DENSE_BYTES = 8 * 2**30
+
+
+@dataclass(slots=True, eq=False)
+class Dense:
+    """Numbers, one output column per row of `values`."""
+
+    values: Array
+    # Arrow's bitmaps of the values that are not NaN, if they were cheap to make on the way.
+    present: Bytes | None = None
+
+    @property
+    def width(self) -> int:
+        return len(self.values)
+
+    def dense(self) -> Array:
+        return self.values
+
+
+@dataclass(slots=True, eq=False)
+class Indicators:
+    """At most one non-zero per row: `weights[i]`, or else 1, in column `codes[i]` unless -1."""
+
+    codes: Codes
+    width: int
+    weights: Floats | None = None
+    # Rows that are missing in every column.
+    missing: Mask | None = None
+
+    def dense(self) -> Array:
+        n = len(self.codes)
+        plain = self.weights is None and self.missing is None
+        out = dense_zeros(self.width, n, np.uint8 if plain else np.float64)
+        rows = np.flatnonzero(self.codes >= 0)
+        out[self.codes[rows], rows] = 1 if self.weights is None else self.weights[rows]
+        if self.missing is not None:
+            out[:, self.missing] = np.nan
+        return out
+
+    def sparse(self) -> "Sparse":
+        weights = np.ones(len(self.codes)) if self.weights is None else self.weights
+        counts = ((self.codes >= 0) & (weights != 0)).astype(np.int64)
+        if self.missing is not None:
+            counts[self.missing] = self.width
+        indptr = np.append(0, counts.cumsum())
+        indices, values = self.codes.repeat(counts), weights.repeat(counts)
+        if self.missing is not None:
+            slots = indptr[:-1][self.missing, None] + np.arange(self.width)
+            indices[slots], values[slots] = np.arange(self.width), np.nan
+        return Sparse(indptr, indices, values, self.width)
+
+
+@dataclass(slots=True, eq=False)
+class Sparse:
+    """Compressed sparse rows, with each row's indices rising."""
+
+    indptr: Ints
+    indices: Codes
+    values: Array
+    width: int
+
+    def dense(self) -> Array:
+        n = len(self.indptr) - 1
+        out = dense_zeros(self.width, n, self.values.dtype)
+        out[self.indices, np.repeat(np.arange(n), np.diff(self.indptr))] = self.values
+        return out
+
+
+Wide = Dense | Indicators | Sparse
+Block = Column | Wide
+
+
+def dense_zeros(width: int, n: int, dtype: np.typing.DTypeLike) -> Array:
+    """Room for mostly-zero columns, unless that would be absurd."""
+    size = width * n * np.dtype(dtype).itemsize
+    if size > MAX_DENSE_BYTES:
+        raise PlanError(
+            f"{width:,} columns of {n:,} rows would take {size / 2**30:,.0f} GiB, nearly all "
+            'zeros. Use output="sparse", or keep fewer columns with max_levels= or max_terms=.'
+        )
+    return np.zeros((width, n), dtype)
+
+
+def unpack(blocks: Iterable[Block]) -> list[Column]:
+    """One column per field."""
+    columns: list[Column] = []
+    for block in blocks:
+        if isinstance(block, Wide):
+            columns.extend(block.dense())
+        else:
+            columns.append(block)
+    return columns

@@ -1,0 +1,91 @@
+"""Runs the plain `fit` and `compute` that users write in their own steps."""
+
+import re
+from typing import Any
+
+import numpy as np
+
+from hitherto.core.binding import Bound, Context, Historic, RowWise, State, Training
+from hitherto.core.blocks import Block
+from hitherto.core.categories import as_categories
+from hitherto.core.columns import Column, as_numbers
+from hitherto.core.errors import PlanError
+from hitherto.core.fields import NUMERIC, Field, Kind
+from hitherto.core.literals import as_literal
+from hitherto.core.past import Past
+from hitherto.core.reach import Window
+from hitherto.core.times import NANOS, Times
+from hitherto.kernels.arrays import Array, Floats
+
+
+def learn(step: Any, context: Context, training: Training) -> State:
+    """What the step's `fit` returns, and the keys of `compute`'s dict if it gives one."""
+    if not hasattr(step, "compute"):
+        return None
+    learned: dict[str, Any] = {}
+    if context.reaches:
+        if hasattr(step, "fit"):
+            raise PlanError("A window step cannot define fit. Learn in a step inside it.")
+        return {"learned": learned, "outputs": None}
+    arrays = _arrays(context, training.sample())
+    if hasattr(step, "fit"):
+        learned = as_literal(step.fit(*arrays), str)
+        if not isinstance(learned, dict):
+            raise PlanError("fit must return a dict of the values that compute takes as keywords.")
+    result = step.compute(*(array[:1] for array in arrays), **learned)
+    return {"learned": learned, "outputs": list(result) if isinstance(result, dict) else None}
+
+
+def bind(step: Any, context: Context, state: State) -> Bound:
+    if not hasattr(step, "compute") or not context.fields:
+        raise PlanError("A step must pass its inputs to super().__init__ and define compute.")
+    learned, outputs = state["learned"], state["outputs"]
+    word = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", type(step).__name__).lower()
+    stem = "_".join([*(field.name for field in context.fields), word])
+    note = ", ".join(f"{key} = {value}" for key, value in learned.items())
+
+    def compute_rows(columns: list[Column]) -> list[Block]:
+        result = step.compute(*_arrays(context, columns), **learned)
+        results = [result] if outputs is None else [result[key] for key in outputs]
+        return [_one_number_a_row(values, len(columns[0])) for values in results]
+
+    def compute_windows(past: Past, columns: list[Column]) -> list[Block]:
+        arrays, out = _arrays(context, columns), np.full(past.n, np.nan)
+        starts, ends = window.bounds(past)
+        for row in np.flatnonzero(ends - starts >= max(window.rows, 1)):
+            out[row] = step.compute(*(array[starts[row] : ends[row]] for array in arrays))
+        return [out]
+
+    if context.reaches:
+        assert isinstance(context.reaches[0], Window)
+        window = context.reaches[0]
+        length = "all" if window.over is None else window.over.literal
+        return Historic([Field(f"{stem}_{length}")], compute_windows)
+    names = [stem] if outputs is None else [f"{stem}_{key}" for key in outputs]
+    return RowWise([Field(name, note=note) for name in names], compute_rows)
+
+
+def _arrays(context: Context, columns: list[Column]) -> list[Array]:
+    arrays: list[Array] = []
+    for field, column in zip(context.fields, columns, strict=True):
+        if field.kind in NUMERIC:
+            arrays.append(as_numbers(column).view())
+        elif field.kind is Kind.TIME and isinstance(column, Times):
+            arrays.append(column.local().view("M8[ns]" if column.unit == NANOS else "M8[us]"))
+        else:
+            found = as_categories(column)
+            arrays.append(np.array([*found.levels, None], object)[found.codes])
+        arrays[-1].flags.writeable = False
+    return arrays
+
+
+def _one_number_a_row(values: object, n: int) -> Floats:
+    try:
+        numbers = np.array(values, np.float64)
+    except (TypeError, ValueError) as error:
+        raise PlanError(f"compute must return numbers: {error}.") from None
+    if numbers.shape != (n,):
+        raise PlanError(
+            f"compute must return one number for each of {n} rows, not {numbers.shape}."
+        )
+    return numbers

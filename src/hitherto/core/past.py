@@ -1,0 +1,197 @@
+"""The rows asked for, placed on the timeline that they look back along."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from itertools import pairwise
+from typing import Any, TypeVar
+
+import numpy as np
+
+from hitherto.core.blocks import Dense
+from hitherto.core.delay import Delay
+from hitherto.core.spans import Span
+from hitherto.core.table import Seeds
+from hitherto.core.timeline import Timeline
+from hitherto.core.times import Times
+from hitherto.kernels import order
+from hitherto.kernels.arrays import Floats, Ints
+from hitherto.kernels.bitmaps import mark_present
+from hitherto.kernels.threads import parallel
+
+T = TypeVar("T")
+
+# A multiple of 8, so that parts share no byte of a bitmap.
+PART_ROWS = 1 << 16
+
+
+@dataclass(slots=True, eq=False)
+class Past:
+    """What a history step computes for: `n` rows, in timeline order.
+
+    The step's input columns come by position, and it returns one value per row asked for. Those
+    may be all of the timeline, a few of its rows, or cutoffs that are not on it at all.
+    """
+
+    timeline: Timeline
+    n: int
+    # The asked rows `splits[g]` to `splits[g + 1]` look back on the positions `offsets[g]` to
+    # `offsets[g + 1]`.
+    offsets: Ints
+    splits: Ints
+    # The time of each row asked for.
+    time: Times | None
+    # Each row's position; None when they run on from `start`. A cutoff's is that of the first
+    # event that is not before it.
+    given_positions: Ints | None = None
+    cutoffs: bool = False
+    # Of a part: its first row and its first group within the whole.
+    start: int = 0
+    first_group: int = 0
+    _ends: dict[tuple[Delay, bool], Ints] = field(default_factory=dict)
+
+    @classmethod
+    def of_all(cls, timeline: Timeline) -> "Past":
+        offsets = timeline.offsets
+        return cls(timeline, int(offsets[-1]), offsets, offsets, timeline.time)
+
+    def pick(self, rows: Ints) -> "Past":
+        """Some of the rows asked for, by their rising places among them."""
+        time = None if self.time is None else self.time.like(self.time.ticks[rows])
+        positions = rows if self.given_positions is None else self.given_positions[rows]
+        splits = rows.searchsorted(self.splits)
+        return Past(self.timeline, len(rows), self.offsets, splits, time, positions, self.cutoffs)
+
+    @property
+    def positions(self) -> Ints:
+        if self.given_positions is None:
+            return np.arange(self.start, self.start + self.n)
+        return self.given_positions
+
+    @property
+    def clock(self) -> Times:
+        """The time of each row asked for, in a plan that has one."""
+        assert self.time is not None
+        return self.time
+
+    @property
+    def ticks(self) -> Ints:
+        """The tick at each position of the timeline, in a plan that has a time."""
+        assert self.timeline.time is not None
+        return self.timeline.time.ticks
+
+    def firsts(self) -> Ints:
+        """For each row asked for, the first position of its group."""
+        return self.offsets[:-1].repeat(self.splits[1:] - self.splits[:-1])
+
+    def moved(self, positions: Ints, shift: int) -> Ints:
+        """`positions + shift`, but no earlier than each row's group starts."""
+        out = np.empty(self.n, np.int64)
+        order.row_bounds(positions, self.offsets, self.splits, shift, out)
+        return out
+
+    def seek(self, limits: Ints) -> Ints:
+        """For each row asked for, where its group's positions with a tick up to its limit end."""
+        out = np.empty(self.n, np.int64)
+        order.seek(self.ticks, self.offsets, self.splits, limits, out)
+        return out
+
+    def known_until(self, delay: Delay) -> Times:
+        """The latest time whose values each row knows, by the delay's clock spans alone."""
+        if not (spans := delay.clock_spans):
+            return self.clock
+        until = self.clock.back(spans[0])
+        for span in spans[1:]:
+            np.minimum(until.ticks, self.clock.back(span).ticks, out=until.ticks)
+        return until
+
+    def known_end(self, delay: Delay, strict: bool = False) -> Ints:
+        """Where the positions end whose values each row knows. Nothing reads past this.
+
+        With `strict`, a row knows neither itself nor the rows tied with it.
+        """
+        ends = self._ends.get((delay, strict))
+        if ends is None:
+            ends = self._ends[delay, strict] = self._known_end(delay, strict or delay.strict)
+        return ends
+
+    def _known_end(self, delay: Delay, strict: bool) -> Ints:
+        if delay.clock_spans:
+            ends = self.seek(self.known_until(delay).ticks)
+        elif strict and self.timeline.ties and self.time is not None and not self.cutoffs:
+            ends = self.seek(self.time.ticks - 1)
+        else:
+            ends = self.positions if strict or self.cutoffs else self.positions + 1
+        if delay.rows:
+            ends = np.minimum(ends, self.moved(self.positions, 1 - delay.rows))
+        return ends
+
+    def seeds(self, key: str, width: int) -> Seeds:
+        """For each group: the position of the seed stored under `key`, or -1, and its state."""
+        groups = len(self.offsets) - 1
+        positions, states = np.full(groups, -1), np.zeros((groups, width))
+        if stored := self.timeline.seeds.get(key):
+            at = self.timeline.positions_of(stored.rows)
+            owners = self.timeline.groups_at(at) - self.first_group
+            here = (owners >= 0) & (owners < groups)
+            positions[owners[here]], states[owners[here]] = at[here], stored.states[here]
+        return Seeds(positions, states)
+
+    def in_parts(self, work: Callable[["Past"], T], size: int | None = PART_ROWS) -> list[T]:
+        """`work` on each part of the rows, on all threads. With no `size`, groups stay whole."""
+        if self.n <= (size or PART_ROWS):
+            return [work(self)]
+        if size is None:
+            cuts = self.splits[np.searchsorted(self.splits, np.arange(0, self.n, PART_ROWS))]
+        else:
+            cuts = np.arange(0, self.n, size)
+        edges = np.unique(np.append(cuts, self.n)).tolist()
+        return parallel(lambda edge: work(self._part(*edge)), list(pairwise(edges)))
+
+    def fill(
+        self, width: int, write: Callable[["Past", Floats], Any], size: int | None = PART_ROWS
+    ) -> Dense:
+        """Make `width` real columns. `write(part, out)` fills `out[:, part.start:][:, :part.n]`.
+
+        `size` is as for `in_parts`, and a multiple of 8.
+        """
+        out = np.empty((width, self.n))
+        if size is None or self.n <= size:
+            self.in_parts(lambda part: write(part, out), size)
+            return Dense(out)
+        present = np.empty((width, (self.n + 7) // 8), np.uint8)
+
+        def write_and_mark(part: Past) -> None:
+            write(part, out)
+            # Now the values are still in the cache; later this would be a pass over memory.
+            mark_present(out, part.start, part.start + part.n, present)
+
+        self.in_parts(write_and_mark, size)
+        return Dense(out, present)
+
+    def _part(self, start: int, stop: int) -> "Past":
+        first = int(self.splits.searchsorted(start, "right")) - 1
+        groups = slice(first, int(self.splits.searchsorted(stop, "left")) + 1)
+        splits = self.splits[groups] - start
+        splits[0], splits[-1] = 0, stop - start
+        time = None if self.time is None else self.time.like(self.time.ticks[start:stop])
+        positions = None if self.given_positions is None else self.given_positions[start:stop]
+        offsets = self.offsets[groups]
+        return Past(
+            self.timeline,
+            stop - start,
+            offsets,
+            splits,
+            time,
+            positions,
+            self.cutoffs,
+            start,
+            first,
+        )
+
+    def at_the_earliest(self, slack: Span) -> "Past":
+        """Cutoffs whose windows start and end no later than these rows' or any later row's."""
+        time, positions = self.time, self.positions
+        if time is not None:
+            time = time.back(slack) if slack else time
+            positions = self.seek(time.ticks - 1)
+        return Past(self.timeline, self.n, self.offsets, self.splits, time, positions, True)

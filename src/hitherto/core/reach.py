@@ -1,0 +1,167 @@
+"""Which earlier rows a step reads. The time rules are enforced here, for every step alike."""
+
+from dataclasses import dataclass
+from typing import NoReturn
+
+import numpy as np
+
+from hitherto.core.delay import Delay
+from hitherto.core.errors import LeakError, PlanError
+from hitherto.core.past import Past
+from hitherto.core.spans import Span
+from hitherto.kernels.arrays import Ints
+from hitherto.kernels.matches import match_times
+
+
+@dataclass(frozen=True)
+class Window:
+    """The known rows within `over` of a row; all of them when `over` is None."""
+
+    over: Span | None
+    delay: Delay
+    # False leaves out the row itself and, unless the window counts rows, those tied with it.
+    current: bool = True
+    # The window starts afresh after a pause longer than this.
+    max_gap: Span | None = None
+
+    def __post_init__(self) -> None:
+        if self.over is not None and self.over.is_clock and self.delay.rows:
+            _refuse_mixed(self.delay, f"a window of {self.over}")
+
+    def __str__(self) -> str:
+        length = "all" if self.over is None else str(self.over)
+        return f"{length}, ending {self.delay} back" if self.delay.spans else length
+
+    @property
+    def rows(self) -> int:
+        """The rows that a full window spans; 0 unless it counts rows."""
+        return 0 if self.over is None else self.over.rows
+
+    @property
+    def spans(self) -> list[Span]:
+        return [span for span in (self.over, self.max_gap, *self.delay.spans) if span]
+
+    def ends(self, past: Past) -> Ints:
+        if self.current or not self.rows:
+            return past.known_end(self.delay, strict=not self.current)
+        return np.minimum(past.known_end(self.delay), past.positions)
+
+    def bounds(self, past: Past) -> tuple[Ints, Ints]:
+        """Each row's window, as the positions from `starts` up to `ends`.
+
+        Neither need rise from row to row: month ends and clock changes can step them back.
+        """
+        ends = self.ends(past)
+        if self.over is None:
+            starts = past.firsts()
+        elif self.over.rows:
+            starts = past.moved(ends, -self.over.rows)
+        else:
+            edges = past.known_until(self.delay).back(self.over).ticks
+            if not self.delay.spans and (self.delay.strict or past.cutoffs or not self.current):
+                edges -= 1  # Open at the row's own time, so closed at the start.
+            starts = np.minimum(past.seek(edges), ends)
+        if self.max_gap is not None and len(past.ticks):
+            starts = np.clip(self._last_restart(past, ends, self.max_gap), starts, ends)
+        return starts, ends
+
+    def earliest(self, past: Past) -> Ints:
+        return self.bounds(past)[0]
+
+    def _last_restart(self, past: Past, ends: Ints, max_gap: Span) -> Ints:
+        episodes = past.timeline.episode_starts(max_gap)
+        if self.delay.rows and not past.cutoffs:
+            return episodes[past.positions]
+        newest = past.known_end(self.delay) - 1 if not self.delay.rows else past.positions - 1
+        paused = past.ticks[newest] < past.known_until(self.delay).back(max_gap).ticks
+        return np.where(paused, ends, episodes[newest])
+
+
+@dataclass(frozen=True)
+class Point:
+    """The one row that lies `back` before a row."""
+
+    back: Span
+    delay: Delay
+    # Count from the newest known moment, not from the row.
+    from_known: bool = False
+    # Take the nearest row that is at most this far off.
+    within: Span | None = None
+
+    def __post_init__(self) -> None:
+        delay, back = self.delay, self.back
+        if back.is_clock and delay.rows:
+            _refuse_mixed(delay, f"a lag of {back}")
+        if self.from_known:
+            return
+        if back.rows and delay.clock_spans:
+            _refuse_mixed(delay, f"a lag of {back}")
+        if (delay and not back) or any(back.is_always_shorter_than(d) for d in delay.spans):
+            shortest = delay.longest.literal or 1
+            raise LeakError(
+                f"A lag of {back} is too short: {delay.reason}. Use a lag of {shortest!r} or more"
+                + (", or list the column in known= if it is planned." if not delay.strict else ".")
+            )
+
+    def __str__(self) -> str:
+        return str(self.back + self.delay.longest if self.from_known else self.back)
+
+    @property
+    def spans(self) -> list[Span]:
+        return [span for span in (self.back, self.within, *self.delay.spans) if span]
+
+    def locate(self, past: Past, clock: bool = False) -> tuple[Ints, int]:
+        """Each row's match, or -1; and the first row that several match, or -1.
+
+        Of several, the last is given. `clock` matches by time even when `back` is zero.
+        """
+        ends = past.known_end(self.delay)
+        if not (self.back.is_clock or clock):
+            hidden = max(self.delay.rows, self.delay.strict or past.cutoffs)
+            steps = self.back.rows - (0 if self.from_known else hidden)
+            found = past.moved(ends, -steps)
+            return np.where((found > past.firsts()) & (steps >= 0), found - 1, -1), -1
+        found = np.empty(past.n, np.int64)
+        slack = self.within.usual_nanos // past.clock.unit if self.within else 0
+        goals = self._goals(past, ends)
+        if slack and self.back and not self.from_known:
+            ends = past.known_end(self.delay, strict=True)
+        at = past.seek(goals)
+        several = match_times(past.ticks, past.offsets, past.splits, goals, at, ends, slack, found)
+        return found, several
+
+    def bounds(self, past: Past) -> tuple[Ints, Ints]:
+        found, _ = self.locate(past)
+        return np.maximum(found, 0), found + 1
+
+    def earliest(self, past: Past) -> Ints:
+        if not self.back.is_clock:
+            delay = self.delay if self.from_known else Delay()
+            return past.moved(past.known_end(delay), -self.back.rows - self.from_known)
+        time = past.clock
+        if self.from_known and len(past.ticks):
+            time = past.known_until(self.delay)
+            if not self.delay.spans:
+                time = time.like(
+                    past.ticks[past.moved(past.positions, -1).clip(0, len(past.ticks) - 1)]
+                )
+        return past.seek(time.back(self.back + (self.within or Span())).ticks - 1)
+
+    def _goals(self, past: Past, ends: Ints) -> Ints:
+        time = past.clock
+        if self.from_known and self.delay.spans:
+            time = time.back(self.delay.longest, exact=True)
+        elif self.from_known and (self.delay.strict or past.cutoffs) and len(past.ticks):
+            time = time.like(past.ticks[ends - 1])
+        return time.back(self.back, exact=True).ticks
+
+
+Reach = Window | Point
+
+
+def _refuse_mixed(delay: Delay, what: str) -> NoReturn:
+    example = "rows" if delay.rows else "clock time"
+    raise LeakError(
+        f"Cannot check {what} against a delay in {example}: {delay.reason}. "
+        f"Count both in {example}, such as {delay.longest.literal!r}."
+    )

@@ -1,0 +1,100 @@
+"""Rows of plain columns."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from hitherto.core.categories import as_categories
+from hitherto.core.columns import Categories, Column, Text, all_missing, as_text, take
+from hitherto.core.times import Times
+from hitherto.kernels.arrays import Floats, Ints
+
+
+class Seeds(NamedTuple):
+    """What stands in for dropped rows: `states[k]` sums up its group as far as row `rows[k]`."""
+
+    rows: Ints
+    states: Floats
+
+
+@dataclass(slots=True, eq=False)
+class Table:
+    """Source columns by name, the plan's time, and the seeds of unbounded steps by their keys."""
+
+    n: int
+    columns: dict[str, Column]
+    time: Times | None = None
+    seeds: dict[str, Seeds] = field(default_factory=dict)
+
+    def select(self, names: Iterable[str]) -> "Table":
+        """Those of the named columns that the table has."""
+        columns = {name: self.columns[name] for name in names if name in self.columns}
+        return Table(self.n, columns, self.time, self.seeds)
+
+    def take(self, rows: Ints) -> "Table":
+        """A copy of distinct rows, with the seeds that lie on them."""
+        columns = {name: take(column, rows) for name, column in self.columns.items()}
+        time = None if self.time is None else self.time.like(self.time.ticks.take(rows))
+        seeds = {}
+        if self.seeds:
+            moved = np.full(self.n, -1)
+            moved[rows] = np.arange(len(rows))
+            for key, (old_rows, states) in self.seeds.items():
+                kept = moved[old_rows] >= 0
+                seeds[key] = Seeds(moved[old_rows][kept], states[kept])
+        return Table(len(rows), columns, time, seeds)
+
+
+def stack(first: Table, second: Table) -> Table:
+    """One table's rows, then another's. A column that one of them lacks is missing there."""
+    columns = {}
+    for name, like in (first.columns | second.columns).items():
+        columns[name] = concat(
+            [
+                t.columns[name] if name in t.columns else all_missing(like, t.n)
+                for t in (first, second)
+            ]
+        )
+    time = None
+    if first.time is not None and second.time is not None:
+        time = _concat_times([first.time, second.time])
+    seeds = dict(first.seeds)
+    for key, (rows, states) in second.seeds.items():
+        earlier = seeds.get(key, Seeds(rows[:0], states[:0]))
+        seeds[key] = Seeds(
+            np.append(earlier.rows, rows + first.n), np.concatenate([earlier.states, states])
+        )
+    return Table(first.n + second.n, columns, time, seeds)
+
+
+def concat(parts: Sequence[Column]) -> Column:
+    """Columns of one sort, end to end."""
+    if len(arrays := [part for part in parts if isinstance(part, np.ndarray)]) == len(parts):
+        joined = np.concatenate(arrays)
+        if joined.dtype.kind != "f" or not any(map(_outgrows_floats, arrays)):
+            return joined
+    if times := [part for part in parts if isinstance(part, Times)]:
+        return _concat_times(times)
+    if any(isinstance(part, Text) for part in parts):
+        return Text(pl.concat([as_text(part) for part in parts], rechunk=True))
+    places: dict[Any, int] = {}
+    codes = []
+    for part in map(as_categories, parts):
+        lookup = [places.setdefault(level, len(places)) for level in part.levels]
+        codes.append(np.array([*lookup, -1], np.int32)[part.codes])
+    return Categories(np.concatenate(codes), list(places))
+
+
+def _concat_times(parts: Sequence[Times]) -> Times:
+    unit = min(part.unit for part in parts)
+    return Times(np.concatenate([part.in_unit(unit).ticks for part in parts]), unit, parts[0].zone)
+
+
+def _outgrows_floats(values: np.typing.NDArray[Any]) -> bool:
+    """Whether these are ids that would collide as float64."""
+    if values.dtype.kind not in "iu" or not len(values):
+        return False
+    return max(int(values.max()), -int(values.min())) > 2**53

@@ -1,0 +1,163 @@
+"""A table's rows in order of entity, then time."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from hitherto.core.categories import as_categories, group_codes
+from hitherto.core.columns import Categories, Column, take
+from hitherto.core.spans import Span
+from hitherto.core.table import Seeds, Table
+from hitherto.core.times import NO_TIME, Times
+from hitherto.kernels import order as kernels
+from hitherto.kernels.arrays import Array, Ints
+from hitherto.kernels.threads import in_chunks
+
+# Scanning is so quick that only long stretches repay a thread.
+_SCAN_ROWS = 1 << 19
+
+
+@dataclass(eq=False)
+class Timeline:
+    """A *position* is a place in the sorted order. Rows with no time have none.
+
+    Ties keep the table's order.
+    """
+
+    # The number of rows in the table.
+    n: int
+    # Group `g` holds the positions from `offsets[g]` up to `offsets[g + 1]`.
+    offsets: Ints
+    # The time at each position; None when the plan has no time.
+    time: Times | None
+    # The row at each position; None when the table is in order already.
+    order: Ints | None = None
+    # False only if no two rows of a group share a time.
+    ties: bool = True
+    seeds: dict[str, Seeds] = field(default_factory=dict)
+    # The most ticks between a group's neighbouring rows.
+    longest_pause: int = 0
+    _episodes: dict[Span, Ints] = field(default_factory=dict)
+
+    @cached_property
+    def rank(self) -> Ints:
+        """The position of each row, or -1."""
+        if self.order is None:
+            return np.arange(self.n)
+        rank = np.full(self.n, -1)
+        rank[self.order] = np.arange(len(self.order))
+        return rank
+
+    def rows_at(self, positions: Ints) -> Ints:
+        return positions if self.order is None else self.order[positions]
+
+    def positions_of(self, rows: Ints) -> Ints:
+        return rows if self.order is None else self.rank[rows]
+
+    def groups_at(self, positions: Ints) -> Ints:
+        return np.searchsorted(self.offsets, positions, side="right") - 1
+
+    def arrange(self, column: Column) -> Column:
+        """A column of the table, by position."""
+        if self.order is None:
+            return column
+        return (
+            gather(column, self.order)
+            if isinstance(column, np.ndarray)
+            else take(column, self.order)
+        )
+
+    def episode_starts(self, max_gap: Span) -> Ints:
+        """For each position, the first one since the last pause longer than `max_gap`."""
+        if max_gap not in self._episodes:
+            assert self.time is not None
+            starts = np.zeros(len(self.time), np.int64)
+            resumed = np.flatnonzero(self.time.ticks[:-1] < self.time.back(max_gap).ticks[1:]) + 1
+            for firsts in (resumed, self.offsets[self.offsets < len(starts)]):
+                starts[firsts] = firsts
+            self._episodes[max_gap] = np.maximum.accumulate(starts)
+        return self._episodes[max_gap]
+
+
+def timeline_of(table: Table, by: Sequence[str]) -> Timeline:
+    """Sort a table, doing no more than its present order calls for."""
+    keys = [table.columns[name] for name in by]
+    keys = [key if isinstance(key, np.ndarray) else as_categories(key) for key in keys]
+    time = table.time
+    offsets = _whole_groups(keys, table.n)
+    order = None
+    if offsets is None:
+        offsets, order = _sort_by_group(keys)
+    if time is None:
+        return Timeline(table.n, offsets, None, order, False, table.seeds)
+
+    ticks = time.ticks if order is None else gather(time.ticks, order)
+    faults, ties, pause = _disorder(ticks, offsets)
+    if faults:
+        order = _sort_by_time(time.ticks)
+        if keys:
+            offsets, regrouped = _sort_by_group([take(key, order) for key in keys])
+            order = gather(order, regrouped)
+        else:
+            offsets = np.unique([0, len(order)])
+        ticks = gather(time.ticks, order)
+        _, ties, pause = _disorder(ticks, offsets)
+    return Timeline(table.n, offsets, time.like(ticks), order, ties > 0, table.seeds, pause)
+
+
+def gather(values: Array, rows: Ints, out: Array | None = None) -> Array:
+    """`values[rows]`, on all threads."""
+    result = np.empty(len(rows), values.dtype) if out is None else out
+    # Only with mode="raise" does NumPy go through a buffer.
+    in_chunks(lambda part: values.take(rows[part], out=result[part], mode="wrap"), len(rows))
+    return result
+
+
+def _whole_groups(keys: Sequence[Column], n: int) -> Ints | None:
+    """The groups' offsets, if each group's rows lie together."""
+    starts = [np.array([0, n])]
+    for key in keys:
+        values = key.codes if isinstance(key, Categories) else key
+        assert isinstance(values, np.ndarray)
+        for found in in_chunks(lambda part: _run_starts(values, part), n, _SCAN_ROWS):  # noqa: B023
+            if found is None:
+                return None
+            starts.append(found)
+    offsets = np.unique(np.concatenate(starts))
+    if len(offsets) > 2:
+        codes, _ = group_codes([take(key, offsets[:-1]) for key in keys])
+        if np.bincount(codes).max() > 1:
+            return None
+    return offsets
+
+
+def _run_starts(values: Array, part: slice) -> Ints | None:
+    """None for runs so short that sorting costs less than checking them."""
+    first = max(part.start - 1, 0)
+    starts = np.empty((part.stop - first) // 4 + 64, np.int64)
+    found = kernels.find_runs(values[first : part.stop], starts)
+    return None if found < 0 else starts[:found] + first
+
+
+def _sort_by_group(keys: Sequence[Column]) -> tuple[Ints, Ints]:
+    codes, count = group_codes(keys)
+    offsets, order = np.zeros(count + 2, np.int64), np.empty(len(codes), np.int64)
+    kernels.sort_by_group(codes, offsets, order)
+    return offsets[np.diff(offsets, prepend=-1) > 0], order
+
+
+def _sort_by_time(ticks: Ints) -> Ints:
+    """The rows that have a time, in its order."""
+    by_time = pl.DataFrame({"tick": ticks}).select(pl.arg_sort_by("tick", maintain_order=True))
+    return by_time["tick"].to_numpy()[np.count_nonzero(ticks == NO_TIME) :].astype(np.int64)
+
+
+def _disorder(ticks: Ints, offsets: Ints) -> tuple[int, int, int]:
+    def count(part: slice) -> tuple[int, int, int]:
+        return kernels.count_disorder(ticks, offsets, part.start, part.stop)
+
+    faults, ties, pauses = zip(*in_chunks(count, len(ticks), _SCAN_ROWS), strict=True)
+    return sum(faults), sum(ties), max(pauses)

@@ -1,0 +1,78 @@
+"""A column of instants."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from hitherto.core.spans import DAY, Span
+from hitherto.core.zones import periods
+from hitherto.kernels import clock
+from hitherto.kernels.arrays import Ints
+from hitherto.kernels.clock import NO_TIME as NO_TIME
+
+MICROS = 1000
+NANOS = 1
+# The unit of an integer time column, which orders rows but is no clock.
+ORDER_ONLY = 0
+
+
+@dataclass(slots=True, eq=False)
+class Times:
+    """Ticks of `unit` nanoseconds since 1970-01-01 UTC, with NO_TIME where one is missing."""
+
+    ticks: Ints
+    unit: int = MICROS
+    zone: str | None = None
+
+    def __len__(self) -> int:
+        return len(self.ticks)
+
+    @property
+    def per_day(self) -> int:
+        return DAY // self.unit
+
+    def like(self, ticks: Ints) -> "Times":
+        return Times(ticks, self.unit, self.zone)
+
+    def in_unit(self, unit: int) -> "Times":
+        """The same instants in a unit that is no coarser."""
+        if unit == self.unit:
+            return self
+        finer = np.where(self.ticks == NO_TIME, NO_TIME, self.ticks * (self.unit // unit))
+        return Times(finer, unit, self.zone)
+
+    def local(self) -> Ints:
+        """Ticks as the wall clock shows them."""
+        if self.zone is None:
+            return self.ticks
+        out = np.empty(len(self.ticks), np.int64)
+        starts, offsets = periods(self.zone, self.unit)
+        clock.to_local(self.ticks, starts, offsets, out)
+        return out
+
+    def back(self, span: Span, exact: bool = False) -> "Times":
+        """Each instant, a clock span earlier.
+
+        With `exact`, a local time that never happened becomes missing, and a missing one stays
+        so. Without it, none may be missing.
+        """
+        if not span.months and not (span.days and self.zone):
+            earlier = self.ticks - span.usual_nanos // self.unit
+            if exact and self.zone:
+                earlier[self.ticks == NO_TIME] = NO_TIME
+            return self.like(earlier)
+        out = np.empty(len(self.ticks), np.int64)
+        starts, offsets = periods(self.zone, self.unit)
+        fixed = span.nanos // self.unit
+        clock.shift_back(
+            self.ticks, span.months, span.days, fixed, self.per_day, starts, offsets, exact, out
+        )
+        return self.like(out)
+
+    def spell(self, row: int) -> str:
+        """One instant, for a message."""
+        if self.unit == ORDER_ONLY:
+            return str(self.ticks[row])
+        local = int(self.like(self.ticks[row : row + 1].copy()).local()[0])
+        moment = np.datetime64(local, "ns") if self.unit == NANOS else np.datetime64(local, "us")
+        return str(np.datetime_as_string(moment, unit="auto")).replace("T", " ")

@@ -1,0 +1,127 @@
+"""The history that `fit` keeps, and which of it later input may use."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from hitherto.core.categories import as_categories, group_codes
+from hitherto.core.columns import take
+from hitherto.core.errors import HistoryError, warn
+from hitherto.core.table import Table, stack
+from hitherto.core.times import NO_TIME
+from hitherto.engine.demand import tail
+from hitherto.engine.node import Node, groupings_of, sources_of
+from hitherto.engine.rows import Rows
+from hitherto.kernels.arrays import Ints, Mask
+
+_NEVER = np.iinfo(np.int64).max
+# A 25-hour day or a 31-day month is no longer a pause than its neighbours.
+_PAUSE_ALLOWANCE = 1.05
+
+
+@dataclass(frozen=True)
+class Carried:
+    # What each entity's next rows will need.
+    rows: Table
+    # The time and keys of each entity's first and last row. None if `rows` is all there was.
+    marks: Table | None = None
+    # The longest pause within an entity, in nanoseconds, or in steps of an integer time.
+    longest_pause: int = 0
+
+    @classmethod
+    def of(cls, lookers: Sequence[Node], events: Rows, by: tuple[str, ...]) -> "Carried":
+        """What `lookers` will need after these rows. `by` is the plan's entity."""
+        groupings = groupings_of(lookers)
+        edges = np.zeros(events.table.n, bool)
+        for timeline in map(events.timeline, groupings):
+            edges[timeline.rows_at(timeline.offsets[:-1])] = True
+            edges[timeline.rows_at(timeline.offsets[1:] - 1)] = True
+        keys = events.table.select(name for grouping in groupings for name in grouping)
+        marks = Table(keys.n, keys.columns, keys.time).take(np.flatnonzero(edges))
+        assert marks.time is not None
+        pause = events.timeline(groupings[0]).longest_pause * (marks.time.unit or 1)
+        return cls(tail(lookers, events).select([*sources_of(lookers), *by]), marks, pause)
+
+    def before(self, lookers: Sequence[Node], rows: Rows) -> Table:
+        """The carried rows that precede this input: none of an entity that starts afresh."""
+        if self.marks is None:
+            return self.rows
+        meetings = [_Meeting(self.marks, self.rows, rows, by) for by in groupings_of(lookers)]
+        # An entity fitted at one time only may be repeating it or adding to it. The others tell.
+        continuing = any(m.follows.any() for m in meetings)
+        continuing &= not any(m.restarts.any() for m in meetings)
+        used, dropped = np.zeros((2, self.rows.n), bool)
+        for meeting in meetings:
+            (meeting.follows if continuing else meeting.restarts)[meeting.undecided] = True
+            meeting.refuse(meeting.between)
+            used |= meeting.follows[meeting.carried_groups]
+            dropped |= meeting.restarts[meeting.carried_groups]
+        for meeting in meetings:
+            cut_off = np.zeros_like(meeting.follows)
+            cut_off[meeting.carried_groups[dropped]] = True
+            meeting.refuse(cut_off & meeting.follows)
+        meetings[0].warn_of_pause(self.longest_pause)
+        # With several groupings, a row's inner steps may read rows of entities not in the input.
+        return self.rows.take(np.flatnonzero(used if len(meetings) == 1 else ~dropped & used.any()))
+
+
+class _Meeting:
+    """Under one grouping, how each entity's input starts relative to its fitted rows."""
+
+    def __init__(self, marks: Table, carried: Table, rows: Rows, by: tuple[str, ...]) -> None:
+        timeline = rows.timeline(by)
+        openers = rows.table.select(by).take(timeline.rows_at(timeline.offsets[:-1]))
+        self.by = by
+        self.table = table = stack(stack(marks.select(by), openers), carried.select(by))
+        assert table.time is not None
+        self.time = table.time
+        keys = [table.columns[name] for name in by]
+        groups, count = group_codes(keys) if by else (np.zeros(table.n, np.int32), 1)
+        fitted, opening = slice(marks.n), slice(marks.n, marks.n + openers.n)
+        self.carried_groups = groups[opening.stop :]
+        self.opener = np.full(count, -1)
+        self.opener[groups[opening]] = np.arange(opening.start, opening.stop)
+
+        first, self.last = np.full(count, _NEVER), np.full(count, NO_TIME)
+        np.minimum.at(first, groups[fitted], self.time.ticks[fitted])
+        np.maximum.at(self.last, groups[fitted], self.time.ticks[fitted])
+        start = np.append(self.time.ticks, 0)[self.opener]
+        met = (self.opener >= 0) & (self.last != NO_TIME)
+        self.undecided = met & (start == first) & (start == self.last)
+        self.follows = met & (start >= self.last) & ~self.undecided
+        self.restarts = met & (start <= first) & ~self.undecided
+        self.between = met & (start > first) & (start < self.last)
+
+    def refuse(self, groups: Mask) -> None:
+        if groups.any():
+            raise HistoryError(
+                f"{self._describe(int(groups.argmax()))}, so its windows would be cut off. "
+                "Pass the earlier rows as history=, or history=None for none. "
+                "To cross-validate, split by time (TimeSeriesSplit), not at random."
+            )
+
+    def warn_of_pause(self, longest: int) -> None:
+        groups: Ints = np.flatnonzero(self.follows)
+        pauses = self.time.ticks[self.opener[groups]] - self.last[groups]
+        if (
+            longest
+            and len(groups)
+            and int(pauses.max()) * (self.time.unit or 1) > (longest * _PAUSE_ALLOWANCE)
+        ):
+            warn(
+                f"{self._describe(int(groups[pauses.argmax()]))}: a longer pause than any in "
+                "training. If there were rows in between, pass them as history=."
+            )
+
+    def _describe(self, group: int) -> str:
+        row = self.opener[group : group + 1]
+        keys = [as_categories(take(self.table.columns[name], row)) for name in self.by]
+        entity = ", ".join(
+            f"{name} {[*key.levels, None][key.codes[0]]!r}"
+            for name, key in zip(self.by, keys, strict=True)
+        )
+        return (
+            f"The input{' for ' * bool(entity)}{entity} starts at {self.time.spell(row[0])} and "
+            f"the fitted rows end at {self.time.like(self.last).spell(group)}"
+        )

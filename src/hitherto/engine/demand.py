@@ -1,0 +1,97 @@
+"""Follows reaches back from some rows to the earlier rows that they need."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+
+from hitherto.core.binding import Historic
+from hitherto.core.past import Past
+from hitherto.core.spans import HOUR, Span
+from hitherto.core.table import Seeds, Table
+from hitherto.engine.node import Node, descend, groupings_of
+from hitherto.engine.rows import Rows
+from hitherto.kernels.arrays import Ints, Mask
+
+
+def tail(lookers: Sequence[Node], events: Rows) -> Table:
+    """The rows of `events` that these history steps need for each entity's last row or any later.
+
+    Unbounded steps leave seeds in place of the rest. Rows keep their order.
+    """
+    keep = np.zeros(events.table.n, bool)
+    wanted: defaultdict[Node, list[Ints]] = defaultdict(list)
+    seeds = {}
+    for node in reversed(list(descend(lookers))):
+        needed = wanted.pop(node, [])
+        if node.reaches:
+            timeline = events.timeline(node.by)
+            ends = timeline.offsets[1:]
+            starts = ends - 1
+            for positions in map(timeline.positions_of, needed):
+                np.minimum.at(starts, timeline.groups_at(positions), positions)
+            past = Past.of_all(timeline).pick(starts).at_the_earliest(_slack(node, events.table))
+            assert isinstance(node.bound, Historic)
+            if node.bound.fold is None:
+                for reach in node.reaches:
+                    starts = np.minimum(starts, reach.earliest(past))
+            else:
+                at, states = node.bound.fold(past, events.arranged(node.inputs, timeline))
+                seeds[node.step.key] = Seeds(timeline.rows_at(at[at >= 0]), states[at >= 0])
+                starts = np.maximum(at, timeline.offsets[:-1])
+            needed = [timeline.rows_at(ranges(starts, ends))]
+            keep[needed[0]] = True
+        for child in node.inputs:
+            if groupings_of([child]):
+                wanted[child] += needed
+    table = events.table
+    return Table(table.n, table.columns, table.time, seeds).take(np.flatnonzero(keep))
+
+
+def rows_read(lookers: Sequence[Node], events: Rows, asked: Ints) -> dict[str, Mask]:
+    """For each source column, exactly the rows whose values go into the asked rows' features."""
+    n = events.table.n
+    wanted: defaultdict[Node, Mask] = defaultdict(lambda: np.zeros(n, bool))
+    read: defaultdict[str, Mask] = defaultdict(lambda: np.zeros(n, bool))
+    for node in lookers:
+        wanted[node][asked] = True
+    for node in reversed(list(descend(lookers))):
+        needed = wanted.pop(node)
+        for name in node.own_sources:
+            read[name] |= needed
+        if node.reaches:
+            timeline = events.timeline(node.by)
+            everything = Past.of_all(timeline)
+            rows = timeline.rows_at(everything.positions)
+            past = everything.pick(np.flatnonzero(needed[rows]))
+            edges = np.zeros(len(rows) + 1, np.int64)
+            for starts, ends in (reach.bounds(past) for reach in node.reaches):
+                np.add.at(edges, starts, 1)
+                np.add.at(edges, ends, -1)
+            needed = np.zeros(n, bool)
+            needed[rows] = edges.cumsum()[:-1] > 0
+        for child in node.inputs:
+            wanted[child] |= needed
+    return read
+
+
+def ranges(starts: Ints, ends: Ints) -> Ints:
+    """`range(start, end)` for each pair, end to end.
+
+    >>> ranges(np.array([1, 7]), np.array([3, 8])).tolist()
+    [1, 2, 7]
+    """
+    lengths = ends - starts
+    steps = (starts - lengths.cumsum() + lengths).repeat(lengths)
+    steps += np.arange(len(steps))
+    return steps
+
+
+def _slack(node: Node, table: Table) -> Span:
+    """By how much a later row's window may start before an earlier row's."""
+    spans = [span for reach in node.reaches for span in reach.spans]
+    if any(span.months for span in spans):
+        return Span(nanos=8 * 24 * HOUR)  # Four days can land on a month's last, twice over.
+    if table.time is not None and table.time.zone and any(span.days for span in spans):
+        return Span(nanos=4 * HOUR)
+    return Span()

@@ -1,0 +1,197 @@
+"""Fits a graph, and decides for each later call which rows are its history."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from enum import Enum
+from typing import TypeVar
+
+import numpy as np
+
+from hitherto.core.binding import Context, Part, State
+from hitherto.core.columns import Column, missing_of
+from hitherto.core.errors import ColumnError, HistoryError, listing
+from hitherto.core.table import Table
+from hitherto.engine.carried import Carried
+from hitherto.engine.cutoffs import Cutoffs
+from hitherto.engine.demand import rows_read
+from hitherto.engine.graph import Graph, Schema
+from hitherto.engine.joining import join
+from hitherto.engine.node import Node, descend, sources_of
+from hitherto.engine.rows import Rows, Subset
+
+T = TypeVar("T")
+
+
+class Default(Enum):
+    """The default of `history=`, since None means no history at all."""
+
+    CARRIED = "carried"
+
+    def __repr__(self) -> str:
+        return "<the rows carried from fit>"
+
+
+CARRIED = Default.CARRIED
+
+
+@dataclass(frozen=True)
+class Memory:
+    """The rows of data that a fitted plan holds."""
+
+    # For the steps to which input rows are events.
+    carried: Carried | None = None
+    # For the steps to which they are cutoffs: the events given to `fit`.
+    log: Table | None = None
+
+
+@dataclass(frozen=True)
+class Fitted:
+    graph: Graph
+    # Whether the training rows were cutoffs in a log of events.
+    on_cutoffs: bool = False
+    # None for a plan that was saved without its rows.
+    memory: Memory | None = None
+
+    def rows(self, table: Table, history: Table | Default | None = CARRIED) -> Rows:
+        """The input, ready to be evaluated against its history."""
+        graph = self.graph
+        if not graph.lookers:
+            return Rows(table)
+        if history is CARRIED and table.time is None:
+            history = self._memory().log if self.on_cutoffs else None
+        if history is None:
+            return _follow(graph, graph.lookers, Rows(table), None)
+
+        given = self._memory().log if history is CARRIED else history
+        readers = [] if given is None else log_readers(graph, table, given, self.on_cutoffs)
+        others = [node for node in graph.lookers if node not in readers]
+        rows = Rows(table)
+        if others:
+            earlier = given
+            if history is CARRIED or (self.on_cutoffs and readers and table.time is not None):
+                carried = self._memory().carried
+                earlier = given if carried is None else carried.before(others, rows)
+            elif self.on_cutoffs and readers:
+                earlier = None
+            rows = _follow(graph, others, rows, earlier)
+        return Cutoffs(rows, Rows(given), readers) if readers and given is not None else rows
+
+    def _memory(self) -> Memory:
+        if self.memory is None:
+            needs = {
+                f"{listing(sorted(node.sources))} over {node.reach_text()}": None
+                for node in self.graph.lookers
+            }
+            raise HistoryError(
+                "This plan was saved without its rows, and reads earlier ones: "
+                f"{'; '.join(list(needs)[:8])}. Pass them as history=, or history=None if the "
+                "input has no past. save(path, history=True) keeps them in the file."
+            )
+        return self.memory
+
+
+def fit(
+    graph: Graph, schema: Schema, output: str, table: Table, history: Table | None, is_log: bool
+) -> tuple[Fitted, Rows]:
+    """Bind the graph to these training rows; also gives them, ready to be evaluated.
+
+    `is_log` says that the input lacks some of the history's columns other than the target.
+    """
+    readers = [] if history is None else log_readers(graph, table, history, is_log)
+    others = [node for node in graph.lookers if node not in readers]
+    on_cutoffs = bool(readers)
+    earlier = None if readers and _lacking(others, history) else history
+    rows = events = Rows(table)
+    if others:
+        rows = events = _follow(graph, others, rows, earlier, schema)
+    log = None
+    if readers and history is not None:
+        log = Rows(_copy(history))
+        rows = Cutoffs(rows, log, readers)
+
+    # What lies under a cutoff's history step learns from the events, as it is computed on them.
+    on_log = set(descend(child for node in readers for child in node.inputs))
+    on_log -= set(descend(graph.outputs, past_history=False))
+
+    def learn(node: Node, context: Context) -> State:
+        source = log if log is not None and node in on_log else rows
+        return node.step.learn(context, LocalTraining(source, node))
+
+    graph.bind(schema, output, learn)
+    carried = None
+    if others and table.time is not None:
+        if isinstance(events, Subset):
+            carried = Carried(events.whole.table)
+        else:
+            carried = Carried.of(others, events, graph.roles.by)
+    return Fitted(graph, on_cutoffs, Memory(carried, log and log.table)), rows
+
+
+@dataclass(frozen=True)
+class LocalTraining:
+    rows: Rows
+    node: Node
+
+    def map(self, tally: Callable[[Part], T]) -> list[T]:
+        return [tally(self.rows.part(self.node))]
+
+    def sample(self) -> list[Column]:
+        return self.rows.part(self.node).columns
+
+
+def log_readers(graph: Graph, table: Table, history: Table, is_log: bool) -> list[Node]:
+    """The history steps to which the input rows are cutoffs, not events.
+
+    A step that reads a column which the rows lack is one. If that column is no mere target, the
+    history is a log of another kind of row, and so is every step that could be: all that the log
+    can serve if the plan was fitted that way (`is_log`), else those that only count or time rows.
+    """
+    identifiers = set(graph.roles.identifiers)
+    values = {node: node.sources - node.own_sources - identifiers for node in graph.lookers}
+    lacking = set(_lacking(graph.lookers, table))
+    served = [node for node in graph.lookers if not _lacking([node], history)]
+    if lacking - {graph.roles.target} or (is_log and not any(values[node] for node in served)):
+        return [node for node in served if is_log or values[node] & lacking or not values[node]]
+    return [node for node in served if values[node] & lacking]
+
+
+def _follow(
+    graph: Graph,
+    lookers: Sequence[Node],
+    rows: Rows,
+    earlier: Table | None,
+    schema: Schema | None = None,
+) -> Rows:
+    """The input as events that follow `earlier`."""
+    table, absent = rows.table, _lacking(lookers, rows.table)
+    if earlier is not None and (lacking := _lacking(lookers, earlier)):
+        raise ColumnError(f"The history lacks {listing(lacking)}, which the plan reads from it.")
+    fields = (schema or graph.schema).columns
+    if earlier is not None and earlier.n:
+        names = [*sources_of(lookers), *graph.roles.by]
+        by = tuple(name for name in graph.roles.by if name in table.columns)
+        events, asked = join(earlier.select(names), table.select(names), by)
+        rows, first_new = Subset(table, events, asked), earlier.n
+    elif absent:
+        blanks = {name: missing_of(fields[name], table.n) for name in absent}
+        rows = events = Rows(Table(table.n, table.columns | blanks, table.time))
+        asked, first_new = np.arange(table.n), 0
+    if absent:
+        read = rows_read(lookers, events, asked)
+        for name in absent:
+            if read[name][first_new:].any():
+                step = next(node.step for node in lookers if name in node.sources)
+                raise ColumnError(
+                    f"The input lacks {name!r}, which {step!r} needs from the input's own rows. "
+                    "Add the column, or pass only rows within the horizon of the history."
+                )
+    return rows
+
+
+def _lacking(nodes: Sequence[Node], table: Table | None) -> list[str]:
+    return [name for name in sources_of(nodes) if table is None or name not in table.columns]
+
+
+def _copy(table: Table) -> Table:
+    """The caller's frame may change after `fit` returns."""
+    return table.take(np.arange(table.n))

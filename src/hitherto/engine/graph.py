@@ -1,0 +1,166 @@
+"""A plan resolved once: its steps as shared nodes, checked for leaks and made ready to run."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import reduce
+from operator import or_
+from typing import Any
+
+from hitherto.core.binding import Context, State
+from hitherto.core.delay import Delay
+from hitherto.core.errors import HithertoError, LeakError, PlanError
+from hitherto.core.expressions import Col, PlanTime
+from hitherto.core.fields import Field, Kind
+from hitherto.core.reach import Reach, Window
+from hitherto.core.step import Step
+from hitherto.engine.naming import apply_name, output_fields
+from hitherto.engine.node import Node, descend, sources_of
+from hitherto.engine.roles import Roles
+
+MAX_STEPS = 100_000
+
+
+@dataclass(frozen=True)
+class Schema:
+    """The columns that a plan was fitted on."""
+
+    columns: Mapping[str, Field]
+    time: Field | None
+
+
+class Graph:
+    """Making one needs no data and raises every leak. `bind` then readies it for a schema."""
+
+    schema: Schema
+    output: str
+    # One per output column.
+    fields: list[Field]
+
+    def __init__(self, steps: Sequence[Step], roles: Roles) -> None:
+        self.steps, self.roles = tuple(steps), roles
+        self._nodes: dict[Step, Node] = {}
+        self.outputs = [self._output(step) for step in steps]
+        # Each after its inputs.
+        self.nodes = list(self._nodes.values())
+        # The history steps that are evaluated at the input's own rows.
+        self.lookers = [n for n in descend(self.outputs, past_history=False) if n.reaches]
+        self.reads_time = any(n.reaches or isinstance(n.step, PlanTime) for n in self.nodes)
+        self.sources = sources_of(self.outputs)
+        self.own_sources = sorted({name for node in self.outputs for name in node.own_sources})
+
+    def bind(self, schema: Schema, output: str, learn: Callable[[Node, Context], State]) -> None:
+        """Ready each node in turn. `learn` may evaluate the nodes before the one it is given."""
+        self.schema, self.output = schema, output
+        for node in self.nodes:
+            try:
+                context = self._context(node)
+                node.state = learn(node, context)
+                node.bound = node.step.bind(context, node.state)
+            except HithertoError as error:
+                error.blame(node.step)
+                raise
+            fields = node.bound.fields
+            name = node.step.name
+            node.fields = tuple(
+                fields if name is None else apply_name(name, fields, context.fields)
+            )
+        self.fields = output_fields(self.outputs)
+
+    def sources_shown(self, node: Node) -> list[str]:
+        """The columns whose values go into a node, the time among them."""
+        names: list[str] = []
+        for inner in descend([node]):
+            if isinstance(inner.step, PlanTime):
+                names += self.roles.time
+            elif inner.column is not None:
+                names.append(inner.column)
+        return list(dict.fromkeys(names))
+
+    @property
+    def states(self) -> list[State]:
+        """What each of `nodes` has learned."""
+        return [node.state for node in self.nodes]
+
+    @classmethod
+    def restore(
+        cls, steps: Sequence[Step], roles: Roles, schema: Schema, output: str, states: list[State]
+    ) -> "Graph":
+        graph = cls(steps, roles)
+        learned = dict(zip(graph.nodes, states, strict=True))
+        graph.bind(schema, output, lambda node, _: learned[node])
+        return graph
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Graph.restore, (self.steps, self.roles, self.schema, self.output, self.states)
+
+    def _output(self, step: Step) -> Node:
+        node = self._node(step)
+        if node.delay:
+            column, shortest = min(node.delay.causes), node.delay.longest.literal or 1
+            remedy = f"Use its past, as in Lag({column!r}, {shortest!r})"
+            if not node.delay.strict and column not in self.roles.delays:
+                remedy += f", or, if it is planned or never changes, add {column!r} to known="
+            shown = repr(node.column) if node.column else repr(step)
+            raise LeakError(f"The feature {shown} would leak: {node.delay.reason}. {remedy}.")
+        return node
+
+    def _node(self, step: Step) -> Node:
+        if step not in self._nodes:
+            inputs = tuple(map(self._node, step.inputs))
+            try:
+                self._nodes[step] = self._resolve(step, inputs)
+            except HithertoError as error:
+                error.blame(step)
+                raise
+            if len(self._nodes) > MAX_STEPS:
+                raise PlanError(f"A plan holds at most {MAX_STEPS:,} steps. Split it up.")
+        self._nodes[step].readers += 1
+        return self._nodes[step]
+
+    def _resolve(self, step: Step, inputs: tuple[Node, ...]) -> Node:
+        if isinstance(step, Col) and step.column is not None:
+            names = frozenset([step.column])
+            delay = self.roles.delay_of(step.column)
+            return Node(step, (), delay, step.column, sources=names, own_sources=names)
+        if not self.roles.time and any(isinstance(node.step, PlanTime) for node in inputs):
+            raise PlanError("This step reads the plan's time. Name that column in time=.")
+
+        delay = reduce(or_, (node.delay for node in inputs), Delay())
+        sources = frozenset(sources_of(inputs))
+        reaches = tuple(step.reaches(Delay() if step.keeps_delay else delay))
+        if not reaches:
+            own = frozenset(name for node in inputs for name in node.own_sources)
+            return Node(step, inputs, delay, sources=sources, own_sources=own)
+        if step.by is not None:
+            self._check_own_entity(step.by, reaches)
+        by = self.roles.by if step.by is None else step.by
+        delay = delay if step.keeps_delay else Delay()
+        return Node(step, inputs, delay, None, reaches, by, sources.union(by), frozenset(by))
+
+    def _check_own_entity(self, by: tuple[str, ...], reaches: Sequence[Reach]) -> None:
+        for name in by:
+            if delay := self.roles.delay_of(name):
+                remedy = "Group by another column" if delay.strict else "Add it to known="
+                raise LeakError(f"Grouping by {name!r} would leak: {delay.reason}. {remedy}.")
+        for reach in reaches:
+            if reach.delay.rows or (isinstance(reach, Window) and reach.rows):
+                raise PlanError(
+                    "A step with its own by= cannot count rows, since other entities' rows may "
+                    "tie with them. Give the window and any horizon in clock time, or use 'all'."
+                )
+
+    def _context(self, node: Node) -> Context:
+        time = self.schema.time
+        clock = next((s for reach in node.reaches for s in reach.spans if s.is_clock), None)
+        if clock and (time is None or time.kind is not Kind.TIME):
+            found = "the plan has no time=" if time is None else f"{time.name!r} holds integers"
+            raise PlanError(
+                f"'{clock}' is clock time, but {found}. "
+                "Name a date or datetime column in time=, or count rows with an integer."
+            )
+        inputs = tuple(child.fields for child in node.inputs)
+        if node.column is not None:
+            inputs = ((self.schema.columns[node.column],),)
+        elif isinstance(node.step, PlanTime) and time is not None:
+            inputs = ((time,),)
+        return Context(inputs, node.reaches, time, self.output)

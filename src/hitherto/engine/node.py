@@ -1,0 +1,66 @@
+"""A step in its place in a plan."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+from hitherto.core.binding import Bound, State
+from hitherto.core.delay import Delay
+from hitherto.core.fields import Field
+from hitherto.core.reach import Reach
+from hitherto.core.step import Step
+
+
+@dataclass(eq=False)
+class Node:
+    """Equal steps share one node."""
+
+    step: Step
+    inputs: tuple["Node", ...]
+    # The delay of the output.
+    delay: Delay
+    # The column that a `Col` reads.
+    column: str | None = None
+    # Of a history step: what it reads, and the columns that name its entity.
+    reaches: tuple[Reach, ...] = ()
+    by: tuple[str, ...] = ()
+    # Every column under the node, and those of them that a row itself must hold.
+    sources: frozenset[str] = frozenset()
+    own_sources: frozenset[str] = frozenset()
+    # How many steps or outputs read this one.
+    readers: int = 0
+
+    # Set when the plan is fitted or loaded.
+    state: State = None
+    fields: tuple[Field, ...] = ()
+    bound: Bound = field(init=False)
+
+    def reach_text(self) -> str:
+        """How far back the node reads; empty if it reads its own row alone."""
+        inner = " or ".join(dict.fromkeys(filter(None, map(Node.reach_text, self.inputs))))
+        own = " and ".join(dict.fromkeys(map(str, self.reaches)))
+        return f"{own}, each reading {inner}" if own and inner else own or inner
+
+
+def descend(roots: Iterable[Node], past_history: bool = True) -> Iterator[Node]:
+    """Each node once, after its inputs. Without `past_history`, history steps are leaves."""
+    seen: set[Node] = set()
+
+    def visit(node: Node) -> Iterator[Node]:
+        if node not in seen:
+            seen.add(node)
+            if past_history or not node.reaches:
+                for child in node.inputs:
+                    yield from visit(child)
+            yield node
+
+    for root in roots:
+        yield from visit(root)
+
+
+def sources_of(nodes: Iterable[Node]) -> list[str]:
+    return sorted({name for node in nodes for name in node.sources})
+
+
+def groupings_of(roots: Iterable[Node]) -> list[tuple[str, ...]]:
+    """The entity columns of each history step at or under these nodes."""
+    return list(dict.fromkeys(node.by for node in descend(roots) if node.reaches))

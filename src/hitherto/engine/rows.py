@@ -1,0 +1,139 @@
+"""Evaluates nodes on some rows. Every kind of run goes through here.
+
+Runs differ only in `Rows.lookback`: which rows are history, and where the asked ones lie in it.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from hitherto.core.binding import Historic, Part
+from hitherto.core.blocks import Block, Dense, Wide, unpack
+from hitherto.core.columns import Column, take_or_miss
+from hitherto.core.errors import HithertoError
+from hitherto.core.past import Past
+from hitherto.core.table import Table
+from hitherto.core.timeline import Timeline, gather, timeline_of
+from hitherto.engine.node import Node
+from hitherto.kernels.arrays import Ints
+from hitherto.kernels.threads import in_chunks
+
+
+class Lookback(NamedTuple):
+    """How a history step sees the rows asked for."""
+
+    # The rows that it reads.
+    events: "Rows"
+    past: Past
+    # Each asked row's place in `past`, or -1 if it has no time; None if they are in that order.
+    places: Ints | None
+
+
+class Rows:
+    """A table whose history is itself."""
+
+    def __init__(self, table: Table) -> None:
+        self.table = table
+        self._blocks: dict[Node, Sequence[Block]] = {}
+        self._arranged: dict[tuple[Node, Timeline], list[Column]] = {}
+        self._timelines: dict[tuple[str, ...], Timeline] = {}
+        self._pasts: dict[Timeline, Past] = {}
+
+    def outputs(self, nodes: Sequence[Node]) -> list[Block]:
+        return [block for node in nodes for block in self.blocks(node)]
+
+    def blocks(self, node: Node) -> Sequence[Block]:
+        """A node's values at these rows, in their order."""
+        blocks = self._blocks.get(node)
+        if blocks is None:
+            try:
+                blocks = self._blocks[node] = self._evaluate(node)
+            except HithertoError as error:
+                error.blame(node.step)
+                raise
+            for child in node.inputs:
+                if child.readers == 1:
+                    self._blocks.pop(child, None)
+        return blocks
+
+    def part(self, node: Node) -> Part:
+        """What a node computes from."""
+        if not node.reaches:
+            return Part(unpack(self.outputs(node.inputs)), None)
+        events, past, _ = self.lookback(node)
+        return Part(events.arranged(node.inputs, past.timeline), past)
+
+    def arranged(self, nodes: Sequence[Node], timeline: Timeline) -> list[Column]:
+        """The nodes' columns by position on a timeline of this table."""
+        columns = []
+        for node in nodes:
+            if (node, timeline) not in self._arranged:
+                ordered = map(timeline.arrange, unpack(self.blocks(node)))
+                self._arranged[node, timeline] = list(ordered)
+            columns += self._arranged[node, timeline]
+        return columns
+
+    def timeline(self, by: tuple[str, ...]) -> Timeline:
+        if by not in self._timelines:
+            self._timelines[by] = timeline_of(self.table, by)
+        return self._timelines[by]
+
+    def lookback(self, node: Node) -> Lookback:
+        timeline = self.timeline(node.by)
+        if timeline not in self._pasts:
+            self._pasts[timeline] = Past.of_all(timeline)
+        # Not kept whole: a cycle through `self` would hold the outputs until the next collection.
+        return Lookback(
+            self, self._pasts[timeline], None if timeline.order is None else timeline.rank
+        )
+
+    def _evaluate(self, node: Node) -> Sequence[Block]:
+        bound = node.bound
+        if isinstance(bound, Historic):
+            events, past, places = self.lookback(node)
+            blocks = bound.compute(past, events.arranged(node.inputs, past.timeline))
+            return blocks if places is None else [_in_input_order(b, places) for b in blocks]
+        if node.inputs:
+            return bound.compute(unpack(self.outputs(node.inputs)))
+        if node.column is not None:
+            return [self.table.columns[node.column]]
+        assert self.table.time is not None
+        return [self.table.time]
+
+
+class Subset(Rows):
+    """Some rows of a larger whole, which is their history."""
+
+    def __init__(self, table: Table, whole: Rows, rows: Ints) -> None:
+        super().__init__(table)
+        self.whole, self.rows = whole, rows
+        self._lookbacks: dict[Past, Lookback] = {}
+
+    def lookback(self, node: Node) -> Lookback:
+        events, past, places = self.whole.lookback(node)
+        if past not in self._lookbacks:
+            wanted = self.rows if places is None else gather(places, self.rows)
+            if len(wanted) and (wanted[0] < 0 or (wanted[1:] < wanted[:-1]).any()):
+                asked = np.zeros(past.n + 1, bool)
+                asked[wanted] = True
+                places = np.append(np.cumsum(asked[:-1]) - 1, -1)[wanted]
+                wanted = np.flatnonzero(asked[:-1])
+            else:
+                places = None
+            self._lookbacks[past] = Lookback(events, past.pick(wanted), places)
+        return self._lookbacks[past]
+
+
+def _in_input_order(block: Block, places: Ints) -> Block:
+    if not isinstance(block, Wide):
+        return take_or_miss(block, places)
+    values = block.dense()
+    if values.shape[1] != len(places):
+        return Dense(np.array([take_or_miss(column, places) for column in values]))
+    # In place, column by column, so that the output is never held twice.
+    spare = np.empty(len(places), values.dtype)
+    for column in values:
+        gather(column, places, spare)
+        in_chunks(lambda part: np.copyto(column[part], spare[part]), len(places))  # noqa: B023
+    return Dense(values)

@@ -1,0 +1,142 @@
+"""Users' frames, read into plain columns once, at the edge."""
+
+import sys
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from hitherto.core.columns import Column, as_numbers, as_text, is_missing, missing_of
+from hitherto.core.errors import ColumnError, did_you_mean, shorten
+from hitherto.core.fields import Field, Kind
+from hitherto.core.table import Table
+from hitherto.core.times import NO_TIME, ORDER_ONLY, Times
+from hitherto.engine.graph import Schema
+from hitherto.io.plan_time import plan_time
+from hitherto.io.series import from_pandas, from_polars
+
+
+class Frame:
+    """A Polars or pandas frame. A pandas frame's named index levels count as columns."""
+
+    def __init__(self, data: Any) -> None:
+        pandas = sys.modules.get("pandas")
+        self.is_pandas = pandas is not None and isinstance(data, pandas.DataFrame)
+        self.data = data if self.is_pandas else _as_polars(data)
+        self.n: int = len(self.data)
+        self._labels = {str(label): label for label in self.data.columns}
+        self._levels: dict[str, int] = {}
+        self._added: dict[str, Any] = {}
+        if self.is_pandas:
+            index = self.data.index
+            for level, name in enumerate(index.names):
+                if name is not None or index.dtype.kind == "M":
+                    self._levels["index" if name is None else str(name)] = level
+        self.names = list(self._labels | self._levels)
+
+    def find(self, name: str) -> str | None:
+        """The frame's spelling of a name, whatever its case or surrounding spaces."""
+        if name in self._labels or name in self._levels or name in self._added:
+            return name
+        plain = name.strip().casefold()
+        matches = [own for own in self.names if own.strip().casefold() == plain]
+        if len(matches) > 1:
+            raise ColumnError(
+                f"{name!r} could be {' or '.join(map(repr, matches))}. Spell it as one."
+            )
+        return matches[0] if matches else None
+
+    def require(self, name: str, where: str = "The table") -> str:
+        if (found := self.find(name)) is None:
+            raise ColumnError(f"{where} has no column {name!r}. {did_you_mean(name, self.names)}")
+        return found
+
+    def add(self, name: str, values: Any) -> None:
+        """Take values that are in the frame's row order, such as `y`, as one more column."""
+        if not isinstance(values, pl.Series) and not hasattr(values, "iloc"):
+            values = np.asarray(values)
+        if len(values.shape) == 2 and values.shape[1] == 1:
+            values = values.iloc[:, 0] if hasattr(values, "iloc") else values[:, 0]
+        if values.shape != (self.n,):
+            raise ColumnError(
+                f"y must hold one value for each of {self.n} rows, not {values.shape}."
+            )
+        if isinstance(values, np.ndarray):
+            values = pl.Series(values.tolist() if values.dtype == object else values, strict=False)
+        self._added[name] = values
+
+    def series(self, name: str) -> Any:
+        """A column as the library holds it."""
+        own = self.require(name)
+        if own in self._added:
+            return self._added[own]
+        if own not in self._labels:
+            return self.data.index.get_level_values(self._levels[own]).to_series()
+        series = self.data[self._labels[own]]
+        if len(series.shape) > 1:
+            raise ColumnError(f"The table has several columns named {own!r}. Rename all but one.")
+        return series
+
+    def column(self, name: str) -> tuple[Field, Column]:
+        series = self.series(name)
+        return (from_polars if isinstance(series, pl.Series) else from_pandas)(name, series)
+
+    def read(
+        self, names: Iterable[str], time: Iterable[str], like: Schema | None = None
+    ) -> tuple[Table, Schema]:
+        """Those of `names` that the frame has, and its time. `like` holds the types expected."""
+        fields, columns = {}, {}
+        for name in names:
+            if self.find(name) is not None:
+                expected = like.columns.get(name) if like else None
+                fields[name], columns[name] = conform(*self.column(name), expected)
+        time_field = ticks = None
+        if parts := [self.column(name) for name in time]:
+            time_field, column = conform(*plan_time(parts), like.time if like else None)
+            ticks = (
+                column if isinstance(column, Times) else Times(np.full(self.n, NO_TIME), ORDER_ONLY)
+            )
+        return Table(self.n, columns, ticks), Schema(fields, time_field)
+
+
+def conform(field: Field, column: Column, expected: Field | None) -> tuple[Field, Column]:
+    """Refuse a column that cannot stand in for the one that the plan was fitted on."""
+    if expected is None:
+        return field, column
+    if field.sort == expected.sort:
+        if expected.kind is Kind.FLAG and field.kind is not Kind.FLAG:
+            values = as_numbers(column)
+            if (odd := values[(values != 0) & (values != 1) & ~np.isnan(values)]).size:
+                raise ColumnError(
+                    f"{field.name!r} holds {odd[0]:g}, but the plan was fitted on true and false. "
+                    "Convert the column, or fit again."
+                )
+        return expected, column
+    if is_missing(column).all():
+        return expected, missing_of(expected, len(column))
+    example = (
+        f", such as {shorten(repr(as_text(column).drop_nulls()[0]))}"
+        if field.sort == "text"
+        else ""
+    )
+    raise ColumnError(
+        f"{field.name!r} holds {field.sort}{example}, but the plan was fitted on {expected.sort}. "
+        "Convert the column, or fit again."
+    )
+
+
+def _as_polars(data: Any) -> pl.DataFrame:
+    if isinstance(data, pl.DataFrame):
+        return data
+    if isinstance(data, pl.LazyFrame):
+        return data.collect()
+    if isinstance(data, Mapping) or hasattr(data, "__arrow_c_stream__"):
+        try:
+            return pl.DataFrame(data)
+        except (pl.exceptions.PolarsError, TypeError) as error:
+            raise ColumnError(f"Cannot make a table of the input: {error}") from None
+    raise ColumnError(
+        f"Expected a Polars or pandas DataFrame, not {type(data).__name__}: "
+        "a plan finds its columns by name. For a file, use ht.read(path)."
+    )

@@ -1,0 +1,42 @@
+"""Features beside the time, entity and target that they belong to."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import polars as pl
+
+from hitherto.core.blocks import Block
+from hitherto.core.errors import PlanError
+from hitherto.engine.graph import Graph
+from hitherto.io.frames import Frame
+from hitherto.io.output import to_pandas, to_polars
+from hitherto.kernels.arrays import Ints
+
+
+def labelled(
+    graph: Graph, frame: Frame, kept: Ints | None, blocks: Sequence[Block], dtype: str
+) -> Any:
+    """A frame of the input's kind. `kept` are the input's rows that the blocks are for.
+
+    The labels are the input's own columns, untouched. An absent target is left out.
+    """
+    roles = graph.roles
+    names = [name for name in roles.labels if name != roles.target or frame.find(name)]
+    passed = {node.column for node in graph.outputs if node.step.name is None}
+    repeats = [field.name for field in graph.fields if field.name in names]
+    if clashes := [name for name in repeats if name not in passed]:
+        raise PlanError(
+            f"The feature {clashes[0]!r} has the name of the time, entity or target column. "
+            "Give its step another name=."
+        )
+    if not frame.is_pandas:
+        labels = [frame.series(name).alias(name) for name in names]
+        labels = labels if kept is None else [series.gather(kept) for series in labels]
+        features = to_polars(graph.fields, blocks, dtype).drop(repeats)
+        return pl.DataFrame([*labels, *features.get_columns()])
+
+    rows = slice(None) if kept is None else kept
+    table = to_pandas(graph.fields, blocks, dtype, frame.data.index[rows]).drop(columns=repeats)
+    for place, name in enumerate(names):
+        table.insert(place, name, frame.series(name).array[rows])
+    return table

@@ -1,0 +1,112 @@
+"""Reads a step from its source text. The text is parsed, never run."""
+
+import ast
+import importlib
+import pkgutil
+import re
+import warnings
+from functools import cache
+from typing import Any
+
+import hitherto.steps
+from hitherto.core.errors import PlanError, did_you_mean, shorten
+from hitherto.core.expressions import Arithmetic
+from hitherto.core.step import MAX_DEPTH, Step
+
+MAX_CHARACTERS = 1_000_000
+
+_OPERATORS: dict[type[ast.operator], str] = {
+    ast.Add: "+",
+    ast.Sub: "-",
+    ast.Mult: "*",
+    ast.Div: "/",
+}
+_CALL = re.compile(r"(?<![\w.])(?:ht\.|hitherto\.)?(\w+)\s*\(")
+
+
+@cache
+def _load_built_in_steps() -> None:
+    for module in pkgutil.walk_packages(hitherto.steps.__path__, "hitherto.steps."):
+        importlib.import_module(module.name)
+
+
+def step_classes() -> dict[str, type[Step]]:
+    """The steps that text may name: the public ones, and any that users have defined."""
+    _load_built_in_steps()
+    return {
+        name: step
+        for name, step in Step.classes.items()
+        if name in hitherto.__all__ or not step.__module__.startswith("hitherto.")
+    }
+
+
+def parse_feature(text: str) -> Step | str:
+    """A step, or a column's name: any text that calls no step, such as `CO(GT)`, is one.
+
+    >>> parse_feature("Col('price') / 2"), parse_feature("CO(GT)")
+    (Col('price') / 2, 'CO(GT)')
+    """
+    names = set(_CALL.findall(text[:MAX_CHARACTERS]))
+    # With quotes in it, a call of an unknown name is a mistyped step rather than a column.
+    is_step = names and (names & step_classes().keys() or re.search("['\"]", text))
+    return parse_step(text) if is_step else text
+
+
+def parse_step(text: str) -> Step:
+    """The step whose `repr` is this text: step names, literals and `+ - * /` only."""
+    if len(text) > MAX_CHARACTERS:
+        raise PlanError(f"A step's text may be at most {MAX_CHARACTERS:,} characters long.")
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # Python's advice on escapes and the like.
+            tree = ast.parse(f"({text}\n)", mode="eval").body
+    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+        reason = (
+            error.msg if isinstance(error, SyntaxError) else "it is malformed or nests too deep"
+        )
+        raise PlanError(
+            f"Cannot read the step {shorten(text)!r}: {reason}. Write it as in Lag('sales', '7d')."
+        ) from None
+    step = _value(tree, 0)
+    if not isinstance(step, Step):
+        raise PlanError(f"{shorten(text)!r} is not a step. Write one as in Lag('sales', '7d').")
+    return step
+
+
+def _value(node: ast.expr, depth: int) -> Any:
+    if (depth := depth + 1) > 2 * MAX_DEPTH:
+        raise PlanError(f"Steps nest at most {MAX_DEPTH} deep. Split the feature up.")
+    match node:
+        case ast.Constant(None | bool() | int() | float() | str() as value):
+            return value
+        case ast.List(items):
+            return [_value(item, depth) for item in items]
+        case ast.Tuple(items):
+            return tuple(_value(item, depth) for item in items)
+        case ast.Dict(keys, values) if all(isinstance(key, ast.Constant) for key in keys):
+            return {
+                _value(k, depth): _value(v, depth) for k, v in zip(keys, values, strict=True) if k
+            }
+        case ast.UnaryOp(ast.USub(), operand):
+            if isinstance(inner := _value(operand, depth), int | float | Step):
+                return -inner
+        case ast.BinOp(left, operator, right) if type(operator) in _OPERATORS:
+            return Arithmetic(_value(left, depth), _OPERATORS[type(operator)], _value(right, depth))
+        case ast.Call(
+            ast.Name(name) | ast.Attribute(ast.Name("ht" | "hitherto"), name), args, named
+        ):
+            if (step := step_classes().get(name)) is None:
+                raise PlanError(
+                    f"There is no step {shorten(name)!r}. {did_you_mean(name, step_classes())} "
+                    "A step of your own must be defined before its plan is read."
+                )
+            if all(keyword.arg for keyword in named):
+                options = {str(keyword.arg): _value(keyword.value, depth) for keyword in named}
+                return step(*(_value(arg, depth) for arg in args), **options)
+        case ast.Name(name):
+            literals = {"true": "True", "false": "False", "null": "None"}
+            remedy = literals.get(name, f"a column's name in quotes: {shorten(name)!r}")
+            raise PlanError(f"{shorten(name)} means nothing in a step. Write {remedy}.")
+    raise PlanError(
+        f"A step's text may hold only steps, literals and + - * /, not this {type(node).__name__}."
+    )

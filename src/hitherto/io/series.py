@@ -1,0 +1,157 @@
+"""One Polars or pandas column as a plain column."""
+
+import datetime as dt
+from types import SimpleNamespace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import polars as pl
+
+from hitherto.core.columns import Categories, Column, Text, take_or_miss
+from hitherto.core.errors import ColumnError, listing
+from hitherto.core.fields import Field, Kind
+from hitherto.core.spans import DAY, HOUR
+from hitherto.core.times import MICROS, NANOS, NO_TIME, Times
+from hitherto.kernels.arrays import Array, Ints
+from hitherto.kernels.threads import in_chunks
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_MICROS_PER = {"D": DAY // MICROS, "s": 1_000_000, "ms": 1000, "us": 1}
+
+
+def from_polars(name: str, series: pl.Series) -> tuple[Field, Column]:
+    """Durations and times of day become numbers of hours."""
+    dtype = series.dtype
+    if isinstance(dtype, pl.Datetime) or dtype == pl.Date:
+        unit, zone = (
+            (dtype.time_unit, dtype.time_zone) if isinstance(dtype, pl.Datetime) else ("D", None)
+        )
+        raw = series.to_physical()
+        ticks = _view(raw.cast(pl.Int64).fill_null(NO_TIME) if raw.has_nulls() else raw)
+        return Field(name, Kind.TIME, zone=zone, is_date=unit == "D"), _times(ticks, unit, zone)
+    if dtype == pl.String:
+        return Field(name, Kind.TEXT), Text(series)
+    if isinstance(dtype, pl.Enum):
+        levels = tuple(dtype.categories)
+        codes = _view(series.to_physical().cast(pl.Int32).fill_null(-1))
+        return Field(name, Kind.CATEGORY, levels), Categories(codes, levels)
+    if dtype == pl.Categorical:
+        return Field(name, Kind.CATEGORY), _factorised(series)
+    if dtype == pl.Boolean:
+        return Field(name, Kind.FLAG), _view(
+            series.cast(pl.Float64 if series.has_nulls() else pl.UInt8)
+        )
+    if dtype in (pl.Time, pl.Duration):
+        nanos = series.to_physical() if dtype == pl.Time else series.dt.total_nanoseconds()
+        return Field(name), _view(nanos / HOUR)
+    if dtype.is_integer() and dtype not in (pl.Int128, pl.UInt128) and not series.has_nulls():
+        return Field(name), _view(series)
+    if dtype.is_integer() and (series.cast(pl.Float64).abs() >= 2**53).any():
+        return Field(name), _factorised(series)
+    if dtype.is_numeric() or dtype == pl.Null:
+        return Field(name), _view(series.cast(pl.Float64))
+    raise ColumnError(
+        f"{name!r} has the type {dtype}, which no step can read. "
+        "Convert it to numbers, text, true and false, or times."
+    )
+
+
+def from_pandas(name: str, series: "pd.Series[Any]") -> tuple[Field, Column]:
+    """Needs pyarrow only for columns that are held in it already."""
+    import pandas as pd
+
+    dtype = series.dtype
+    if isinstance(dtype, pd.CategoricalDtype):
+        return _from_categorical(name, series.cat.codes.to_numpy(np.int32), dtype)
+    if isinstance(dtype, pd.DatetimeTZDtype):
+        zone, instants = zone_name(dtype.tz), series.dt.tz_convert(None).to_numpy()
+    elif isinstance(dtype, np.dtype) and dtype.kind == "M":
+        zone, instants = None, series.to_numpy()
+    else:
+        return from_polars(name, _as_polars(name, series))
+    unit = np.datetime_data(instants.dtype)[0]
+    ticks = _writable(np.ascontiguousarray(instants).view(np.int64))
+    return Field(name, Kind.TIME, zone=zone), _times(ticks, unit, zone)
+
+
+def zone_name(zone: dt.tzinfo) -> str:
+    """The IANA name of a zoneinfo, pytz or dateutil zone, or else its offset, as `UTC-08:00`."""
+    path = getattr(zone, "_filename", "").rpartition("zoneinfo/")[2]
+    if name := getattr(zone, "key", None) or getattr(zone, "zone", None) or path:
+        return str(name)
+    if (offset := zone.utcoffset(None)) is None:
+        raise ColumnError(f"The time zone {zone!r} has no name. Use one such as 'Europe/Berlin'.")
+    return str(dt.timezone(offset))
+
+
+def _as_polars(name: str, series: "pd.Series[Any]") -> pl.Series:
+    import pandas as pd
+
+    if isinstance(series.array, pd.arrays.ArrowExtensionArray):
+        return pl.Series(series.array.__arrow_array__())  # type: ignore[attr-defined]
+    if series.dtype.kind == "m":
+        return pl.Series((series / np.timedelta64(1, "h")).to_numpy())
+    if series.dtype.kind in "fiub":
+        if isinstance(series.dtype, np.dtype):
+            return pl.Series(series.to_numpy())
+        plain = series.to_numpy(series.dtype.numpy_dtype, na_value=0)  # type: ignore[attr-defined]
+        return pl.Series(plain).set(pl.Series(series.isna().to_numpy()), None)
+    values = series.to_numpy(object, na_value=None).tolist()
+    kinds = {type(value): value for value in values if value is not None}
+    numeric = all(issubclass(kind, int | float | np.number) for kind in kinds)
+    if len(kinds) > 1 and not numeric and not all(issubclass(kind, str) for kind in kinds):
+        raise ColumnError(
+            f"{name!r} mixes types of value: {listing(kinds.values())}. Convert it to one type."
+        )
+    return pl.Series(values, strict=False)
+
+
+def _from_categorical(
+    name: str, codes: Array, dtype: "pd.CategoricalDtype"
+) -> tuple[Field, Column]:
+    """Numbers that were declared categories are numbers alone and a category inside a step."""
+    if dtype.categories.dtype.kind in "iuf":
+        levels = tuple(dtype.categories.tolist())
+        return Field(name, levels=levels), Categories(codes, levels)
+    if dtype.categories.dtype.kind in "Mb":
+        field, values = from_pandas(name, dtype.categories.to_series())
+        return field, take_or_miss(values, codes.astype(np.int64))
+    levels = tuple(map(str, dtype.categories))
+    return Field(name, Kind.CATEGORY, levels if dtype.ordered else None), Categories(codes, levels)
+
+
+def _factorised(series: pl.Series) -> Categories:
+    ids = series.to_physical()
+    firsts = ids.arg_unique()
+    firsts = firsts.filter(ids.gather(firsts).is_not_null())
+    places = pl.int_range(len(firsts), dtype=pl.Int32, eager=True)
+    codes = ids.replace_strict(ids.gather(firsts), places, default=-1, return_dtype=pl.Int32)
+    return Categories(_view(codes), series.gather(firsts).to_list())
+
+
+def _times(ticks: Array, unit: str, zone: str | None) -> Times:
+    if unit in ("ns", "us"):
+        return Times(ticks, NANOS if unit == "ns" else MICROS, zone)
+    micros: Ints = np.empty(len(ticks), np.int64)
+
+    def widen(part: slice) -> None:
+        np.multiply(ticks[part], _MICROS_PER[unit], out=micros[part], dtype=np.int64)
+        if ticks.itemsize == 8:
+            micros[part][ticks[part] == NO_TIME] = NO_TIME
+
+    in_chunks(widen, len(ticks), 1 << 19)
+    return Times(micros, MICROS, zone)
+
+
+def _view(series: pl.Series) -> Array:
+    return _writable(series.to_numpy())
+
+
+def _writable(values: Array) -> Array:
+    """The same memory without its read-only flag, for which Numba would compile a second time."""
+    if values.flags.writeable:
+        return values
+    interface = values.__array_interface__ | {"data": (values.ctypes.data, False)}
+    return np.asarray(SimpleNamespace(__array_interface__=interface, owner=values))

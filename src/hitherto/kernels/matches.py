@@ -1,0 +1,50 @@
+"""Finds and fetches the single rows that lags read."""
+
+import numpy as np
+
+from hitherto.kernels.arrays import Floats, Ints
+from hitherto.kernels.clock import NO_TIME
+from hitherto.kernels.jit import kernel
+
+
+@kernel
+def match_times(
+    ticks: Ints,
+    offsets: Ints,
+    splits: Ints,
+    goals: Ints,
+    passed: Ints,
+    ends: Ints,
+    slack: int,
+    out: Ints,
+) -> int:
+    """The last position before `ends` at the tick nearest each goal, if within `slack`; else -1.
+
+    `passed` is where the ticks pass each goal. Of two ticks equally near, the earlier wins.
+    Returns the first row whose tick several positions share, or -1.
+    """
+    several = -1
+    for g in range(len(splits) - 1):
+        first = offsets[g]
+        for i in range(splits[g], splits[g + 1]):
+            goal, end = goals[i], ends[i]
+            at = min(passed[i], end)
+            found, nearest = -1, slack + 1
+            if goal != NO_TIME:
+                if at > first and goal - ticks[at - 1] < nearest:
+                    found, nearest = at - 1, goal - ticks[at - 1]
+                if nearest > 1 and at < end and ticks[at] - goal < nearest:
+                    found = at
+                    while found + 1 < end and ticks[found + 1] == ticks[at]:
+                        found += 1
+            if several < 0 and found > first and ticks[found - 1] == ticks[found]:
+                several = i
+            out[i] = found
+    return several
+
+
+@kernel
+def fetch(values: Floats, found: Ints, out: Floats) -> None:
+    """The values at these positions, with NaN for -1."""
+    for i in range(len(found)):
+        out[i] = values[found[i]] if found[i] >= 0 else np.nan

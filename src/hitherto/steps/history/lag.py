@@ -1,0 +1,105 @@
+"""Earlier values."""
+
+from collections.abc import Sequence
+
+from hitherto.core.binding import Bound, Context, Historic, State
+from hitherto.core.blocks import Block
+from hitherto.core.columns import Column, as_numbers, take_or_miss
+from hitherto.core.delay import Delay
+from hitherto.core.errors import ColumnError, LeakError, PlanError
+from hitherto.core.fields import NUMERIC
+from hitherto.core.literals import as_tuple
+from hitherto.core.past import Past
+from hitherto.core.reach import Point
+from hitherto.core.spans import Span, parse_clock, parse_span
+from hitherto.core.step import Input, Step
+from hitherto.kernels.arrays import Floats, Ints
+from hitherto.kernels.matches import fetch
+
+
+class Lag(Step):
+    """The value some rows or some clock time earlier.
+
+    >>> import polars as pl, hitherto as ht
+    >>> from datetime import date
+    >>> days = pl.DataFrame({"day": [date(2024, 1, d) for d in (1, 2, 5)], "sales": [10, 20, 50]})
+    >>> ht.Plan([ht.Lag("sales", ["1d", 1])], time="day").fit_transform(days).to_dict(as_series=False)
+    {'sales_lag_1d': [None, 10.0, None], 'sales_lag_1': [None, 10.0, 20.0]}
+
+    A clock lag is the value at exactly that time: it never slides over a gap. A row lag of the
+    target counts back from before the row's ties, whose targets it cannot know.
+
+    Args:
+        x: A column or step, of any type.
+        lags: One lag or a list: integers count rows, strings are clock time.
+        within: Take the nearest row that is at most this far off, such as `"5s"`.
+        ties: When several rows share the lagged time, `"error"` or take the `"last"`.
+    """
+
+    def __init__(
+        self,
+        x: Input,
+        lags: int | str | Sequence[int | str],
+        *,
+        within: str | None = None,
+        ties: str = "error",
+        name: str | None = None,
+    ) -> None:
+        super().__init__(x, name=name)
+        self.lags = as_tuple(lags, "lag")
+        self.spans = tuple(map(_parse_lag, self.lags))
+        self.within = None if within is None else parse_clock(within, "tolerance within=")
+        self.ties = check_ties(ties)
+        if self.within and not any(span.is_clock for span in self.spans):
+            raise PlanError("within= applies to clock lags, such as '1d'; these count rows.")
+
+    def reaches(self, delay: Delay) -> list[Point]:
+        return [
+            Point(span, delay, within=self.within if span.is_clock else None) for span in self.spans
+        ]
+
+    def bind(self, context: Context, state: State) -> Bound:
+        points = [reach for reach in context.reaches if isinstance(reach, Point)]
+        inputs = context.fields
+        numeric = all(field.kind in NUMERIC for field in inputs)
+
+        def compute(past: Past, columns: list[Column]) -> list[Block]:
+            if not numeric:
+                matches = [locate(point, past, self.ties) for point in points]
+                return [take_or_miss(column, found) for column in columns for found in matches]
+            values = [as_numbers(column) for column in columns]
+
+            def write(part: Past, out: Floats) -> None:
+                for lag, point in enumerate(points):
+                    found = locate(point, part, self.ties)
+                    for place, column in enumerate(values):
+                        fetch(column, found, out[place * len(points) + lag, part.start :])
+
+            return [past.fill(len(values) * len(points), write)]
+
+        fields = [field.renamed(f"{field.name}_lag_{lag}") for field in inputs for lag in self.lags]
+        return Historic(fields, compute)
+
+
+def check_ties(ties: object) -> str:
+    if ties not in ("error", "last"):
+        raise PlanError(f"ties= is 'error' or 'last', not {ties!r}.")
+    return str(ties)
+
+
+def locate(point: Point, past: Past, ties: str, clock: bool = False) -> Ints:
+    """The position that each row reads, or -1."""
+    found, several = point.locate(past, clock)
+    if several >= 0 and ties == "error":
+        moment = past.clock.like(past.ticks).spell(int(found[several]))
+        raise ColumnError(
+            f"Several rows have the time {moment}, so it is unclear which to read. "
+            "If they belong to different entities, name those in by=; otherwise pass ties='last'."
+        )
+    return found
+
+
+def _parse_lag(lag: object) -> Span:
+    if (isinstance(lag, int) and lag < 0) or (isinstance(lag, str) and lag.startswith("-")):
+        raise LeakError("A negative lag would read the future. Lags count backwards, from 0.")
+    return parse_span(lag, "lag")
