@@ -1,0 +1,133 @@
+"""A place in a cycle as a point on a circle."""
+
+import numpy as np
+
+from hitherto.core.binding import Bound, Context, RowWise, State
+from hitherto.core.blocks import Block, Dense
+from hitherto.core.categories import recode
+from hitherto.core.columns import Column, as_numbers, as_text, as_times
+from hitherto.core.errors import ColumnError, PlanError, shorten
+from hitherto.core.fields import NUMERIC, Field, Kind
+from hitherto.core.step import Input, Step
+from hitherto.kernels.arrays import Array
+from hitherto.kernels.threads import in_chunks
+from hitherto.steps.calendar.calendar import Calendar
+from hitherto.steps.calendar.parts import PARTS, turns
+from hitherto.steps.calendar.wall import Wall, fill_by_wall
+from hitherto.steps.calendar.waves import check_harmonics, wave_fields, write_waves
+
+_FIXED_CYCLES = {
+    tuple(p.levels): len(p.levels) for p in PARTS.values() if p.levels and not p.length
+}
+
+
+class Cyclic(Step):
+    """Sine and cosine of a value that comes round again, so that hour 23 lies next to hour 0.
+
+    >>> import polars as pl, hitherto as ht
+    >>> from datetime import datetime
+    >>> table = pl.DataFrame({"at": [datetime(2024, 1, 1, hour) for hour in (0, 6, 12)]})
+    >>> plan = ht.Plan([ht.Cyclic(ht.Calendar("hour"))], time="at")
+    >>> plan.fit_transform(table).to_dict(as_series=False)
+    {'hour_sin': [0.0, 1.0, 0.0], 'hour_cos': [1.0, 0.0, -1.0]}
+
+    Harmonic k has the angle 2πk · (x − first) / period, where `first` is the first level of a
+    calendar part or an ordered category, and 0 for a plain column.
+
+    Args:
+        x: A `Calendar`, an ordered category, or a column or step of numbers.
+        period: The length of the cycle, which plain numbers need. A calendar part has its own:
+            for `day`, `dayofyear` and `week`, the length of that row's month or year.
+        harmonics: How many pairs to give. Later ones end in `_sin_2`, `_cos_2` and so on.
+    """
+
+    def __init__(
+        self, x: Input, period: float | None = None, harmonics: int = 1, *, name: str | None = None
+    ) -> None:
+        # The length of a month or a year takes the time itself, not just its part.
+        self.calendar = x if isinstance(x, Calendar) else None
+        if self.calendar is not None and "year" in self.calendar.words:
+            if period is None:
+                raise PlanError("Years do not come round again. Use Trend(), or give period=.")
+            self.calendar = None
+        super().__init__(x if self.calendar is None else self.calendar.inputs[0], name=name)
+        if period is not None and not (type(period) in (int, float) and 1e-100 < period < 1e100):
+            advice = " For a length of time, use Seasonal." * isinstance(period, str)
+            raise PlanError(f"period= is a positive number, not {shorten(repr(period))}.{advice}")
+        self.period, self.harmonics = period, check_harmonics(harmonics)
+
+    def bind(self, context: Context, state: State) -> Bound:
+        if self.calendar is not None:
+            return self._bind_calendar(self.calendar, context)
+        inputs = context.fields
+        cycles = [(field, self._period_of(field)) for field in inputs]
+
+        def compute(columns: list[Column]) -> list[Block]:
+            return [
+                self._waves(_places(field, column), period)
+                for (field, period), column in zip(cycles, columns, strict=True)
+            ]
+
+        return RowWise(self._fields([field.name for field in inputs]), compute)
+
+    def _bind_calendar(self, calendar: Calendar, context: Context) -> Bound:
+        stems = [field.name for field in calendar.fields(context.inputs[0])]
+        if calendar.name is not None:
+            stems = [calendar.name] if len(stems) == 1 else [f"{calendar.name}_{s}" for s in stems]
+        tables = [(part, turns(part, calendar.every, self.period)) for part in calendar.parts]
+        width = 2 * self.harmonics
+
+        def compute(columns: list[Column]) -> list[Block]:
+            times = as_times(columns[0])
+            out = np.empty((len(tables) * width, len(times)))
+
+            def write(wall: Wall) -> None:
+                shares = np.empty(len(wall.days))
+                for place, (part, table) in enumerate(tables):
+                    part.look_up(table, wall, shares)
+                    write_waves(shares, out[place * width : (place + 1) * width], wall.rows)
+
+            return [Dense(fill_by_wall(times, out, write))]
+
+        return RowWise(self._fields(stems), compute)
+
+    def _fields(self, stems: list[str]) -> list[Field]:
+        return wave_fields(stems, self.harmonics, self.name is not None)
+
+    def _period_of(self, field: Field) -> float:
+        ordered = field.kind is Kind.CATEGORY and field.levels
+        if not ordered:
+            field.require_numbers()
+        if self.period is not None:
+            return self.period
+        if ordered:
+            return len(ordered)
+        if field.kind is Kind.INTEGER and field.levels in _FIXED_CYCLES:
+            return _FIXED_CYCLES[field.levels]
+        raise PlanError(
+            f"The length of the cycle of {field.name!r} cannot be told from its values. "
+            "Give period=, such as 24 for hours or 360 for degrees."
+        )
+
+    def _waves(self, places: Array, period: float) -> Dense:
+        out = np.empty((2 * self.harmonics, len(places)))
+
+        def work(rows: slice) -> None:
+            write_waves(np.divide(places[rows], period, dtype=np.float64), out, rows)
+
+        in_chunks(work, len(places))
+        return Dense(out)
+
+
+def _places(field: Field, column: Column) -> Array:
+    """How far each row is past the first level."""
+    if field.kind in NUMERIC:
+        numbers = column if isinstance(column, np.ndarray) else as_numbers(column)
+        return numbers - field.levels[0] if field.kind is Kind.INTEGER and field.levels else numbers
+    ranks = recode(column, {level: rank for rank, level in enumerate(field.levels or ())}, -2)
+    if (unseen := ranks == -2).any():
+        raise ColumnError(
+            f"{field.name!r} holds {as_text(column)[int(unseen.argmax())]!r}, which has no place "
+            "in its cycle. Fit again with that level declared."
+        )
+    return np.where(ranks < 0, np.nan, ranks)

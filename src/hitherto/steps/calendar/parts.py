@@ -1,0 +1,120 @@
+"""The parts of the calendar, each as a table to look a day or a second up in.
+
+The Gregorian calendar repeats after 400 years, weekdays included, so one table serves all dates.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from hitherto.core.fields import Field, Kind
+from hitherto.kernels.arrays import Array, Floats, Ints
+from hitherto.kernels.calendar import DAY_SECONDS
+from hitherto.steps.calendar.wall import Wall
+
+ERA_YEARS, ERA_DAYS = 400, 146_097
+WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
+MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+SEASONS = ("winter", "spring", "summer", "autumn")
+
+
+@dataclass(frozen=True)
+class Part:
+    """One way to number days, or the seconds of a day."""
+
+    # The value of each day from 1970-01-01, or of each second from midnight.
+    value: Callable[[Ints], Ints]
+    # None where they never come round again.
+    levels: range | None
+    labels: tuple[str, ...] | None = None
+    of_clock: bool = False
+    # How many levels each day's own cycle has, where that varies.
+    length: Callable[[Ints], Ints] | None = None
+    kind: Kind = Kind.INTEGER
+
+    def field(self, name: str, every: int) -> Field:
+        levels = None if self.levels is None else tuple(self.levels[::every])
+        return Field(name, self.kind, levels, self.labels and self.labels[::every])
+
+    def look_up(self, table: Array, wall: Wall, out: Array) -> None:
+        table.take(wall.seconds if self.of_clock else wall.days, out=out, mode="wrap")
+
+    def domain(self) -> Ints:
+        return np.arange(DAY_SECONDS if self.of_clock else ERA_DAYS)
+
+
+@cache
+def values(part: Part, every: int) -> Array:
+    """The part's table, with each value rounded down to the first of its group."""
+    found = part.value(part.domain())
+    first = 0 if part.levels is None else part.levels.start
+    return (found - (found - first) % every).astype(np.int32 if part.levels is None else np.int16)
+
+
+@cache
+def turns(part: Part, every: int, period: float | None) -> Floats:
+    """The table of how far round its cycle each value is, from 0 to 1."""
+    assert part.levels is not None
+    own = len(part.levels) if part.length is None else part.length(part.domain())
+    return np.divide(values(part, every) - part.levels.start, period or own, dtype=np.float64)
+
+
+def count(days: Ints, unit: str) -> Ints:
+    """Whole months (`"M"`) or years (`"Y"`) from 1970 to each day."""
+    return days.astype("M8[D]").astype(f"M8[{unit}]").astype(np.int64)
+
+
+def first_day(counts: Ints, unit: str) -> Ints:
+    return counts.astype(f"M8[{unit}]").astype("M8[D]").astype(np.int64)
+
+
+def weekday(days: Ints) -> Ints:
+    return (days + 3) % 7
+
+
+def _day_within(days: Ints, unit: str) -> Ints:
+    return days - first_day(count(days, unit), unit) + 1
+
+
+def _days_in(days: Ints, unit: str) -> Ints:
+    counts = count(days, unit)
+    return first_day(counts + 1, unit) - first_day(counts, unit)
+
+
+def _thursday(days: Ints) -> Ints:
+    """An ISO week belongs to the year that holds its Thursday."""
+    return days - weekday(days) + 3
+
+
+def _week(days: Ints) -> Ints:
+    return (_day_within(_thursday(days), "Y") + 6) // 7
+
+
+def _weeks_in_year(days: Ints) -> Ints:
+    december_28 = first_day(count(_thursday(days), "Y") + 1, "Y") - 4
+    return _week(december_28)
+
+
+def _season(months_ahead: int) -> Part:
+    return Part(lambda d: (count(d, "M") + months_ahead) % 12 // 3 + 1, range(1, 5), SEASONS)
+
+
+PARTS = {
+    "second": Part(lambda s: s % 60, range(60), of_clock=True),
+    "minute": Part(lambda s: s // 60 % 60, range(60), of_clock=True),
+    "hour": Part(lambda s: s // 3600, range(24), of_clock=True),
+    "weekday": Part(weekday, range(7), WEEKDAYS),
+    "day": Part(lambda d: _day_within(d, "M"), range(1, 32), length=lambda d: _days_in(d, "M")),
+    "dayofyear": Part(
+        lambda d: _day_within(d, "Y"), range(1, 367), length=lambda d: _days_in(d, "Y")
+    ),
+    "week": Part(_week, range(1, 54), length=_weeks_in_year),
+    "month": Part(lambda d: count(d, "M") % 12 + 1, range(1, 13), MONTHS),
+    "quarter": Part(lambda d: count(d, "M") % 12 // 3 + 1, range(1, 5)),
+    "season": _season(1),
+    "year": Part(lambda d: count(d, "Y") + 1970, None),
+    "weekend": Part(lambda d: weekday(d) // 5, range(2), ("no", "yes"), kind=Kind.FLAG),
+}
+HEMISPHERES = {"north": PARTS, "south": PARTS | {"season": _season(7)}}

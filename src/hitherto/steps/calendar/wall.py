@@ -1,0 +1,63 @@
+"""Times as the wall clock shows them, a cache-sized chunk at a time."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from hitherto.core.errors import ColumnError
+from hitherto.core.expressions import PlanTime
+from hitherto.core.fields import Field, Kind
+from hitherto.core.step import Input, Step, as_step
+from hitherto.core.times import NANOS, NO_TIME, Times
+from hitherto.kernels.arrays import Array, Ints
+from hitherto.kernels.calendar import split_days
+from hitherto.kernels.threads import in_chunks
+
+
+class Wall(NamedTuple):
+    """Some rows' local times. A missing one reads as the start of 1970."""
+
+    rows: slice
+    # From 1970-01-01.
+    days: Ints
+    # From that day's midnight.
+    seconds: Ints
+
+
+def time_input(of: Input | None) -> Step:
+    """The step that a time step reads: its `of=`, or else the plan's time."""
+    return PlanTime() if of is None else as_step(of)
+
+
+def require_clock(fields: tuple[Field, ...]) -> Field:
+    """The one column of dates or datetimes that an input must be."""
+    if len(fields) != 1:
+        raise ColumnError(f"of= takes one column of times, not {len(fields)} columns.")
+    if fields[0].kind is not Kind.TIME:
+        raise ColumnError(
+            f"{fields[0].name!r} holds {fields[0].sort}, but this step needs dates or datetimes. "
+            "Convert the column first; ht.read does so for files."
+        )
+    return fields[0]
+
+
+def prefix(of: Input | None, time: Field) -> str:
+    """What starts the names of a time's features; nothing for the plan's own."""
+    return "" if of is None else f"{time.name}_"
+
+
+def fill_by_wall(times: Times, out: Array, write: Callable[[Wall], None]) -> Array:
+    """`out`, a row per feature, once `write` has filled it; as floats if a time is missing."""
+
+    def work(rows: slice) -> int:
+        local = times.like(times.ticks[rows]).local()
+        wall = Wall(rows, np.empty(len(local), np.int64), np.empty(len(local), np.int64))
+        missing = split_days(local, times.unit == NANOS, wall.days, wall.seconds)
+        write(wall)
+        return missing
+
+    if any(in_chunks(work, len(times))):
+        out = out.astype(np.float64, copy=False)
+        np.copyto(out, np.nan, where=times.ticks == NO_TIME)
+    return out

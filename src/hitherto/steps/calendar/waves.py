@@ -1,0 +1,30 @@
+"""Sine and cosine columns, as `Cyclic` and `Seasonal` give them."""
+
+from hitherto.core.errors import PlanError, shorten
+from hitherto.core.fields import Field
+from hitherto.kernels.arrays import Floats
+from hitherto.kernels.calendar import wave
+
+MAX_HARMONICS = 1000
+
+
+def check_harmonics(harmonics: object) -> int:
+    if type(harmonics) is not int or not 1 <= harmonics <= MAX_HARMONICS:
+        raise PlanError(
+            f"harmonics= is a whole number from 1 to {MAX_HARMONICS}, "
+            f"not {shorten(repr(harmonics))}."
+        )
+    return harmonics
+
+
+def wave_fields(stems: list[str], harmonics: int, named: bool) -> list[Field]:
+    """`hour_sin`, `hour_cos`, `hour_sin_2` and so on. A step's `name=` replaces a lone stem."""
+    starts = [""] if named and len(stems) == 1 else [f"{stem}_" for stem in stems]
+    ends = ["", *(f"_{harmonic}" for harmonic in range(2, harmonics + 1))]
+    return [Field(s + wave + end) for s in starts for end in ends for wave in ("sin", "cos")]
+
+
+def write_waves(turns: Floats, out: Floats, rows: slice) -> None:
+    """Fill these rows of each pair of features in `out`, one harmonic after another."""
+    for place in range(0, len(out), 2):
+        wave(turns, place // 2 + 1, out[place, rows], out[place + 1, rows])
