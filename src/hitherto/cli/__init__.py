@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from hitherto.cli.build import build
 from hitherto.cli.inspect import inspect
 from hitherto.core.errors import HithertoError, HithertoWarning
 
@@ -18,6 +19,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 app.command()(inspect)
+app.command()(build)
 
 
 def _print_version(wanted: bool) -> None:

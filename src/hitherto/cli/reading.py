@@ -62,6 +62,7 @@ _OPTIONS: dict[str, tuple[Callable[[list[str]], object], str, str]] = {
     "names": (_names, "A,B,C", "Column names, for a file that has none."),
     "header": (_line, "LINE", "The line that holds the column names; 0 for none."),
     "skip_lines": (_lines, "LINES", "Lines to leave out; -1 is the last."),
+    "totals": (_last, "drop|keep", "What to do with a last row labelled Total."),
     "separator": (_last, "CHARACTER", "Such as ; or tab or space."),
     "quote": (_last, "none", "Take quotes as plain text."),
     "encoding": (_last, "NAME", "Such as cp1252 or shift_jis."),

@@ -53,6 +53,7 @@ def read(
         names (list[str]): Column names, for a file that has none.
         header (int): The line that holds the column names, from 1, or 0 for none.
         skip_lines (list[int]): Lines to leave out, from 1. The last is -1.
+        totals (str): `"drop"` or `"keep"` a last row labelled Total.
         separator (str): The character between fields.
         quote (str): `"none"` if quotes are plain text.
         encoding (str): Needed for any but UTF-8, UTF-16 and Windows-1252.

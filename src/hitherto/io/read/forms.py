@@ -37,6 +37,11 @@ class Form(ABC):
     def read(self, cells: pl.Series) -> pl.Series:
         return cells.to_frame().select(self.parse(pl.first())).to_series().alias(cells.name)
 
+    @property
+    def habit(self) -> str | None:
+        """The decimal mark, or the order of day and month, that it takes the writer to use."""
+        return None
+
     def describe(self) -> str:
         """What was assumed, if anything."""
         return ""
@@ -94,6 +99,10 @@ class Number(Form):
     noun = "numbers"
     decimal: str
     whole: bool = False
+
+    @property
+    def habit(self) -> str:
+        return self.decimal
 
     def quick(self, cells: pl.Expr) -> pl.Expr:
         if self.whole:

@@ -36,6 +36,10 @@ def key(name: str) -> str:
     return name.strip().casefold()
 
 
+def for_column(values: Mapping[str, list[str]], name: str) -> list[str]:
+    return [*values.get(EVERY, []), *values.get(name, [])]
+
+
 @dataclass(frozen=True)
 class Options:
     """What the user has said about a file. `hitherto.read` explains each field."""
@@ -51,6 +55,7 @@ class Options:
     names: list[str] = field(default_factory=list)
     header: int | None = None
     skip_lines: list[int] = field(default_factory=list)
+    totals: str | None = None
     separator: str | None = None
     quote: str | None = None
     encoding: str | None = None
@@ -130,8 +135,8 @@ def _require(value: Any, *kinds: type, holds: Callable[[Any], object] = lambda _
 
 def _text(value: object) -> str:
     text: str = _require(value, str)
-    text.encode()
-    return text
+    text.encode()  # Refuses half of a character.
+    return str(text)
 
 
 def _many(check: Callable[[Any], Any]) -> Callable[[object], list[Any]]:
@@ -202,6 +207,7 @@ _CHECKS: dict[str, tuple[Callable[[Any], Any], str]] = {
         _many(lambda value: _require(value, int, holds=lambda line: 0 < abs(line) < 2**62)),
         "a list of line numbers, where -1 is the last line",
     ),
+    "totals": (_one_of("drop", "keep"), '"drop" or "keep"'),
     "separator": (_separator, 'one character, such as ";", or "tab"'),
     "quote": (_one_of('"', "none"), '\'"\' or "none"'),
     "encoding": (_encoding, 'an encoding such as "utf-8" or "shift_jis"'),

@@ -17,15 +17,15 @@ class Parquet:
         self.source = source
         with self._guard():
             self.scan = pl.scan_parquet(source.content, glob=False, hive_partitioning=False)
-            self.names = self.scan.collect_schema().names()
+            self.schema = self.scan.collect_schema()
             self.height: int = self.scan.select(pl.len()).collect().item()
-        if needed and {*needed} <= {*map(key, self.names)}:
-            self.names = [name for name in self.names if key(name) in needed]
+        self.unread = {name for name in self.schema if needed and key(name) not in needed}
+        if len(self.unread) == len(self.schema):
+            self.unread.clear()
 
     def __iter__(self) -> Iterator[Block]:
-        # Slices, because `collect_batches` reads far ahead of a slow consumer.
-        step = max(BLOCK_CELLS // max(len(self.names), 4), 1)
-        scan = self.scan.select(pl.selectors.by_name(self.names))
+        step = max(BLOCK_CELLS // max(len(self.schema) - len(self.unread), 4), 1)
+        scan = self.scan.with_columns(pl.lit(None).alias(name) for name in self.unread)
         for start in range(0, max(self.height, 1), step):
             with self._guard():
                 cells = scan.slice(start, step).collect()

@@ -1,0 +1,75 @@
+"""What the commands that take a plan share: loading it, reading its data, writing its table."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from hitherto.core.errors import FileError
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from hitherto.io.read import Table
+    from hitherto.plan import Plan
+
+PlanPath = Annotated[Path, typer.Argument(metavar="PLAN", help="A plan file, in TOML.")]
+Output = Annotated[
+    Path,
+    typer.Option("--output", "-o", metavar="OUT", help="A .parquet, .csv or .tsv file to write."),
+]
+History = Annotated[
+    str | None,
+    typer.Option(metavar="FILE", help="Earlier rows, or a log of events: read, but not output."),
+]
+MaxOverlap = Annotated[
+    float | None,
+    typer.Option(
+        metavar="SHARE",
+        help="Keep only rows whose longest window is full and overlaps the last kept one by at "
+        "most this share, such as 0.5.",
+    ),
+]
+
+
+def load_plan_file(path: Path) -> "Plan":
+    """An unfitted plan, checked for leaks, with the file's `[read]` table as its `reading`."""
+    from hitherto.io.plan_file import read_plan_file
+    from hitherto.plan import Plan
+
+    written = read_plan_file(path)
+    plan = Plan(**written.arguments)
+    plan.reading = written.reading
+    plan.resolve()
+    return plan
+
+
+def open_data(plan: "Plan", path: str, typed: Mapping[str, Any]) -> "Table":
+    """The columns that a plan uses, under its own reading options and then the `typed` ones."""
+    from hitherto.io.read import Table, merge_options
+
+    graph = plan.resolve()
+    roles = graph.roles
+    options = merge_options(plan.reading, {"time": roles.time}, typed)
+    return Table(path, options, [*roles.labels, *roles.known, *roles.delays, *graph.sources])
+
+
+def check_outputs(outputs: list[Path | None], inputs: list[Path | str | None]) -> None:
+    """Refuse, before any work, an output that cannot be written or that would replace an input."""
+    from hitherto.io.atomic import check_target
+
+    taken = {Path(path).expanduser().resolve() for path in inputs if path}
+    for path in filter(None, outputs):
+        if (target := check_target(path)) in taken:
+            raise FileError(
+                f"{path} is named twice, and would be overwritten. Choose another name."
+            )
+        taken.add(target)
+
+
+def write_features(table: "pl.DataFrame", path: Path) -> None:
+    from hitherto.io.write import write_table
+
+    rows = write_table(table, path)
+    typer.echo(f"Wrote {path}: {rows:,} row{'s' * (rows != 1)} of {table.width:,} columns.")

@@ -1,0 +1,70 @@
+"""The forms worth trying on a column, going by a few of its values and by the options."""
+
+import re
+from collections.abc import Iterator
+from enum import Enum, auto
+
+import polars as pl
+
+from hitherto.io.read import time_formats
+from hitherto.io.read.forms import FALSE, TRUE, Form, Integer, Number, Truth
+from hitherto.io.read.options import EVERY, Options, key
+from hitherto.io.read.times import PER_SECOND, Elapsed
+
+_DATE_NAME = re.compile(r"(^|[\W_])(date|datum|fecha|datetime|timestamp|day|dt|ds)($|[\W_])")
+_CLOCK_PART = re.compile(r"month|mnth|day|week|hour|hr|minute|min|second|sec")
+
+
+class Misfit(Enum):
+    """What it means when a form reads only some of a column's values."""
+
+    WRONG_FORM = auto()
+    PERHAPS_STRAYS = auto()
+    STRAYS = auto()
+
+
+def guess_forms(
+    name: str, values: list[str], options: Options
+) -> Iterator[tuple[list[Form], Misfit]]:
+    """Groups of rival forms, the likeliest first. A column that fits none is text."""
+    is_time, is_truth = name in options.time, name in options.boolean
+    if name in options.text and not is_time:
+        return
+    if written := options.date_format.get(name, options.date_format.get(EVERY)):
+        asked = is_time or name in options.date_format
+        # A format for all columns must not turn counts into times.
+        if asked or "%" in written:
+            firm = asked or not all(map(str.isdigit, values))
+            misfit = Misfit.STRAYS if firm else Misfit.WRONG_FORM
+            yield [time_formats.given_form(written, values)], misfit
+    words = TRUE | FALSE | ({"0", "1"} if is_truth else set())
+    if spellings := frozenset(value for value in values if value.lower() in words):
+        yield [Truth(spellings)], Misfit.PERHAPS_STRAYS if is_truth else Misfit.WRONG_FORM
+    if not any(re.search(r"\d|^[-+]?inf", value[:40], re.IGNORECASE) for value in values):
+        return
+    if is_time or _DATE_NAME.search(key(name)):
+        yield time_formats.digit_forms(values, is_time), Misfit.WRONG_FORM
+    if options.time == [name]:
+        yield [Elapsed(unit, guessed=True) for unit in PER_SECOND], Misfit.WRONG_FORM
+    padded = is_time or bool(_CLOCK_PART.fullmatch(key(name)))
+    if not padded and _are_ids(values):
+        return
+    yield [Integer(padded)], Misfit.PERHAPS_STRAYS
+    yield time_formats.written_forms(values), Misfit.PERHAPS_STRAYS
+    yield time_formats.clock_forms(values), Misfit.PERHAPS_STRAYS
+    yield [_number(mark, pl.Series(values)) for mark in ".,"], Misfit.PERHAPS_STRAYS
+
+
+def _are_ids(values: list[str]) -> bool:
+    """Whether some digits would not survive as a number, and none have a decimal mark."""
+    fragile = (
+        (value[0] == "0" and len(value) > 1) or value.zfill(40) > str(2**63 - 1).zfill(40)
+        for value in values
+        if value.isdigit()
+    )
+    return any(fragile) and not any(re.fullmatch(r"-?\d*[.,]\d+", value) for value in values)
+
+
+def _number(decimal: str, cells: pl.Series) -> Form:
+    whole, real = Number(decimal, whole=True), Number(decimal)
+    return whole if whole.read(cells).count() == real.read(cells).count() else real
