@@ -14,6 +14,7 @@ from hitherto.engine.fitted import CARRIED, Fitted, fit
 from hitherto.engine.graph import Graph
 from hitherto.engine.roles import Roles
 from hitherto.engine.rows import Rows
+from hitherto.engine.thinning import thin
 from hitherto.io import output as outputs
 from hitherto.io.frames import Frame
 from hitherto.io.inputs import read_history, read_input, read_training
@@ -124,8 +125,6 @@ class Plan:
         frame, graph = Frame(df), self.fitted.graph
         rows, kept = self._rows(frame, history), None
         if max_overlap is not None:
-            from hitherto.engine.thinning import thin
-
             rows, kept = thin(graph, rows, max_overlap)
         return labelled(graph, frame, kept, rows.outputs(graph.outputs), self._dtype())
 

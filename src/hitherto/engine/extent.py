@@ -1,0 +1,105 @@
+"""A plan's longest windows, followed down through nested steps to the rows that they read."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from hitherto.core.past import Past
+from hitherto.core.reach import Reach, Window
+from hitherto.core.spans import Span
+from hitherto.core.times import Times
+from hitherto.engine.graph import Graph
+from hitherto.engine.node import Node
+from hitherto.kernels.arrays import Ints, Mask
+
+
+@dataclass(frozen=True)
+class Extent:
+    """One path from a history step down to a column. Lags move a window; windows widen it."""
+
+    # The outermost step.
+    node: Node
+    # From the outside in, all of them bounded.
+    reaches: tuple[Reach, ...]
+    # Whether its length is measured in clock time, or else in rows.
+    clock: bool
+
+    @property
+    def rank(self) -> tuple[int, int]:
+        """Its usual length, then how far back it starts. The length is 0 if it is no window."""
+        windows = [self._size(r.over) for r in self.reaches if isinstance(r, Window) and r.over]
+        length = sum(windows) if self.clock else sum(n - 1 for n in windows if n) + any(windows)
+        moves = [r.delay.longest if isinstance(r, Window) else r.back for r in self.reaches]
+        return length, sum(map(self._size, moves)) + sum(r.delay.strict for r in self.reaches)
+
+    def is_rigid(self, past: Past) -> bool:
+        """Whether it lies the same number of rows back from every row."""
+        return not any(
+            any(span.is_clock for span in reach.spans) or (reach.delay and past.timeline.ties)
+            for reach in self.reaches
+        )
+
+    def positions(self, past: Past) -> tuple[Ints, Ints, Mask]:
+        """Where each row's window starts and ends, and whether it is full."""
+        oldest = newest = past
+        full = np.full(past.n, past.timeline.offsets[-1] > 0)
+        for depth, reach in enumerate(self.reaches):
+            starts, ends = reach.bounds(oldest)
+            if not isinstance(reach, Window) or reach.rows:
+                full &= ends - starts >= (reach.rows if isinstance(reach, Window) else 1)
+            if depth:
+                ends = reach.bounds(newest)[1]
+            if depth + 1 == len(self.reaches) or not past.timeline.offsets[-1]:
+                break
+            oldest, newest = _rows_at(past, starts), _rows_at(past, ends - 1)
+        return starts, ends, full
+
+    def ticks(self, past: Past) -> tuple[Ints, Ints, Mask]:
+        """When each row's window starts and ends, and whether its entity had begun by then."""
+        start = end = past.clock
+        for reach in self.reaches:
+            if isinstance(reach, Window):
+                start, end = (_back(t, reach.delay.longest) for t in (start, end))
+                start = _back(start, reach.over or Span())
+            else:
+                start, end = _back(start, reach.back), _back(end, reach.back)
+        begun = np.full(len(past.offsets) - 1, np.iinfo(np.int64).max)
+        peopled = past.offsets[:-1] < past.offsets[1:]
+        begun[peopled] = past.ticks[past.offsets[:-1][peopled]]
+        full = np.empty(past.n, bool)
+        np.less_equal(begun.repeat(np.diff(past.splits)), start.ticks, out=full)
+        return start.ticks, end.ticks, full
+
+    def _size(self, span: Span) -> int:
+        return span.usual_nanos if self.clock else span.rows
+
+
+def longest_extents(graph: Graph) -> list[Extent]:
+    """The longest window that counts rows, then the longest in clock time, of those there are."""
+    found = []
+    for clock in (False, True):
+        longest: dict[Node, Extent] = {}
+        for node in graph.nodes:
+            inner = [longest[child] for child in node.inputs if child in longest]
+            bounded = [r for r in node.reaches if not isinstance(r, Window) or r.over]
+            below = [e.reaches for e in inner if e.node.by == node.by]
+            options = [
+                Extent(node, (reach, *rest), clock) for reach in bounded for rest in below or [()]
+            ]
+            if options := options + inner:
+                longest[node] = max(options, key=lambda extent: extent.rank)
+        windows = [longest[n] for n in graph.outputs if n in longest and longest[n].rank[0]]
+        if windows:
+            found.append(max(windows, key=lambda extent: extent.rank))
+    return found
+
+
+def _back(time: Times, span: Span) -> Times:
+    return time.back(span) if span.is_clock else time
+
+
+def _rows_at(past: Past, positions: Ints) -> Past:
+    """The timeline's own rows at these positions, one in place of each row asked for."""
+    positions = positions.clip(0, past.timeline.offsets[-1] - 1)
+    time = None if past.time is None else past.time.like(past.ticks[positions])
+    return replace(past, time=time, given_positions=positions, cutoffs=False, _ends={})
