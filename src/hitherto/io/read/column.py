@@ -41,6 +41,8 @@ class Column:
         self.witnesses: list[str] = []
         # The readings that are still in the running.
         self.forms: list[Form] = [self._text()] if name in options.text else [Empty()]
+        # Whether the first attempt has always read every cell.
+        self.is_tidy = True
         self.read_count = self.stray_count = 0
         # The first cell that fits no form, and the first on which the forms disagree.
         self.stray: Cell | None = None
@@ -49,6 +51,13 @@ class Column:
     @property
     def form(self) -> Form:
         return self.forms[0]
+
+    @property
+    def plain_type(self) -> type[pl.DataType] | None:
+        """The type as which a CSV parser may read the next cells, which is twice as fast."""
+        if self.is_tidy and self.forms == [Number(".")]:
+            return pl.Float64
+        return pl.Int64 if self.is_tidy and isinstance(self.form, Integer) else None
 
     def sample(self, cells: pl.Series) -> None:
         """Take the first witnesses from all over the first block that has any."""
@@ -62,8 +71,11 @@ class Column:
         if self.witnesses:
             self._choose(least=1 / 3)
 
-    def quick(self, form: Form) -> pl.Expr:
+    def quick(self, form: Form, dtype: pl.DataType) -> pl.Expr:
+        """A first attempt at the cells, which are text unless they have the `plain_type`."""
         cells = pl.selectors.by_name(self.name).as_expr()
+        if dtype != pl.String:
+            return cells.fill_nan(None) if dtype.is_float() else cells
         if self.codes and isinstance(form, Stamp | Elapsed | Clock):
             cells = cells.replace(self.codes, None)
         return form.quick(cells).alias(self.name)
@@ -125,15 +137,20 @@ class Column:
         self, form: Form, cells: pl.Series, quick: pl.Series | None
     ) -> tuple[pl.Series, pl.Series]:
         """The values, and the rows of the cells that do not fit the form."""
-        values = cells.to_frame().select(self.quick(form)).to_series() if quick is None else quick
-        if isinstance(form, Text) or values.null_count() == cells.null_count():
+        values = quick
+        if values is None:
+            values = cells.to_frame().select(self.quick(form, cells.dtype)).to_series()
+        if (
+            isinstance(form, Text)
+            or cells.dtype != pl.String
+            or values.null_count() == cells.null_count()
+        ):
             return values, pl.Series(dtype=pl.UInt32)
         rows = (values.is_null() & cells.is_not_null()).arg_true()
-        rest = self._present(cells.gather(rows))
+        rest, unread = self._present(cells.gather(rows)), len(rows)
         rows, rest = rows.filter(rest.is_not_null()), rest.drop_nulls()
-        if rest.is_empty():
-            return values, rows
         mended = form.read(rest)
+        self.is_tidy &= mended.null_count() == unread
         return values.clone().scatter(rows, mended), rows.filter(mended.is_null())
 
     def _present(self, cells: pl.Series) -> pl.Series:

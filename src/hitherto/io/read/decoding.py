@@ -11,6 +11,8 @@ from hitherto.io.read.options import option
 from hitherto.io.read.sources import Source
 
 CHUNK_BYTES = 8 * 2**20
+# The first chunk is small: its numbers are read the slow way, because their types are not known.
+FIRST_CHUNK_BYTES = 2**20
 MAX_LINE_BYTES = 16 * 2**20
 
 _CONTROLS = re.compile(rb"[\x00-\x08\x0e-\x19\x1c-\x1e]")
@@ -21,6 +23,14 @@ def count_byte(data: bytes, byte: str) -> int:
     codes, step = np.frombuffer(data, np.uint8), 2**18
     parts = (codes[start : start + step] for start in range(0, len(codes), step))
     return sum(int(np.count_nonzero(part == ord(byte))) for part in parts)
+
+
+def decode(source: Source, data: bytes, line: int) -> str:
+    """Text that starts on `line`. UTF-8 is checked only here, and by Polars as it parses."""
+    try:
+        return data.decode()
+    except UnicodeDecodeError as error:
+        raise _undecodable(source, line + data.count(b"\n", 0, error.start), error) from error
 
 
 def text_chunks(source: Source, encoding: str | None) -> Iterator[bytes]:
@@ -62,27 +72,38 @@ def _line_feeds(returns: re.Match[bytes]) -> bytes:
 
 
 def _as_utf8(source: Source, encoding: str | None) -> Iterator[bytes]:
-    decoder = codecs.getincrementaldecoder(encoding)() if encoding else None
     source.notes.setdefault("encoding", encoding or "utf-8")
+    decoder, line = None, 1
     with source.open() as file:
-        start = 0
-        # Ending on a line's end spares copying the chunk to cut it there.
-        while data := file.read(CHUNK_BYTES) + file.readline(CHUNK_BYTES):
+        size = FIRST_CHUNK_BYTES
+        while data := file.read(size) + file.readline(CHUNK_BYTES):
             # Plain ASCII says nothing of the encoding, and reads the same in all but UTF-16.
-            if decoder is None and (not data.isascii() or (start == 0 and b"\0" in data[:2])):
+            if not encoding and (not data.isascii() or b"\0" in data[:2]):
                 encoding = _detect(source, data)
-                decoder = codecs.getincrementaldecoder(encoding)()
-            try:
-                last = len(data) < CHUNK_BYTES
-                yield decoder.decode(data, last).encode() if decoder else data
-            except UnicodeError as error:
-                at = getattr(error, "start", 0)
-                raise source.error(
-                    _line_at(source, start + at),
-                    f"the bytes {data[max(at - 10, 0) : at + 10]!r} are not {encoding} text. If "
-                    f"this is a table, name its encoding, as in {option('encoding', 'shift_jis')}.",
-                ) from error
-            start += len(data)
+            if encoding and not encoding.startswith("utf-8"):
+                if not decoder:
+                    decoder = codecs.getincrementaldecoder(encoding)()
+                    line += _lines_before(source, file.tell() - len(data))
+                try:
+                    data = decoder.decode(data, len(data) < size).encode()
+                except UnicodeDecodeError as error:
+                    raise _undecodable(
+                        source, line + data.count(b"\n", 0, error.start), error
+                    ) from error
+                except UnicodeError as error:
+                    raise source.error(line, f"this is not {encoding} text: {error}.") from error
+                line += count_byte(data, "\n")
+            yield data
+            size = CHUNK_BYTES
+
+
+def _undecodable(source: Source, line: int, error: UnicodeDecodeError) -> FileError:
+    near = error.object[max(error.start - 10, 0) : error.start + 10]
+    return source.error(
+        line,
+        f"the bytes {near!r} are not {source.notes['encoding']} text. If this is a table, name "
+        f"its encoding, as in {option('encoding', 'cp1252')} or {option('encoding', 'shift_jis')}.",
+    )
 
 
 def _detect(source: Source, data: bytes) -> str:
@@ -104,7 +125,7 @@ def _detect(source: Source, data: bytes) -> str:
     return encoding
 
 
-def _line_at(source: Source, offset: int) -> int:
+def _lines_before(source: Source, offset: int) -> int:
     with source.open() as file:
         sizes = (min(CHUNK_BYTES, offset - start) for start in range(0, offset, CHUNK_BYTES))
-        return 1 + sum(file.read(size).count(b"\n") for size in sizes)
+        return sum(file.read(size).count(b"\n") for size in sizes)

@@ -3,7 +3,9 @@
 import csv
 import io
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from itertools import chain, islice
 from typing import cast
 
@@ -11,13 +13,16 @@ import numpy as np
 import polars as pl
 
 from hitherto.core.errors import shorten
-from hitherto.io.read.decoding import count_byte, text_chunks
+from hitherto.io.read.decoding import count_byte, decode, text_chunks
 from hitherto.io.read.header import SAMPLE_ROWS, Header, Rows, Unnamed, find_header
 from hitherto.io.read.options import Options, option
 from hitherto.io.read.records import Records, whole_records
 from hitherto.io.read.sources import Block, Source
 
-_SEPARATOR_LINE = re.compile(rb'"?sep=(.)"?\s*?\n', re.IGNORECASE)
+Types = Mapping[str, type[pl.DataType]]
+
+_FILLED = re.compile(rb'[^\s,;|"]')
+_SEPARATOR_LINE = re.compile(rb'"?sep=([\t -~])"?\s*?\n', re.IGNORECASE)
 
 
 class Delimited:
@@ -37,21 +42,36 @@ class Delimited:
             first = max(first, 2)
         if first > 1:
             head = next(self._chunks(first), b"")
-        lines = [line.decode() for line in islice(io.BytesIO(head), SAMPLE_ROWS)]
+        lines = [
+            decode(source, line, at)
+            for at, line in enumerate(islice(io.BytesIO(head), SAMPLE_ROWS), first)
+        ]
         self.separator = options.separator or (declared[1].decode() if declared else _sniff(lines))
         source.notes["separator"] = repr(self.separator)
         self.header: Header = find_header(source, self._rows(lines, first), options, needed)
         self.header.start = max(self.header.start, first)
 
-    def __iter__(self) -> Iterator[Block]:
+    def blocks(self, types: Callable[[], Types]) -> Iterator[Block]:
+        """The rows as text, but for the columns that `types` says can be parsed straight away."""
         # The header is read with the rows, because a quoted name may span lines.
-        start = self.header.start
         has_names = self.source.notes["header"] != "none"
-        line = start - has_names
-        chunks = self._chunks(line)
-        batches = whole_records(self.source, chunks, line, self.separator, self.quoted)
-        for place, records in enumerate(batches):
-            yield self._parse(records, has_names and place == 0)
+        line = self.header.start - has_names
+        batches = whole_records(self.source, self._chunks(line), line, self.separator, self.quoted)
+
+        def prepare() -> Records | None:
+            if records := next(batches, None):
+                records.prepare(digits=pl.Int64 in types().values())
+            return records
+
+        # The next text is read and checked while Polars parses this one.
+        with ThreadPoolExecutor(1) as pool:
+            records = prepare()
+            while records:
+                coming = pool.submit(copy_context().run, prepare)
+                block = self._parse(records, has_names, types())
+                records, has_names = coming.result(), False
+                block.is_last = not records or not _FILLED.search(records.data)
+                yield block
 
     def _rows(self, lines: list[str], first: int) -> Rows:
         quoting = csv.QUOTE_MINIMAL if self.quoted else csv.QUOTE_NONE
@@ -97,34 +117,19 @@ class Delimited:
             before += count_byte(data, "\n")
         return last
 
-    def _parse(self, records: Records, has_names: bool) -> Block:
+    def _parse(self, records: Records, has_names: bool, types: Types) -> Block:
         names = self.header.names
-
-        def parse(cut: bool) -> pl.DataFrame:
-            return pl.read_csv(
-                records.data,
-                has_header=False,
-                schema=dict.fromkeys(names, pl.String),
-                separator=self.separator,
-                quote_char='"' if len(records.quotes) else None,
-                missing_columns="insert",
-                extra_columns="ignore" if cut else "raise",
-                truncate_ragged_lines=cut,
-                raise_if_empty=False,
-            )
-
-        try:
-            cells = parse(cut=False)
-        except (pl.exceptions.ComputeError, pl.exceptions.SchemaError):
+        if pl.Int64 in types.values() and records.has_padded_digits:
+            types = {name: dtype for name, dtype in types.items() if dtype != pl.Int64}
+        cells = self._cells(records, types) if types and not has_names else None
+        cells = self._cells(records, {}) if cells is None else cells
+        # Polars refuses a long row, but pads a short one with nulls.
+        if cells is None or (cells[names[-1]].has_nulls() and not self._is_full(records, cells)):
             self._check_widths(records, has_names)
-            cells = parse(cut=True)
-        else:
-            # Polars refuses a long row, but pads a short one with nulls.
-            if cells[names[-1]].has_nulls() and (
-                len(records.quotes)
-                or count_byte(records.data, self.separator) != cells.height * (len(names) - 1)
-            ):
-                self._check_widths(records, has_names)
+        cells = self._cells(records, {}, cut=True) if cells is None else cells
+        if cells is None:
+            decode(self.source, records.data, records.first_line)
+            raise self.source.error(records.first_line, "the rows from here on are not CSV.")
 
         lines: Sequence[int] = range(records.first_line, records.first_line + cells.height)
         if cells.height != records.line_count:
@@ -132,6 +137,27 @@ class Delimited:
             if self.options.quote is None:
                 self._check_swallowed_rows(records, lines)
         return Block(self.source, cells[int(has_names) :], lines[has_names:])
+
+    def _cells(self, records: Records, types: Types, cut: bool = False) -> pl.DataFrame | None:
+        try:
+            return pl.read_csv(
+                records.data,
+                has_header=False,
+                schema={name: types.get(name, pl.String) for name in self.header.names},
+                separator=self.separator,
+                quote_char='"' if len(records.quotes) else None,
+                missing_columns="insert",
+                extra_columns="ignore" if cut else "raise",
+                truncate_ragged_lines=cut,
+                raise_if_empty=False,
+            )
+        except (pl.exceptions.ComputeError, pl.exceptions.SchemaError):
+            return None
+
+    def _is_full(self, records: Records, cells: pl.DataFrame) -> bool:
+        """A quick proof that no row is short, given that none is long."""
+        full = cells.height * (cells.width - 1)
+        return not len(records.quotes) and count_byte(records.data, self.separator) == full
 
     def _check_widths(self, records: Records, has_names: bool) -> None:
         names, widths = self.header.names, records.widths(self.separator)

@@ -1,13 +1,13 @@
 """One or more files, of any formats, as one series of blocks with the same columns."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import replace
 
 import polars as pl
 
 from hitherto.core.errors import FileError, listing
-from hitherto.io.read.delimited import Delimited
+from hitherto.io.read.delimited import Delimited, Types
 from hitherto.io.read.header import Unnamed
 from hitherto.io.read.options import Options, key
 from hitherto.io.read.parquet import Parquet
@@ -30,14 +30,14 @@ class Files:
         if len(typed) == len(sources):
             self.schema = typed[0].schema
 
-    def __iter__(self) -> Iterator[Block]:
+    def blocks(self, types: Callable[[], Types]) -> Iterator[Block]:
         """At least one block from each file, with the first file's column names."""
-        for source, (names, blocks) in zip(self.sources, self._opened, strict=True):
-            if not isinstance(blocks, Parquet):
-                blocks = without_totals(blocks, self.options.totals)
+        for source, (names, file) in zip(self.sources, self._opened, strict=True):
             empty = True
-            for block in blocks:
+            for block in file.blocks(types) if isinstance(file, Delimited) else file:
                 empty = False
+                if not isinstance(file, Parquet):
+                    block = without_totals(block, self.options.totals)
                 yield block if names == self.names else self._align(block, names)
             if empty:
                 yield Block(source, pl.DataFrame(schema=dict.fromkeys(self.names, pl.String)), [])
@@ -70,7 +70,7 @@ def _is_blank(cells: pl.Series) -> bool:
 
 def _open(
     source: Source, options: Options, needed: Collection[str] | None
-) -> tuple[list[str], Iterable[Block]]:
+) -> tuple[list[str], Delimited | Iterable[Block]]:
     """A file's column names and blocks. Its first bytes tell its format, whatever its name."""
     head = source.read(4096)
     if head.startswith(b"PAR1") and b"\0" in head:

@@ -35,7 +35,11 @@ class Form(ABC):
         return self.parse(cells)
 
     def read(self, cells: pl.Series) -> pl.Series:
-        return cells.to_frame().select(self.parse(pl.first())).to_series().alias(cells.name)
+        """Read stripped cells, sparing the full parse where the quick one will do."""
+        values = cells.to_frame().select(self.quick(pl.first())).to_series()
+        if values.has_nulls() and type(self).quick is not Form.quick:
+            values = cells.to_frame().select(self.parse(pl.first())).to_series()
+        return values.alias(cells.name)
 
     @property
     def habit(self) -> str | None:

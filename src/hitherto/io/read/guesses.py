@@ -12,6 +12,8 @@ from hitherto.io.read.options import EVERY, Options, key
 from hitherto.io.read.times import PER_SECOND, Elapsed
 
 _DATE_NAME = re.compile(r"(^|[\W_])(date|datum|fecha|datetime|timestamp|day|dt|ds)($|[\W_])")
+# Unlike 1.234, it cannot be digits in groups.
+_PLAIN_DECIMAL = re.compile(r"-?(0\.\d+|\d+\.(\d\d?|\d{4,}))")
 _CLOCK_PART = re.compile(r"month|mnth|day|week|hour|hr|minute|min|second|sec")
 
 
@@ -50,6 +52,9 @@ def guess_forms(
     if not padded and _are_ids(values):
         return
     yield [Integer(padded)], Misfit.PERHAPS_STRAYS
+    # The commonest case, which would otherwise be found last.
+    if any(map(_PLAIN_DECIMAL.fullmatch, values)):
+        yield [Number(".")], Misfit.WRONG_FORM
     yield time_formats.written_forms(values), Misfit.PERHAPS_STRAYS
     yield time_formats.clock_forms(values), Misfit.PERHAPS_STRAYS
     yield [_number(mark, pl.Series(values)) for mark in ".,"], Misfit.PERHAPS_STRAYS

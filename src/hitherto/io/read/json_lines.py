@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 
 from hitherto.core.errors import FileError, shorten
-from hitherto.io.read.decoding import text_chunks
+from hitherto.io.read.decoding import decode, text_chunks
 from hitherto.io.read.header import MAX_COLUMNS
 from hitherto.io.read.options import Options, option
 from hitherto.io.read.sources import Block, Source
@@ -34,7 +34,7 @@ _DECODER = json.JSONDecoder(
 
 
 def read_json(source: Source, options: Options) -> Block:
-    text = b"".join(text_chunks(source, options.encoding)).decode()
+    text = decode(source, b"".join(text_chunks(source, options.encoding)), 1)
     unit = "item" if text.lstrip().startswith("[") else "line"
     rows: dict[int, dict[str, Any]] = {}
     for at, row in _items(source, text) if unit == "item" else _lines(source, text, options):

@@ -24,6 +24,10 @@ class Records:
     first_line: int
     quotes: Places
 
+    def prepare(self, digits: bool) -> tuple[int, bool]:
+        """Work out now what will be asked for later."""
+        return self.line_count, digits and self.has_padded_digits
+
     @cached_property
     def line_count(self) -> int:
         return count_byte(self.data, "\n")
@@ -31,6 +35,21 @@ class Records:
     @cached_property
     def ends(self) -> Places:
         return self.unquoted("\n")
+
+    @cached_property
+    def has_padded_digits(self) -> bool:
+        """Whether something like 007 occurs, other than in a decimal, a date or a time."""
+        codes, step = np.frombuffer(self.data, np.uint8), 2**18
+        if re.match(rb"0\d", self.data):
+            return True
+        for start in range(0, len(codes), step):
+            part = codes[start : start + step + 2]
+            # The bytes from "-" to ":" are the digits and what joins them.
+            first = (part[1:-1] == ord("0")) & (part[:-2] - ord("-") > 13) & _is_digit(part[2:])
+            after = codes[start + 3 :].take(np.flatnonzero(first))
+            if after.tobytes().translate(None, b"-./:"):
+                return True
+        return False
 
     def unquoted(self, byte: str) -> Places:
         places = _find(self.data, byte)
@@ -48,7 +67,7 @@ class Records:
 
     def text(self, row: int) -> str:
         start = self.ends[row - 1] + 1 if row else 0
-        return self.data[start : self.ends[row]].decode().rstrip("\r")
+        return self.data[start : self.ends[row]].decode(errors="replace").rstrip("\r")
 
 
 def whole_records(
@@ -77,6 +96,10 @@ def whole_records(
         raise _unclosed(source, line, rest)
 
 
+def _is_digit(codes: NDArray[np.uint8]) -> NDArray[np.bool_]:
+    return codes - ord("0") < 10
+
+
 def _find(data: bytes, byte: str) -> Places:
     return np.flatnonzero(np.frombuffer(data, np.uint8) == ord(byte))
 
@@ -84,11 +107,9 @@ def _find(data: bytes, byte: str) -> Places:
 def _regular(records: Records, separator: str) -> bool:
     """Whether every quote opens a field, closes one or is doubled."""
     codes = np.frombuffer(records.data, np.uint8)
-    edge = np.zeros(256, bool)
-    edge[list(f'{separator}"\r\n'.encode())] = True
     # Before the first byte, -1 finds the last, which is a line feed.
-    before, after = codes[records.quotes[::2] - 1], codes[records.quotes[1::2] + 1]
-    return bool(edge[before].all() and edge[after].all())
+    beside = (codes.take(records.quotes[::2] - 1), codes[1:].take(records.quotes[1::2]))
+    return not any(each.tobytes().translate(None, f'{separator}"\r\n'.encode()) for each in beside)
 
 
 def _requote(source: Source, records: Records, separator: str) -> bytes:

@@ -64,9 +64,16 @@ class Block:
     cells: pl.DataFrame
     lines: Sequence[int]
     unit: str = "line"
+    # Whether only blank rows follow it in its file.
+    is_last: bool = True
 
     def error(self, row: int, message: str) -> FileError:
         return self.source.error(self.lines[row], message, self.unit)
+
+
+def is_filled() -> pl.Expr:
+    """Whether a row has any cell that is not blank."""
+    return pl.any_horizontal(pl.all().cast(pl.String).str.strip_chars() != "").fill_null(False)
 
 
 def find_sources(path: str | os.PathLike[str]) -> tuple[list[Source], bool]:

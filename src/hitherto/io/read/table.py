@@ -3,17 +3,19 @@
 import os
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import chain, islice
 from typing import Any, cast
 
 import polars as pl
 
 from hitherto.core.errors import FileError, warn
 from hitherto.io.read.column import Column
+from hitherto.io.read.delimited import Types
 from hitherto.io.read.files import Files
 from hitherto.io.read.forms import Empty, Form, Number, Text, Truth
 from hitherto.io.read.header import Unnamed
 from hitherto.io.read.options import Options, for_column, key, merge_options, option
-from hitherto.io.read.sources import Block, find_sources
+from hitherto.io.read.sources import Block, find_sources, is_filled
 from hitherto.io.read.times import Elapsed, Stamp
 from hitherto.io.read.zones import in_zone
 
@@ -66,11 +68,13 @@ class Table:
 
     def read(self) -> pl.DataFrame:
         """The whole table."""
-        blocks = [(block, self._forms()) for block in self._survey()]
-        # Unless a late value changed a column's form, the first reading stands.
-        if any(forms != self._forms() for _, forms in blocks):
-            blocks.clear()
-        return pl.concat(self._frames([block for block, _ in blocks] or self._convert()))
+        surveyed = [(block, self._forms()) for block in self._survey()]
+        # Blocks that came before a column's last change of form are read again.
+        forms = self._forms()
+        stale = max((at for at, (_, used) in enumerate(surveyed, 1) if used != forms), default=0)
+        fresh = [block for block, _ in surveyed[stale:]]
+        del surveyed
+        return pl.concat(self._frames(chain(islice(self._convert(), stale), fresh)))
 
     def batches(self) -> Iterator[pl.DataFrame]:
         """The rows of `read` in one or more batches, all of one schema.
@@ -136,17 +140,26 @@ class Table:
         return {name: column.form for name, column in self._columns.items()}
 
     def _blocks(self) -> Iterator[Block]:
-        for block in self._files:
-            schema = block.cells.schema
-            typed = [block.cells[name] for name in self._columns if schema[name] != pl.String]
-            if typed:
-                block.cells = block.cells.with_columns(each.cast(pl.String) for each in typed)
+        """Blocks whose cells are text, or numbers that a parser has read in the right form."""
+
+        def types() -> Types:
+            plain = ((name, each.plain_type) for name, each in self._columns.items())
+            # In a lone column, an empty row must be told from a quoted missing value.
+            return {name: dtype for name, dtype in plain if dtype and len(self._files.names) > 1}
+
+        for block in self._files.blocks(types):
+            schema, plain = block.cells.schema, types()
+            odd = [
+                name for name in self._columns if schema[name] not in (pl.String, plain.get(name))
+            ]
+            if odd:
+                block.cells = block.cells.cast(dict.fromkeys(odd, pl.String))
             yield block
 
     def _quick(self, block: Block) -> Iterator[tuple[Column, pl.Series]]:
         """All columns' first attempts, made in parallel."""
-        columns = self._columns.values()
-        attempts = block.cells.select(each.quick(each.form) for each in columns)
+        columns, schema = self._columns.values(), block.cells.schema
+        attempts = block.cells.select(each.quick(each.form, schema[each.name]) for each in columns)
         return zip(columns, attempts, strict=True)
 
     def _survey(self) -> Iterator[Block]:
@@ -181,13 +194,15 @@ class Table:
                 for each in block.cells
             }
         )
-        if "header" not in block.source.notes or not all(each.has_nulls() for each in values):
-            return replace(block, cells=cells)
-        rows = _filled_rows(block)
-        lines = cast(Sequence[int], pl.Series(block.lines, dtype=pl.Int64).gather(rows))
-        return replace(block, cells=cells[rows], lines=lines)
+        if "header" in block.source.notes and all(each.has_nulls() for each in values):
+            blank = _blank_rows(block, values)
+            if len(blank):
+                keep = pl.repeat(True, cells.height, eager=True).scatter(blank, False)
+                lines = pl.Series(block.lines, dtype=pl.Int64).filter(keep)
+                return replace(block, cells=cells.filter(keep), lines=cast(Sequence[int], lines))
+        return replace(block, cells=cells)
 
-    def _frames(self, blocks: list[Block] | Iterator[Block]) -> Iterator[pl.DataFrame]:
+    def _frames(self, blocks: Iterator[Block]) -> Iterator[pl.DataFrame]:
         schema = None
         for block in blocks:
             frame = self._finish(block)
@@ -216,16 +231,16 @@ class Table:
         return pl.DataFrame(columns)
 
 
-def _filled_rows(block: Block) -> pl.Series:
-    if block.cells.width > 1:
-        filled = pl.any_horizontal(pl.all().str.strip_chars() != "")
-        return block.cells.select(filled.arg_true()).to_series()
+def _blank_rows(block: Block, values: list[pl.Series]) -> pl.Series:
+    cells = block.cells
+    if cells.width > 1:
+        unread = [each.is_null() for each in values] or [pl.repeat(True, cells.height)]
+        rows = pl.select(pl.all_horizontal(unread).arg_true()).to_series()
+        return rows.filter(cells[rows].select(~is_filled()).to_series()) if len(rows) else rows
     # With one column, an empty row and a missing value look alike, unless that is quoted.
-    blank = block.cells.to_series().is_null()
-    rows = (~blank).arg_true()
-    if len(rows) and rows[-1] >= len(rows):
-        message = "blank lines are skipped. If they are missing values, write NA."
-        warn(str(block.error(blank.arg_true()[0], message)))
+    rows = cells.to_series().is_null().arg_true()
+    if len(rows) and rows[0] < cells.height - len(rows):
+        warn(str(block.error(rows[0], "blank lines are skipped. For a missing value, write NA.")))
     return rows
 
 

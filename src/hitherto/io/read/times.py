@@ -39,7 +39,7 @@ class Stamp(Form):
         if re.search(r"%[-_0]?[HIklTRXcsr+]", every):
             values = cells.str.to_datetime(written, time_unit=unit, strict=False, cache=False)
         else:
-            values = cells.str.to_date(written, strict=False, cache=False)
+            values = cells.str.to_date(written, strict=False)
         if re.search("%[:#]*z|%\\+", written):
             values = values.dt.replace_time_zone(None)
         if "%y" in written:
