@@ -1,15 +1,19 @@
 """Several output columns held as one value, in whichever form is cheapest to make."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
-from hitherto.core.columns import Column
+from hitherto.core.columns import Categories, Column, as_numbers
 from hitherto.core.errors import PlanError
 from hitherto.kernels.arrays import Array, Bytes, Codes, Floats, Ints, Mask
+from hitherto.kernels.bitmaps import mark_present
+from hitherto.kernels.threads import in_chunks
 
 MAX_DENSE_BYTES = 8 * 2**30
+# So many rows are still in the cache when their bitmap is made. A multiple of 8.
+_CACHED_ROWS = 1 << 16
 
 
 @dataclass(slots=True, eq=False)
@@ -79,6 +83,30 @@ class Sparse:
 
 Wide = Dense | Indicators | Sparse
 Block = Column | Wide
+
+
+def real_block(width: int, n: int, write: Callable[[slice, Floats], object]) -> Dense:
+    """Make real columns on all threads. `write(rows, out)` fills `out`, which is those rows."""
+    values = np.empty((width, n))
+    if n <= _CACHED_ROWS:
+        write(slice(None), values)
+        return Dense(values)
+    present = np.empty((width, (n + 7) // 8), np.uint8)
+
+    def write_and_mark(rows: slice) -> None:
+        write(rows, values[:, rows])
+        mark_present(values, rows.start, rows.stop, present)
+
+    in_chunks(write_and_mark, n, _CACHED_ROWS)
+    return Dense(values, present)
+
+
+def numbers_at(column: Column, rows: slice) -> Floats:
+    """Some rows as floats. Integers widened a stretch at a time never leave the cache."""
+    if isinstance(column, Categories):
+        return as_numbers(Categories(column.codes[rows], column.levels))
+    assert isinstance(column, np.ndarray)
+    return column[rows].astype(np.float64, copy=False)
 
 
 def dense_zeros(width: int, n: int, dtype: np.typing.DTypeLike) -> Array:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from hitherto.core.columns import Categories, Column, Text, is_missing
+from hitherto.core.columns import Categories, Column, Text, is_missing, take
 from hitherto.core.times import Times
 from hitherto.kernels.arrays import Codes
 
@@ -29,6 +29,13 @@ def as_categories(column: Column) -> Categories:
     return Categories(codes, distinct.tolist())
 
 
+def compact(column: Categories) -> Categories:
+    """The same values without the levels that no row holds."""
+    used, codes = np.unique(np.append(np.int32(-1), column.codes), return_inverse=True)
+    levels = [column.levels[code] for code in used[1:].tolist()]
+    return Categories(codes[1:].astype(np.int32) - np.int32(1), levels)
+
+
 def recode(column: Column, places: Mapping[Any, int], unseen: int, missing: int = -1) -> Codes:
     """Each row's entry in `places`; `unseen` for a level that has none."""
     found = as_categories(column)
@@ -47,3 +54,16 @@ def group_codes(keys: Sequence[Column]) -> tuple[Codes, int]:
         pairs = as_categories(codes.astype(np.int64) * (len(other.levels) + 1) + other.codes)
         codes, count = pairs.codes, len(pairs.levels)
     return codes, count
+
+
+def count_levels(column: Column) -> dict[Any, int]:
+    """The number of rows at each level that occurs; None counts the missing values."""
+    found = as_categories(column)
+    counts = np.bincount(found.codes + 1, minlength=len(found.levels) + 1).tolist()
+    return {level: n for level, n in zip([None, *found.levels], counts, strict=True) if n}
+
+
+def level_at(column: Column, row: int) -> Any:
+    """One row's level, or None."""
+    found = as_categories(take(column, np.array([row])))
+    return None if found.codes[0] < 0 else found.levels[found.codes[0]]

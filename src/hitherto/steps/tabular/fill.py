@@ -1,0 +1,160 @@
+"""Values in place of missing ones."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from hitherto.core.binding import Bound, Context, Historic, RowWise, State, Training
+from hitherto.core.blocks import Block, Dense, real_block, unpack
+from hitherto.core.columns import Categories, Column, Text, as_numbers
+from hitherto.core.delay import Delay
+from hitherto.core.errors import ColumnError, PlanError, did_you_mean, shorten
+from hitherto.core.fields import NUMERIC, Field, Kind
+from hitherto.core.past import Past
+from hitherto.core.reach import Window
+from hitherto.core.step import Input, Step
+from hitherto.core.times import NO_TIME, Times
+from hitherto.kernels.arrays import Floats
+from hitherto.kernels.elementwise import fill_missing
+from hitherto.steps.levels import as_level, spell_level
+from hitherto.steps.tabular.arguments import check_value, inputs_of
+from hitherto.steps.tabular.last_known import LastKnown
+from hitherto.steps.tabular.moments import means
+
+_WAYS = ("mean", "median", "last")
+
+
+class Fill(Step):
+    """Its inputs under their own names, with something in place of each missing value.
+
+    >>> import polars as pl, hitherto as ht
+    >>> table = pl.DataFrame({"age": [20, None, 40], "city": ["Oslo", None, "Lima"]})
+    >>> plan = ht.Plan([ht.Fill("age"), ht.Fill("city", how="last")])
+    >>> plan.fit_transform(table).to_dict(as_series=False)
+    {'age': [20.0, 30.0, 40.0], 'city': ['Oslo', 'Oslo', 'Lima']}
+
+    A filled column is known no sooner than its input.
+
+    Args:
+        *xs: Columns or steps.
+        how: The `"mean"` or `"median"` of the training rows, or the entity's `"last"` value.
+        value: A number, string or date to use instead. With `how="last"`, it fills the rows
+            before an entity's first value.
+    """
+
+    keeps_delay = True
+
+    def __init__(
+        self,
+        *xs: Input | Sequence[Input],
+        how: str = "mean",
+        value: Any = None,
+        name: str | None = None,
+    ) -> None:
+        super().__init__(*inputs_of(xs), name=name)
+        if how not in _WAYS:
+            raise PlanError(
+                f"how= cannot be {shorten(repr(how))}. {did_you_mean(how, _WAYS)} "
+                "For a constant, use value=."
+            )
+        if how == "median" and value is not None:
+            raise PlanError("Give how='median' or value=, not both.")
+        self.how = how
+        self.value = None if value is None else check_value(value, "value")
+
+    def reaches(self, delay: Delay) -> list[Window]:
+        return [Window(None, delay)] if self.how == "last" else []
+
+    def learn(self, context: Context, training: Training) -> State:
+        if self.how == "last" or self.value is not None:
+            return None
+        for field in context.fields:
+            if field.kind not in NUMERIC:
+                raise ColumnError(
+                    f"{field.name!r} holds {field.sort}, with no {self.how}. "
+                    "Fill it with value=, or with how='last'."
+                )
+        fills = means(training) if self.how == "mean" else list(map(_median, training.sample()))
+        for field, fill in zip(context.fields, fills, strict=True):
+            if math.isnan(fill):
+                raise ColumnError(
+                    f"{field.name!r} has no {self.how} in the training rows: it is all missing, "
+                    "or holds both infinities. Fit on more rows, or fill it with value=."
+                )
+        return fills
+
+    def bind(self, context: Context, state: State) -> Bound:
+        fields = [field.renamed(field.name) for field in context.fields]
+        fills: list[Any] = []
+        if self.value is not None:
+            fills = [as_level(field, self.value) for field in fields]
+            fields = list(map(_admitting, fields, fills))
+        elif self.how != "last":
+            fills = state
+            fields = [
+                Field(field.name, note=f"{self.how} {fill:.6g}")
+                for field, fill in zip(fields, fills, strict=True)
+            ]
+        if self.how != "last":
+            return RowWise(fields, lambda columns: _filled(columns, fills))
+        last = LastKnown(self.key, context.fields)
+
+        def compute(past: Past, columns: list[Column]) -> list[Block]:
+            blocks = last.compute(past, columns)
+            return _filled(unpack(blocks), fills) if fills else blocks
+
+        return Historic(fields, compute, last.fold)
+
+
+def _median(column: Column) -> float:
+    values = as_numbers(column)
+    values = values[values == values]
+    if not len(values):
+        return math.nan
+    middle = len(values) // 2
+    values.partition(middle)
+    high = float(values[middle])
+    return high if len(values) % 2 else float(values[:middle].max()) / 2 + high / 2
+
+
+def _admitting(field: Field, fill: Any) -> Field:
+    """The field, widened so that it can hold the value."""
+    whole = isinstance(fill, int) and abs(fill) < 2**31
+    if (field.kind is Kind.FLAG and fill not in (0, 1)) or (
+        field.kind is Kind.INTEGER and not whole
+    ):
+        field = replace(field, kind=Kind.REAL)
+    if field.levels is not None and fill not in field.levels:
+        labels = field.labels and (*field.labels, spell_level(field, fill))
+        field = replace(field, levels=(*field.levels, fill), labels=labels)
+    return field
+
+
+def _filled(columns: list[Column], fills: list[Any]) -> list[Block]:
+    reals = [c for c in columns if isinstance(c, np.ndarray) and c.dtype == np.float64]
+    if reals and len(reals) == len(columns):
+        return [_filled_reals(reals, fills)]
+    return list(map(_filled_column, columns, fills))
+
+
+def _filled_reals(columns: list[Floats], fills: list[float]) -> Dense:
+    def write(rows: slice, out: Floats) -> None:
+        for place, values in enumerate(columns):
+            fill_missing(values[rows], float(fills[place]), out[place])
+
+    return real_block(len(columns), len(columns[0]), write)
+
+
+def _filled_column(column: Column, fill: Any) -> Block:
+    if isinstance(column, Text):
+        return Text(column.series.fill_null(fill)) if column.series.has_nulls() else column
+    if isinstance(column, Times):
+        return column.like(np.where(column.ticks == NO_TIME, fill // column.unit, column.ticks))
+    if isinstance(column, Categories):
+        levels = column.levels if fill in column.levels else [*column.levels, fill]
+        code = np.int32(levels.index(fill))
+        return Categories(np.where(column.codes < 0, code, column.codes), levels)
+    return _filled_reals([column], [fill]) if column.dtype == np.float64 else column

@@ -1,0 +1,157 @@
+"""Products of numbers and categories."""
+
+import math
+from collections.abc import Sequence
+from itertools import count, islice, product
+
+import numpy as np
+
+from hitherto.core.binding import Bound, Context, RowWise, State, Training
+from hitherto.core.blocks import Block, Dense, Indicators, real_block
+from hitherto.core.columns import Column, as_numbers
+from hitherto.core.errors import PlanError
+from hitherto.core.fields import Field, Kind
+from hitherto.core.step import Input, Step, as_step
+from hitherto.kernels.arrays import Codes, Floats, Mask
+from hitherto.kernels.elementwise import multiply
+from hitherto.kernels.indicators import cross_codes
+from hitherto.kernels.threads import in_chunks
+from hitherto.steps.tabular.arguments import check_flag, inputs_of
+from hitherto.steps.tabular.encoding import Encoding, check_width, learn_levels
+from hitherto.steps.tabular.one_hot import OneHot
+
+
+class Interact(Step):
+    """Every product of one column from each input, with categories one-hot encoded first.
+
+    >>> import polars as pl, hitherto as ht
+    >>> table = pl.DataFrame({"age": [20, 30], "kids": [1, 2], "plan": ["free", "pro"]})
+    >>> plan = ht.Plan([ht.Interact("age", "kids"), ht.Interact("age", "plan")])
+    >>> plan.fit_transform(table).to_dict(as_series=False)
+    {'age_x_kids': [20.0, 60.0], 'age_x_plan_free': [20.0, 0.0], 'age_x_plan_pro': [0.0, 30.0]}
+
+    Text, buckets and calendar parts are categories. To treat a column of numbers as one, or to
+    pool rare levels, pass it as `OneHot(...)`. Where a number is missing, so are its products.
+
+    Args:
+        *xs: Two or more columns or steps.
+        drop_first: Leave out each category's first level. A `OneHot` keeps its own setting.
+    """
+
+    def __init__(
+        self, *xs: Input | Sequence[Input], drop_first: bool = False, name: str | None = None
+    ) -> None:
+        self.factors = tuple(map(as_step, inputs_of(xs)))
+        if len(self.factors) < 2:
+            raise PlanError("An interaction needs at least two columns or steps.")
+        self.drop_first = check_flag(drop_first, "drop_first")
+        # A one-hot is encoded here, from its own inputs, so that it is never spread out.
+        super().__init__(*(x for factor in self.factors for x in _inputs(factor)), name=name)
+
+    def learn(self, context: Context, training: Training) -> State:
+        categories = self._categories(context)
+        most = {place: one_hot.max_levels for place, one_hot in categories.items()}
+        return learn_levels(context, training, most)
+
+    def bind(self, context: Context, state: State) -> Bound:
+        inputs = context.fields
+        encodings = {
+            place: Encoding(inputs[place], learned, one_hot.drop_first)
+            for (place, one_hot), learned in zip(
+                self._categories(context).items(), state, strict=True
+            )
+        }
+        names = [encodings[p].names if p in encodings else [f.name] for p, f in enumerate(inputs)]
+        places = self._places(context)
+        width = math.prod(sum(len(names[place]) for place in own) for own in places)
+        check_width(width, "This interaction", context.output)
+
+        flags = [p for p, f in enumerate(inputs) if f.kind is Kind.FLAG and p not in encodings]
+        reals = [p for p in range(len(inputs)) if p not in encodings and p not in flags]
+        for place in reals:
+            inputs[place].require_numbers()
+        fields: list[Field] = []
+        # Each product, as the places of its indicators and those of its real numbers.
+        terms = []
+        for term in product(*places):
+            numbers = [place for place in term if place in reals]
+            terms.append(([place for place in term if place not in numbers], numbers))
+            kind = Kind.REAL if numbers else Kind.FLAG
+            fields += [Field("_x_".join(n), kind) for n in product(*(names[p] for p in term))]
+
+        def compute(columns: list[Column]) -> list[Block]:
+            hot = {place: e.indicators(columns[place]) for place, e in encodings.items()}
+            hot |= {place: _as_indicators(columns[place]) for place in flags}
+            values = {place: as_numbers(columns[place]) for place in reals}
+            return [
+                _product([hot[place] for place in crossed], [values[place] for place in numbers])
+                for crossed, numbers in terms
+            ]
+
+        return RowWise(fields, compute)
+
+    def _places(self, context: Context) -> list[list[int]]:
+        """For each factor, the places of its columns among all the inputs'."""
+        widths, places = map(len, context.inputs), count()
+        return [
+            list(islice(places, sum(islice(widths, len(_inputs(factor))))))
+            for factor in self.factors
+        ]
+
+    def _categories(self, context: Context) -> dict[int, OneHot]:
+        """The place of each category, and a one-hot with its settings."""
+        fields, categories = context.fields, {}
+        for factor, places in zip(self.factors, self._places(context), strict=True):
+            if isinstance(factor, OneHot) and factor.name is None:
+                categories |= dict.fromkeys(places, factor)
+            elif own := [place for place in places if fields[place].is_category]:
+                categories |= dict.fromkeys(own, OneHot(factor, drop_first=self.drop_first))
+        return categories
+
+
+def _inputs(factor: Step) -> tuple[Step, ...]:
+    return factor.inputs if isinstance(factor, OneHot) and factor.name is None else (factor,)
+
+
+def _as_indicators(flag: Column) -> Indicators:
+    values = flag if isinstance(flag, np.ndarray) else as_numbers(flag)
+    missing = np.isnan(values) if values.dtype.kind == "f" else None
+    return Indicators(np.subtract(values == 1, 1, dtype=np.int32), 1, missing=missing)
+
+
+def _product(crossed: list[Indicators], numbers: list[Floats]) -> Block:
+    if not crossed:
+        return _multiplied(numbers)
+    codes, width = crossed[0].codes, crossed[0].width
+    for other in crossed[1:]:
+        codes, width = _crossed(codes, other), width * other.width
+    masks = [block.missing for block in crossed if block.missing is not None]
+    weights = None
+    if numbers:
+        weights = _multiplied(numbers).values[0] if numbers[1:] else numbers[0]
+        masks.append(np.isnan(weights))
+    missing: Mask | None = None
+    for mask in masks:
+        if np.count_nonzero(mask):
+            missing = mask if missing is None else missing | mask
+    return Indicators(codes, width, weights, missing)
+
+
+def _crossed(codes: Codes, other: Indicators) -> Codes:
+    out = np.empty_like(codes)
+    in_chunks(
+        lambda rows: cross_codes(codes[rows], other.codes[rows], other.width, out[rows]),
+        len(out),
+        1 << 19,
+    )
+    return out
+
+
+def _multiplied(numbers: list[Floats]) -> Dense:
+    def write(rows: slice, out: Floats) -> None:
+        so_far = numbers[0][rows]
+        for values in numbers[1:]:
+            multiply(so_far, values[rows], out[0])
+            so_far = out[0]
+
+    return real_block(1, len(numbers[0]), write)

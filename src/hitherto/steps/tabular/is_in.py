@@ -1,0 +1,77 @@
+"""Flags for chosen values."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from hitherto.core.binding import Bound, Context, RowWise, State
+from hitherto.core.blocks import Block
+from hitherto.core.categories import recode
+from hitherto.core.columns import Column
+from hitherto.core.errors import ColumnError, did_you_mean
+from hitherto.core.fields import Field, Kind
+from hitherto.core.literals import as_tuple
+from hitherto.core.step import Input, Step
+from hitherto.steps.levels import as_level, is_calendar_part, level_names, show_level
+from hitherto.steps.tabular.arguments import check_value, inputs_of
+from hitherto.steps.tabular.encoding import any_below
+
+_VALUES_IN_NAME = 4
+
+
+class IsIn(Step):
+    """1 where a value is among those given, and 0 where it is not.
+
+    >>> import polars as pl, hitherto as ht
+    >>> table = pl.DataFrame({"pay": ["card", "cash", None]})
+    >>> ht.Plan([ht.IsIn("pay", ["card", "app"])]).fit_transform(table).to_dict(as_series=False)
+    {'pay_in_card_app': [1, 0, 0]}
+
+    Args:
+        x: A column or step of any type, or a list of them.
+        values: Numbers, strings or dates. None among them matches a missing value. A calendar
+            part also takes its levels' names, as in `IsIn(Calendar("month"), ["jul", "aug"])`.
+    """
+
+    def __init__(
+        self, x: Input | Sequence[Input], values: Sequence[Any], *, name: str | None = None
+    ) -> None:
+        super().__init__(*inputs_of([x]), name=name)
+        given = as_tuple(values, "value")
+        self.values = [check_value(value, "values") for value in given if value is not None]
+        self.takes_missing = None in given
+
+    def bind(self, context: Context, state: State) -> Bound:
+        fields, tests = [], []
+        for field in context.fields:
+            wanted = dict.fromkeys((_level(field, value) for value in self.values), 1)
+            names = level_names(field, list(wanted)[:_VALUES_IN_NAME])
+            names += [f"and_{len(wanted) - len(names)}_more"] * (len(wanted) > len(names))
+            names += ["missing"] * self.takes_missing
+            fields.append(Field("_".join([field.name, "in", *names]), Kind.FLAG))
+            stays_missing = is_calendar_part(field) and not self.takes_missing
+            tests.append((wanted, -1 if stays_missing else int(self.takes_missing)))
+
+        def compute(columns: list[Column]) -> list[Block]:
+            return [_flags(column, *test) for column, test in zip(columns, tests, strict=True)]
+
+        return RowWise(fields, compute)
+
+
+def _flags(column: Column, wanted: dict[Any, int], missing: int) -> Column:
+    codes = recode(column, wanted, 0, missing)
+    if missing < 0 and any_below(codes, 0):
+        return np.where(codes < 0, np.nan, codes)
+    return codes.astype(np.uint8)
+
+
+def _level(field: Field, value: Any) -> Any:
+    level = as_level(field, value)
+    # Real numbers have levels only because pandas listed those that happened to occur.
+    if field.levels is not None and field.kind is not Kind.REAL and level not in field.levels:
+        raise ColumnError(
+            f"{field.name!r} is never {show_level(field, level)}. "
+            + did_you_mean(value, map(str, field.levels))
+        )
+    return level

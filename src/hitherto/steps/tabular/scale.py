@@ -1,0 +1,60 @@
+"""Standardised numbers."""
+
+import math
+from collections.abc import Sequence
+
+from hitherto.core.binding import Bound, Context, RowWise, State, Training
+from hitherto.core.blocks import Block, numbers_at, real_block
+from hitherto.core.columns import Column
+from hitherto.core.errors import ColumnError
+from hitherto.core.fields import Field
+from hitherto.core.step import Input, Step
+from hitherto.kernels.arrays import Floats
+from hitherto.kernels.elementwise import standardise
+from hitherto.steps.tabular.arguments import inputs_of
+from hitherto.steps.tabular.moments import means_and_stds
+
+
+class Scale(Step):
+    """Standardised values: (x - mean) / std, both from the training rows.
+
+    >>> import polars as pl, hitherto as ht
+    >>> table = pl.DataFrame({"age": [20, 40, None]})
+    >>> ht.Plan([ht.Scale("age")]).fit_transform(table).to_dict(as_series=False)
+    {'age_scaled': [-1.0, 1.0, None]}
+
+    The standard deviation divides by n, as scikit-learn's does. A constant column is only centred.
+
+    Args:
+        x: A column or step of numbers, or a list of them.
+    """
+
+    def __init__(self, x: Input | Sequence[Input], *, name: str | None = None) -> None:
+        super().__init__(*inputs_of([x]), name=name)
+
+    def learn(self, context: Context, training: Training) -> State:
+        state = []
+        for field, (mean, std) in zip(context.numbers(), means_and_stds(training), strict=True):
+            if not math.isfinite(mean + std):
+                raise ColumnError(
+                    f"{field.name!r} has no finite mean and spread in the training rows: it is "
+                    "all missing, or holds an infinity. Fill or remove those values first."
+                )
+            state.append({"mean": mean, "std": std})
+        return state
+
+    def bind(self, context: Context, state: State) -> Bound:
+        scales = [(float(learned["mean"]), float(learned["std"]) or 1.0) for learned in state]
+
+        def compute(columns: list[Column]) -> list[Block]:
+            def write(rows: slice, out: Floats) -> None:
+                for place, (mean, std) in enumerate(scales):
+                    standardise(numbers_at(columns[place], rows), mean, std, out[place])
+
+            return [real_block(len(columns), len(columns[0]), write)] if columns else []
+
+        fields = [
+            Field(f"{field.name}_scaled", note="mean {mean:.6g}, std {std:.6g}".format(**learned))
+            for field, learned in zip(context.numbers(), state, strict=True)
+        ]
+        return RowWise(fields, compute)
