@@ -1,32 +1,52 @@
 """Any column seen as categories: its distinct values, and each row's code."""
 
+import weakref
+from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-import polars as pl
 
-from hitherto.core.columns import Categories, Column, Text, is_missing, take
-from hitherto.core.times import Times
-from hitherto.kernels.arrays import Codes
+from hitherto.core.columns import Categories, Column, Text, take
+from hitherto.core.factorise import factorise
+from hitherto.core.times import NO_TIME, Times
+from hitherto.kernels.arrays import Array, Codes, Ints
+from hitherto.kernels.factorise import count_each, look_up
+from hitherto.kernels.threads import in_chunks
+
+# Up to this many rows, a dict is done before a hash table is set up.
+_FEW_ROWS = 100
+# Integers that span no more than this are their own codes.
+_NARROW = 1 << 12
+# These passes are so quick that only long stretches repay a thread.
+_SCAN_ROWS = 1 << 19
+
+# The categories of text, by the id of its series and for as long as that lives.
+_of_text: dict[int, Categories] = {}
 
 
 def as_categories(column: Column) -> Categories:
-    """Codes and levels. The levels of times are nanoseconds since 1970."""
+    """Codes and levels. The levels of times are nanoseconds since 1970.
+
+    >>> found = as_categories(np.array([7.0, np.nan, 2.5, 7.0]))
+    >>> found.codes.tolist(), found.levels
+    ([0, -1, 1, 0], [7.0, 2.5])
+    """
     if isinstance(column, Categories):
         return column
-    if isinstance(column, Text):
-        levels = column.series.drop_nulls().unique(maintain_order=True)
-        ranks = column.series.cast(pl.Enum(levels)).to_physical().cast(pl.Int32)
-        return Categories(ranks.fill_null(-1).to_numpy(writable=True), levels.to_list())
-    present = ~is_missing(column)
-    values = column.ticks if isinstance(column, Times) else column
-    distinct, inverse = np.unique(values[present], return_inverse=True)
-    codes = np.full(len(values), -1, np.int32)
-    codes[present] = inverse
-    if isinstance(column, Times):
-        return Categories(codes, [tick * (column.unit or 1) for tick in distinct.tolist()])
-    return Categories(codes, distinct.tolist())
+    if len(column) <= _FEW_ROWS:
+        places: dict[Any, int] = {}
+        codes = [-1 if v is None else places.setdefault(v, len(places)) for v in _listed(column)]
+        return Categories(np.array(codes, np.int32), list(places))
+    if not isinstance(column, Text):
+        return _factorised(column)
+    if id(column.series) not in _of_text:
+        # A handle that no one else holds cannot be changed in place.
+        column.series = series = column.series.clone()
+        _of_text[id(series)] = found = _factorised(column)
+        weakref.finalize(series, _of_text.pop, id(series))
+        return found
+    return _of_text[id(column.series)]
 
 
 def compact(column: Categories) -> Categories:
@@ -38,9 +58,36 @@ def compact(column: Categories) -> Categories:
 
 def recode(column: Column, places: Mapping[Any, int], unseen: int, missing: int = -1) -> Codes:
     """Each row's entry in `places`; `unseen` for a level that has none."""
-    found = as_categories(column)
-    lookup = [places.get(level, unseen) for level in found.levels]
-    return np.array([*lookup, missing], np.int32)[found.codes]
+    few = len(column) <= _FEW_ROWS
+    index = None if few else _Index.of(column)
+    levels = _listed(column) if index is None else index.levels
+    table = np.array([missing if v is None else places.get(v, unseen) for v in levels], np.int32)
+    if index is None:
+        return table
+    out = np.empty(len(column), np.int32)
+    values, least, _ = index
+    in_chunks(lambda rows: look_up(values[rows], least, table, out[rows]), len(out), _SCAN_ROWS)
+    return out
+
+
+def count_levels(column: Column) -> dict[Any, int]:
+    """The number of rows at each level that occurs; None counts the missing values."""
+    if len(column) <= _FEW_ROWS:
+        return Counter(_listed(column))
+    values, least, levels = _Index.of(column)
+
+    def count(rows: slice) -> Ints:
+        counts = np.zeros(len(levels), np.int64)
+        count_each(values[rows], least, counts)
+        return counts
+
+    counts = np.sum(in_chunks(count, len(values), max(_SCAN_ROWS, 8 * len(levels))), axis=0)
+    return {level: n for level, n in zip(levels, counts.tolist(), strict=True) if n}
+
+
+def level_at(column: Column, row: int) -> Any:
+    """One row's level, or None."""
+    return _listed(take(column, np.array([row])))[0]
 
 
 def group_codes(keys: Sequence[Column]) -> tuple[Codes, int]:
@@ -48,22 +95,72 @@ def group_codes(keys: Sequence[Column]) -> tuple[Codes, int]:
 
     A missing key is a key like any other.
     """
-    first, *others = map(as_categories, keys)
-    codes, count = first.codes + np.int32(1), len(first.levels) + 1
-    for other in others:
-        pairs = as_categories(codes.astype(np.int64) * (len(other.levels) + 1) + other.codes)
-        codes, count = pairs.codes, len(pairs.levels)
+    codes, count = _key_codes(keys[0])
+    for key in keys[1:]:
+        own, bound = _key_codes(key)
+        pairs = np.multiply(codes, bound, dtype=np.int64)
+        pairs += own
+        codes, count = _key_codes(pairs)
     return codes, count
 
 
-def count_levels(column: Column) -> dict[Any, int]:
-    """The number of rows at each level that occurs; None counts the missing values."""
-    found = as_categories(column)
-    counts = np.bincount(found.codes + 1, minlength=len(found.levels) + 1).tolist()
-    return {level: n for level, n in zip([None, *found.levels], counts, strict=True) if n}
+class _Index(NamedTuple):
+    """Row `i` holds `levels[values[i] - least]`, which is None if it is missing."""
+
+    values: Array
+    least: int
+    levels: Sequence[Any]
+
+    @classmethod
+    def of(cls, column: Column) -> "_Index":
+        if isinstance(column, np.ndarray) and (span := _span(column, _NARROW)):
+            return cls(column, span.start, span)
+        found = as_categories(column)
+        return cls(found.codes, -1, [None, *found.levels])
 
 
-def level_at(column: Column, row: int) -> Any:
-    """One row's level, or None."""
-    found = as_categories(take(column, np.array([row])))
-    return None if found.codes[0] < 0 else found.levels[found.codes[0]]
+def _key_codes(key: Column) -> tuple[Codes, int]:
+    """As `group_codes`, of one key. No level is needed, so none is made where that costs."""
+    n = len(key)
+    if n > _FEW_ROWS and isinstance(key, np.ndarray) and (span := _span(key, n)):
+        values, least, bound = key, span.start, len(span)
+    elif n > _FEW_ROWS and isinstance(key, np.ndarray | Times):
+        values, firsts = factorise(key)
+        least, bound = -1, len(firsts) + 1
+    else:
+        found = as_categories(key)
+        values, least, bound = found.codes, -1, len(found.levels) + 1
+    out = np.empty(n, np.int32)
+    in_chunks(
+        lambda rows: np.subtract(values[rows], least, out[rows], dtype=np.int64, casting="unsafe"),
+        n,
+        _SCAN_ROWS,
+    )
+    return out, bound
+
+
+def _span(values: Array, most: int) -> range | None:
+    """The range that holds these integers, if it is no longer than `most`."""
+    if values.dtype.kind not in "iu":
+        return None
+    ends = in_chunks(lambda rows: (values[rows].min(), values[rows].max()), len(values), _SCAN_ROWS)
+    low, high = min(int(low) for low, _ in ends), max(int(high) for _, high in ends)
+    return range(low, high + 1) if high - low < most and high < 2**63 else None
+
+
+def _factorised(column: Array | Text | Times) -> Categories:
+    codes, firsts = factorise(column)
+    levels = take(column, firsts)
+    return Categories(codes, levels.tolist() if isinstance(levels, np.ndarray) else _listed(levels))
+
+
+def _listed(column: Column) -> list[Any]:
+    """Each row's level, or None."""
+    if isinstance(column, np.ndarray):
+        return [value if value == value else None for value in column.tolist()]
+    if isinstance(column, Categories):
+        return [column.levels[code] if code >= 0 else None for code in column.codes.tolist()]
+    if isinstance(column, Text):
+        return column.series.to_list()
+    unit = column.unit or 1
+    return [None if tick == NO_TIME else tick * unit for tick in column.ticks.tolist()]
