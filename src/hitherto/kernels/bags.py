@@ -1,0 +1,154 @@
+"""From runs of word numbers to n-grams, counts and weighted sparse rows.
+
+Text `i` owns `tokens[starts[i]:ends[i]]`. A token is twice its term's number, plus 1 if it opens
+a sentence.
+"""
+
+import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
+
+from hitherto.kernels.arrays import Array, Codes, Floats, Ints
+from hitherto.kernels.jit import kernel
+
+_ONE = np.uint64(1)
+
+
+@kernel
+def renumber(tokens: Codes, starts: Ints, ends: Ints, numbers: Codes) -> None:
+    """Give each token its new number in place, and close up over those whose number is -1."""
+    for row in range(len(starts)):
+        kept, opens = starts[row], 0
+        for at in range(starts[row], ends[row]):
+            opens |= tokens[at] & 1
+            number = numbers[np.uint32(tokens[at] >> 1)]
+            tokens[np.uint64(kept)] = 2 * number + opens
+            kept += number >= 0
+            opens &= number >> 31
+        ends[row] = kept
+
+
+@kernel
+def add_ngrams(
+    tokens: Codes,
+    starts: Ints,
+    ends: Ints,
+    longest: int,
+    words: int,
+    salt: np.uint64,
+    slots: Codes,
+    pairs: Ints,
+    out: Codes,
+    bounds: Ints,
+) -> int:
+    """Write each word to `out`, then the n-grams that start with it; say how many are distinct.
+
+    N-gram `words + i` is the term `pairs[i] >> 32` followed by the word in the low bits.
+    `slots` is a hash table: zeros, and a power of two long.
+    """
+    shift, mask = np.uint64(64 - trailing_zeros(len(slots))), len(slots) - 1
+    count = written = bounds[0] = 0
+    for row in range(len(starts)):
+        for at in range(starts[row], ends[row]):
+            term = np.int64(tokens[at] >> 1)
+            out[written] = 2 * term
+            written += 1
+            for ahead in range(at + 1, min(at + longest, ends[row])):
+                if tokens[ahead] & 1:
+                    break
+                pair = term << 32 | tokens[ahead] >> 1
+                mixed = np.uint64(pair) * salt
+                slot = np.int64((mixed ^ mixed >> np.uint64(32)) * salt >> shift)
+                while slots[slot] and pairs[slots[slot] - 1] != pair:
+                    slot = (slot + 1) & mask
+                if not slots[slot]:
+                    pairs[count] = pair
+                    count += 1
+                    slots[slot] = count
+                term = words + slots[slot] - 1
+                out[written] = 2 * term
+                written += 1
+        bounds[row + 1] = written
+    return count
+
+
+@kernel
+def count_texts(tokens: Codes, starts: Ints, ends: Ints, last_row: Codes, texts: Codes) -> None:
+    """Add to `texts` the number of texts that hold each term. `last_row` starts as zeros."""
+    for row in range(len(starts)):
+        for at in range(starts[row], ends[row]):
+            term = np.uint32(tokens[np.uint64(at)] >> 1)
+            texts[term] += last_row[term] != row + 1
+            last_row[term] = row + 1
+
+
+@kernel
+def count_columns(
+    tokens: Codes, starts: Ints, ends: Ints, columns: Codes, last_row: Codes, sizes: Ints
+) -> None:
+    """How many distinct terms of each text have a column. `last_row` starts as zeros."""
+    for row in range(len(starts)):
+        size = 0
+        for at in range(starts[row], ends[row]):
+            term = np.uint32(tokens[np.uint64(at)] >> 1)
+            size += (last_row[term] != row + 1) & (columns[term] >= 0)
+            last_row[term] = row + 1
+        sizes[row] = size
+
+
+@kernel
+def fill_rows(
+    tokens: Codes,
+    starts: Ints,
+    ends: Ints,
+    columns: Codes,
+    counts: Codes,
+    marks: Array,
+    indptr: Ints,
+    indices: Codes,
+    values: Floats,
+) -> None:
+    """Write each text's columns in rising order, and how often it holds each.
+
+    No sort is needed: columns are marked in a tree of bits three levels deep, then read off it.
+    `marks` holds the levels as rows of zeros; `counts`, one per column, may hold anything.
+    """
+    for row in range(len(starts)):
+        for at in range(starts[row], ends[row]):
+            found = columns[np.uint32(tokens[np.uint64(at)] >> 1)]
+            if found >= 0:
+                column = np.int64(np.uint32(found))
+                leaf = marks[0, column >> 6]
+                seen = np.int32(leaf >> np.uint64(column & 63) & _ONE)
+                counts[column] = counts[column] * seen + 1
+                marks[0, column >> 6] = leaf | _ONE << np.uint64(column & 63)
+                marks[1, column >> 12] |= _ONE << np.uint64(column >> 6 & 63)
+                marks[2, column >> 18] |= _ONE << np.uint64(column >> 12 & 63)
+        written = np.uint64(indptr[row])
+        for root in range((len(counts) >> 18) + 1):
+            while marks[2, root]:
+                branch = root << 6 | np.int64(trailing_zeros(marks[2, root]))
+                marks[2, root] &= marks[2, root] - _ONE
+                twigs, marks[1, branch] = marks[1, branch], 0
+                while twigs:
+                    twig = np.uint64(branch << 6) | trailing_zeros(twigs)
+                    leaf = marks[0, twig]
+                    place = twig << np.uint64(6) | trailing_zeros(leaf)
+                    marks[0, twig] = leaf = leaf & leaf - _ONE
+                    # Moving on without a branch: how many marks a leaf has is unpredictable.
+                    twigs &= twigs - np.uint64(leaf == 0)
+                    indices[written], values[written] = place, counts[place]
+                    written += _ONE
+
+
+@kernel
+def weigh_rows(indptr: Ints, indices: Codes, values: Floats, weights: Floats, power: int) -> None:
+    """Multiply by each column's weight, then give rows an L1 or L2 norm of 1, unless `power` is 0."""
+    for row in range(len(indptr) - 1):
+        total = 0.0
+        for at in range(np.uint64(indptr[row]), np.uint64(indptr[row + 1])):
+            value = values[at] = values[at] * weights[np.uint32(indices[at])]
+            total += value * value if power == 2 else value
+        if power and total > 0:
+            norm = np.sqrt(total) if power == 2 else total
+            for at in range(np.uint64(indptr[row]), np.uint64(indptr[row + 1])):
+                values[at] /= norm

@@ -1,0 +1,122 @@
+"""What the text steps have in common: their options, their vocabulary and their columns' names."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import polars as pl
+
+from hitherto.core.binding import Bound, Context, RowWise, State, Training
+from hitherto.core.blocks import Block
+from hitherto.core.columns import Column
+from hitherto.core.errors import ColumnError, PlanError, did_you_mean, shorten
+from hitherto.core.fields import Field, Kind
+from hitherto.core.step import Input, Step
+from hitherto.steps.tabular.arguments import check_flag
+from hitherto.steps.text.languages import LANGUAGES
+from hitherto.steps.text.pipeline import Corpus, Pipeline
+from hitherto.steps.text.vocabulary import Learned, learn_vocabulary, read
+
+MAX_NGRAMS = 10
+
+# The fields made of one text column, and the function that fills them.
+Encoder = tuple[Sequence[Field], Callable[[Corpus], Block]]
+
+
+class TextStep(Step):
+    """A step that reads each of its input's columns through the text pipeline."""
+
+    def __init__(
+        self,
+        x: Input,
+        ngrams: int,
+        language: str,
+        stem: bool,
+        stop_words: bool | Sequence[str],
+        min_docs: int,
+        max_terms: int | None,
+        name: str | None,
+    ) -> None:
+        super().__init__(x, name=name)
+        self.pipeline = Pipeline(
+            _check_language(language),
+            check_flag(stem, "stem"),
+            _check_stop_words(stop_words),
+            check_whole(ngrams, "ngrams", 1, MAX_NGRAMS),
+        )
+        self.min_docs = check_whole(min_docs, "min_docs", 1)
+        self.max_terms = None if max_terms is None else check_whole(max_terms, "max_terms", 1)
+
+    def tokens(self, text: str) -> list[str]:
+        """The terms that this step finds in a text, in order. It need not be fitted.
+
+        >>> import hitherto as ht
+        >>> ht.Words("note", ngrams=2).tokens("It's not raining. Winds!")
+        ['not', 'not rain', 'rain', 'wind']
+        """
+        if not isinstance(text, str):
+            raise PlanError(f"tokens() takes one string, not {shorten(repr(text))}.")
+        corpus = self.pipeline.read(pl.Series([text]))
+        return [corpus.terms[token >> 1] for token in corpus.tokens[: corpus.ends[0]].tolist()]
+
+    def learn(self, context: Context, training: Training) -> State:
+        for field in context.fields:
+            if field.sort != "text":
+                raise ColumnError(
+                    f"{field.name!r} holds {field.sort}, but text is needed. "
+                    "Convert it to strings, or use OneHot if it is a category."
+                )
+        return [
+            learn_vocabulary(self.pipeline, training, place, self.min_docs, self.max_terms)
+            for place in range(len(context.fields))
+        ]
+
+    def bind(self, context: Context, state: State) -> Bound:
+        encoders = [self.encoder(*pair) for pair in zip(context.fields, state, strict=True)]
+
+        def compute(columns: list[Column]) -> list[Block]:
+            pairs = zip(encoders, columns, strict=True)
+            return [encode(read(self.pipeline, column)) for (_, encode), column in pairs]
+
+        return RowWise([field for fields, _ in encoders for field in fields], compute)
+
+    def encoder(self, source: Field, learned: Any) -> Encoder:
+        """How one column is encoded, given what was learned from it."""
+        raise NotImplementedError
+
+    def term_fields(
+        self, stem: str, learned: Learned, kind: Kind, note: Callable[[int], str] = lambda _: ""
+    ) -> list[Field]:
+        """A field for each term. `note` adds to what is said of a term in so many texts."""
+        terms, texts = learned["terms"], learned["texts"]
+        if self.pipeline.ngrams > 1:
+            # No word has a hyphen, so the word "a_b" and the pair "a b" keep apart.
+            terms = "\n".join(terms).replace("_", "-").replace(" ", "_").split("\n")
+        notes = {n: f"in {n:,} of {texts:,} texts{note(n)}" for n in set(learned["docs"])}
+        pairs = zip(terms, learned["docs"], strict=True)
+        return [Field(f"{stem}_{term}", kind, note=notes[n]) for term, n in pairs]
+
+
+def check_whole(value: object, what: str, least: int, most: int = 2**63 - 1) -> int:
+    if isinstance(value, bool) or not isinstance(value, int) or not least <= value <= most:
+        limits = f"from {least} to {most:,}" if most < 2**63 - 1 else f"of {least} or more"
+        raise PlanError(f"{what}= takes a whole number {limits}, not {shorten(repr(value))}.")
+    return value
+
+
+def _check_language(language: object) -> str:
+    if isinstance(language, str) and language.lower() in LANGUAGES:
+        return language.lower()
+    coded = next((name for name, known in LANGUAGES.items() if known.code == language != ""), None)
+    hint = f"Write it out: {coded!r}." if coded else did_you_mean(language, LANGUAGES)
+    raise PlanError(
+        f"Unknown language {shorten(repr(language))}. {hint} "
+        "For one that is not listed, leave language= out and pass stem=False, stop_words=False."
+    )
+
+
+def _check_stop_words(words: object) -> bool | tuple[str, ...]:
+    if isinstance(words, bool):
+        return words
+    if isinstance(words, list | tuple) and all(isinstance(word, str) for word in words):
+        return tuple(words)
+    raise PlanError(f"stop_words= is True, False or a list of words, not {shorten(repr(words))}.")
