@@ -6,9 +6,10 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 
 from hitherto.core.blocks import Block
 from hitherto.core.columns import Column
-from hitherto.core.fields import Field
+from hitherto.core.errors import PlanError
+from hitherto.core.fields import Field, Kind
 from hitherto.core.past import Past
-from hitherto.core.reach import Reach
+from hitherto.core.reach import Point, Reach, Window
 from hitherto.core.table import Seeds
 
 T = TypeVar("T")
@@ -34,6 +35,23 @@ class Context:
     def fields(self) -> list[Field]:
         """One per column that `compute` is given."""
         return [field for fields in self.inputs for field in fields]
+
+    @property
+    def windows(self) -> list[Window]:
+        return [reach for reach in self.reaches if isinstance(reach, Window)]
+
+    @property
+    def points(self) -> list[Point]:
+        return [reach for reach in self.reaches if isinstance(reach, Point)]
+
+    def require_clock(self, reason: str) -> None:
+        """Refuse a plan whose time is no clock. `reason` starts the message."""
+        if self.time is None or self.time.kind is not Kind.TIME:
+            found = f"{self.time.name!r} holds integers" if self.time else "the plan has no time="
+            raise PlanError(
+                f"{reason}, but {found}. "
+                "Name a date or datetime column in time=, or count rows with an integer."
+            )
 
     def numbers(self) -> list[Field]:
         """The fields, which must be numeric."""

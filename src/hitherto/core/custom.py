@@ -13,7 +13,6 @@ from hitherto.core.errors import PlanError
 from hitherto.core.fields import NUMERIC, Field, Kind
 from hitherto.core.literals import as_literal
 from hitherto.core.past import Past
-from hitherto.core.reach import Window
 from hitherto.core.times import NANOS, Times
 from hitherto.kernels.arrays import Array, Floats
 
@@ -57,8 +56,7 @@ def bind(step: Any, context: Context, state: State) -> Bound:
         return [out]
 
     if context.reaches:
-        assert isinstance(context.reaches[0], Window)
-        window = context.reaches[0]
+        window = context.windows[0]
         length = "all" if window.over is None else window.over.literal
         return Historic([Field(f"{stem}_{length}")], compute_windows)
     names = [stem] if outputs is None else [f"{stem}_{key}" for key in outputs]

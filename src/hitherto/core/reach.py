@@ -33,6 +33,10 @@ class Window:
         return f"{length}, ending {self.delay} back" if self.delay.spans else length
 
     @property
+    def is_unbounded(self) -> bool:
+        return self.over is None and self.max_gap is None
+
+    @property
     def rows(self) -> int:
         """The rows that a full window spans; 0 unless it counts rows."""
         return 0 if self.over is None else self.over.rows
@@ -45,6 +49,17 @@ class Window:
         if self.current or not self.rows:
             return past.known_end(self.delay, strict=not self.current)
         return np.minimum(past.known_end(self.delay), past.positions)
+
+    def steady_end(self, past: Past) -> int | None:
+        """The first row's end, if each next row's is one further; it may precede its group."""
+        if past.cutoffs or self.delay.clock_spans or (self.delay.strict and past.timeline.ties):
+            return None
+        first, given = past.start, past.given_positions
+        if given is not None:
+            if not past.n or given[-1] - given[0] != past.n - 1:
+                return None
+            first = int(given[0])
+        return first + 1 - max(self.delay.rows, self.delay.strict or not self.current)
 
     def bounds(self, past: Past) -> tuple[Ints, Ints]:
         """Each row's window, as the positions from `starts` up to `ends`.

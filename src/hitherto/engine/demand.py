@@ -7,6 +7,7 @@ import numpy as np
 
 from hitherto.core.binding import Historic
 from hitherto.core.past import Past
+from hitherto.core.reach import Window
 from hitherto.core.spans import HOUR, Span
 from hitherto.core.table import Seeds, Table
 from hitherto.engine.node import Node, descend, groupings_of
@@ -32,13 +33,13 @@ def tail(lookers: Sequence[Node], events: Rows) -> Table:
                 np.minimum.at(starts, timeline.groups_at(positions), positions)
             past = Past.of_all(timeline).pick(starts).at_the_earliest(_slack(node, events.table))
             assert isinstance(node.bound, Historic)
-            if node.bound.fold is None:
-                for reach in node.reaches:
-                    starts = np.minimum(starts, reach.earliest(past))
-            else:
-                at, states = node.bound.fold(past, events.arranged(node.inputs, timeline))
-                seeds[node.step.key] = Seeds(timeline.rows_at(at[at >= 0]), states[at >= 0])
-                starts = np.maximum(at, timeline.offsets[:-1])
+            for reach in node.reaches:
+                earliest = reach.earliest(past)
+                if node.bound.fold and isinstance(reach, Window) and reach.is_unbounded:
+                    at, states = node.bound.fold(past, events.arranged(node.inputs, timeline))
+                    seeds[node.step.key] = Seeds(timeline.rows_at(at[at >= 0]), states[at >= 0])
+                    earliest = np.maximum(at, earliest)
+                starts = np.minimum(starts, earliest)
             needed = [timeline.rows_at(ranges(starts, ends))]
             keep[needed[0]] = True
         for child in node.inputs:

@@ -10,7 +10,7 @@ from hitherto.core.binding import Context, State
 from hitherto.core.delay import Delay
 from hitherto.core.errors import HithertoError, LeakError, PlanError
 from hitherto.core.expressions import Col, PlanTime
-from hitherto.core.fields import Field, Kind
+from hitherto.core.fields import Field
 from hitherto.core.reach import Reach, Window
 from hitherto.core.step import Step
 from hitherto.engine.naming import apply_name, output_fields
@@ -151,16 +151,12 @@ class Graph:
 
     def _context(self, node: Node) -> Context:
         time = self.schema.time
-        clock = next((s for reach in node.reaches for s in reach.spans if s.is_clock), None)
-        if clock and (time is None or time.kind is not Kind.TIME):
-            found = "the plan has no time=" if time is None else f"{time.name!r} holds integers"
-            raise PlanError(
-                f"'{clock}' is clock time, but {found}. "
-                "Name a date or datetime column in time=, or count rows with an integer."
-            )
         inputs = tuple(child.fields for child in node.inputs)
         if node.column is not None:
             inputs = ((self.schema.columns[node.column],),)
         elif isinstance(node.step, PlanTime) and time is not None:
             inputs = ((time,),)
-        return Context(inputs, node.reaches, time, self.output)
+        context = Context(inputs, node.reaches, time, self.output)
+        for span in (span for reach in node.reaches for span in reach.spans if span.is_clock):
+            context.require_clock(f"'{span}' is clock time")
+        return context

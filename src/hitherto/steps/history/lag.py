@@ -59,7 +59,7 @@ class Lag(Step):
         ]
 
     def bind(self, context: Context, state: State) -> Bound:
-        points = [reach for reach in context.reaches if isinstance(reach, Point)]
+        points = context.points
         inputs = context.fields
         numeric = all(field.kind in NUMERIC for field in inputs)
 

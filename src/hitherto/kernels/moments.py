@@ -1,0 +1,325 @@
+"""Counts, extremes, moments and slopes of windows, at a cost per row that ignores their length.
+
+Nothing is ever subtracted from a running sum, so a value that has left a window leaves no trace.
+Sums are of distances from a *centre*, a value inside the window: a flat window's variance is then
+exactly zero, and a large offset costs no precision.
+
+Each row's statistics are written as soon as they are known. Vectorised passes over tiles took 1.7
+times as long, because their stores come in bursts that the arithmetic no longer hides.
+"""
+
+import numpy as np
+from numpy import uint64
+
+from hitherto.kernels.arrays import Bytes, Floats, Ints
+from hitherto.kernels.jit import kernel_with
+
+# `slots[k]` is the row of `out` for statistic `k`, or -1.
+STATISTICS = ("count", "sum", "mean", "min", "max", "var", "std", "skew", "kurt", "slope")
+STATISTICS += ("first", "last")
+COUNT, SUM, MEAN, MIN, MAX, VAR, STD, SKEW, KURT, SLOPE, FIRST, LAST = range(len(STATISTICS))
+
+# Count, sum and sum of squares of the distances, least and greatest value.
+Basic = tuple[float, float, float, float, float]
+# Sums of the distances' cubes and fourth powers; of times, squared times, and times by distances.
+Higher = tuple[float, float, float, float, float]
+# Where the first row's count, sum, mean, min, max, var and std go in the flat output, or -1.
+Places = tuple[int, int, int, int, int, int, int]
+_NO_BASIC = (0.0, 0.0, 0.0, np.inf, -np.inf)
+_NO_HIGHER = (0.0, 0.0, 0.0, 0.0, 0.0)
+
+# Both of those, the centre, the rows since it (0 before any), and the first and last value.
+STATE_WIDTH = 14
+# Past this size a sum of squares may overflow.
+_LARGEST = 1e140
+
+# Callers bring the scratch space, so that no loop counts references.
+kernel = kernel_with(fastmath={"contract"}, _nrt=False)
+inlined = kernel_with(fastmath={"contract"}, _nrt=False, forceinline=True)
+
+
+@inlined
+def _add_present(sums: Basic, value: float, centre: float) -> Basic:
+    n, s1, s2, low, high = sums
+    d = value - centre
+    return n + 1, s1 + d, s2 + d * d, value if value < low else low, value if value > high else high
+
+
+@inlined
+def _add(sums: Basic, value: float, centre: float) -> Basic:
+    n, s1, s2, low, high = _add_present(sums, value, centre)
+    return (n, s1, s2, low, high) if value == value else (sums[0], sums[1], sums[2], low, high)
+
+
+@inlined
+def _add_higher(sums: Higher, value: float, centre: float, time: float) -> Higher:
+    s3, s4, t1, t2, td = sums
+    if value != value:
+        return sums
+    d = value - centre
+    return s3 + d * d * d, s4 + d * d * d * d, t1 + time, t2 + time * time, td + time * d
+
+
+@inlined
+def _merge(a: Basic, b: Basic) -> Basic:
+    low, high = a[3] if a[3] < b[3] else b[3], a[4] if a[4] > b[4] else b[4]
+    return a[0] + b[0], a[1] + b[1], a[2] + b[2], low, high
+
+
+@inlined
+def _put(array: Floats, at: int, values: Basic) -> None:
+    array[uint64(at)], array[uint64(at + 1)], array[uint64(at + 2)] = values[:3]
+    array[uint64(at + 3)], array[uint64(at + 4)] = values[3:]
+
+
+@inlined
+def _get(array: Floats, at: int) -> Basic:
+    a, b, c = array[uint64(at)], array[uint64(at + 1)], array[uint64(at + 2)]
+    return a, b, c, array[uint64(at + 3)], array[uint64(at + 4)]
+
+
+@inlined
+def _places(slots: Ints, out: Floats, offset: int) -> Places:
+    n = out.shape[1]
+    a, b, c = slots[COUNT] * n + offset, slots[SUM] * n + offset, slots[MEAN] * n + offset
+    d, e = slots[MIN] * n + offset, slots[MAX] * n + offset
+    return a, b, c, d, e, slots[VAR] * n + offset, slots[STD] * n + offset
+
+
+@inlined
+def _write(out: Floats, places: Places, i: int, sums: Basic, centre: float) -> None:
+    n, s1, s2, low, high = sums
+    flat = out.flat
+    if places[MEAN] >= 0:
+        flat[uint64(places[MEAN] + i)] = centre + s1 / n
+    if places[MIN] >= 0:
+        flat[uint64(places[MIN] + i)] = low
+    if places[MAX] >= 0:
+        flat[uint64(places[MAX] + i)] = high
+    if places[VAR] & places[STD] >= 0:
+        variance = abs(s2 * n - s1 * s1) / (n * (n - 1))
+        if places[STD] >= 0:
+            flat[uint64(places[STD] + i)] = np.sqrt(variance)
+        if places[VAR] >= 0:
+            flat[uint64(places[VAR] + i)] = variance
+    if places[COUNT] & places[SUM] >= 0:
+        if places[COUNT] >= 0:
+            flat[uint64(places[COUNT] + i)] = n
+        if places[SUM] >= 0:
+            flat[uint64(places[SUM] + i)] = centre * n + s1
+
+
+@inlined
+def _enough(sums: Basic, enough: bool) -> Basic:
+    """Sums that give missing statistics where there are too few values for them."""
+    if enough and sums[0]:
+        return sums
+    nothing = 0.0 if enough else np.nan
+    return nothing, nothing, np.nan, np.nan, np.nan
+
+
+@inlined
+def _write_higher(
+    out: Floats, slots: Ints, at: int, basic: Basic, higher: Higher, per_unit: float
+) -> None:
+    """Skew and kurtosis are corrected for bias, as in pandas."""
+    n, s1, s2, _, _ = basic
+    s3, s4, t1, t2, td = higher
+    if slots[SLOPE] >= 0:
+        spread = t2 * n - t1 * t1
+        out[slots[SLOPE], at] = (td * n - t1 * s1) / spread * per_unit if spread else np.nan
+    if slots[SKEW] & slots[KURT] >= 0:
+        share = 1 / n
+        mean = s1 * share
+        m2 = s2 * share - mean * mean
+        if slots[SKEW] >= 0:
+            m3 = s3 * share - mean * (3 * s2 * share - 2 * mean * mean)
+            skew = m3 * np.sqrt(n * (n - 1) / m2) / (m2 * (n - 2))
+            out[slots[SKEW], at] = skew if n > 2 else np.nan
+        if slots[KURT] >= 0:
+            m4 = s4 * share - mean * (4 * s3 * share - mean * (6 * s2 * share - 3 * mean * mean))
+            excess = ((n + 1) * m4 - 3 * (n - 1) * m2 * m2) * (n - 1)
+            out[slots[KURT], at] = excess / (m2 * m2 * (n - 2) * (n - 3)) if n > 3 else np.nan
+
+
+@inlined
+def _since(ticks: Ints, position: int, origin: int) -> float:
+    """Ticks from one position to another; rows, if there are no ticks."""
+    return float(ticks[position] - ticks[origin] if len(ticks) else position - origin)
+
+
+@kernel
+def sliding(
+    x: Floats,
+    ticks: Ints,
+    starts: Ints,
+    ends: Ints,
+    min_rows: int,
+    min_values: int,
+    per_unit: float | None,
+    slots: Ints,
+    suffixes: Floats,
+    out: Floats,
+    offset: int,
+) -> int:
+    """Statistics of `x[starts[i]:ends[i]]`, written to `out[:, offset + i]`.
+
+    Rows are taken in runs whose windows all hold one *pivot*, the centre. Each window is then a
+    suffix of the run's first window, looked up, plus the values that have come since.
+
+    `per_unit` is the ticks in a slope's unit; None compiles the higher moments away. Returns 0,
+    or the room that `suffixes` needs if it has less.
+    """
+    n, longest = len(starts), 0
+    for i in range(n):
+        longest = max(longest, ends[i] - starts[i])
+    width = 5 if per_unit is None else 10
+    if len(suffixes) < (longest + 2) * width:
+        return (longest + 2) * width
+    _put(suffixes, 5, _NO_HIGHER)
+    _put(suffixes, 0, _NO_BASIC)
+    places = _places(slots, out, offset)
+
+    i = 0
+    while i < n:
+        first, split = starts[uint64(i)], ends[uint64(i)]
+        pivot = split - 1
+        while pivot >= first and not abs(x[uint64(pivot)]) < np.inf:
+            pivot -= 1
+        centre, last_start, last_end = 0.0, split, split
+        if pivot >= first:
+            centre, last_start, last_end = x[uint64(pivot)], pivot, len(x)
+        else:  # With no centre, the run must end before the next finite value.
+            pivot, limit = first, min(len(x), 2 * split - first)
+            while last_end < limit and not abs(x[uint64(last_end)]) < np.inf:
+                last_end += 1
+
+        basic, higher = _NO_BASIC, _NO_HIGHER
+        for back in range(1, split - first + 1):
+            value = x[uint64(split - back)]
+            basic = _add(basic, value, centre)
+            _put(suffixes, back * width, basic)
+            if per_unit is not None:
+                higher = _add_higher(higher, value, centre, _since(ticks, split - back, pivot))
+                _put(suffixes, back * width + 5, higher)
+
+        basic, higher, reached = _NO_BASIC, _NO_HIGHER, split
+        while i < n:
+            start, end = starts[uint64(i)], ends[uint64(i)]
+            if not (first <= start <= last_start and reached <= end <= last_end):
+                break
+            while reached < end:
+                value = x[uint64(reached)]
+                basic = _add(basic, value, centre)
+                if per_unit is not None:
+                    higher = _add_higher(higher, value, centre, _since(ticks, reached, pivot))
+                reached += 1
+            sums = _merge(_get(suffixes, (split - start) * width), basic)
+            sums = _enough(sums, end - start >= min_rows and sums[0] >= min_values)
+            _write(out, places, i, sums, centre)
+            if per_unit is not None:
+                a, b = _get(suffixes, (split - start) * width + 5), higher
+                both = (a[0] + b[0], a[1] + b[1], a[2] + b[2], a[3] + b[3], a[4] + b[4])
+                _write_higher(out, slots, offset + i, sums, both, per_unit)
+            i += 1
+    return 0
+
+
+@kernel
+def are_ordinary(x: Floats) -> bool:
+    """Whether no value is missing, infinite or huge."""
+    odd = 0
+    for i in range(len(x)):
+        odd += not abs(x[i]) < _LARGEST
+    return odd == 0
+
+
+@kernel
+def steady(
+    x: Floats,
+    offsets: Ints,
+    splits: Ints,
+    first_end: int,
+    length: int,
+    slots: Ints,
+    suffixes: Floats,
+    out: Floats,
+    offset: int,
+    present: Bytes,
+) -> None:
+    """`sliding`, in half the time, where row `i` has the `length` rows before `first_end + i`.
+
+    The values must be ordinary and `length` at least 2, so that only windows which start before
+    their group are missing. Their bits in `present`, which comes all set, are cleared.
+    """
+    places, n = _places(slots, out, offset), float(length)
+    for g in range(len(splits) - 1):
+        stop = splits[g + 1]
+        full = min(max(offsets[g] + length - first_end, splits[g]), stop)
+        for slot in slots:
+            if slot >= 0:
+                for at in range(offset + splits[g], offset + full):
+                    out[slot, uint64(at)] = np.nan
+                    present[slot, uint64(at >> 3)] &= ~(1 << (at & 7))
+        for run in range(full, stop, length):
+            pivot = first_end + run - 1
+            centre = x[uint64(pivot)]
+            sums = (0.0, 0.0, 0.0, centre, centre)
+            for back in range(length):
+                sums = _add_present(sums, x[uint64(pivot - back)], centre)
+                _put(suffixes, 5 * (length - 1 - back), sums)
+            sums = (0.0, 0.0, 0.0, centre, centre)
+            for ahead in range(min(length, stop - run)):
+                sums = _add_present(sums, x[uint64(pivot + ahead)], centre)
+                _, s1, s2, low, high = _merge(_get(suffixes, 5 * ahead), sums)
+                _write(out, places, run + ahead, (n, s1, s2, low, high), centre)
+
+
+@kernel
+def expanding(
+    x: Floats,
+    splits: Ints,
+    begins: Ints,
+    states: Floats,
+    ends: Ints,
+    min_values: int,
+    per_unit: float | None,
+    slots: Ints,
+    out: Floats,
+    offset: int,
+) -> None:
+    """Statistics of all that precedes `ends[i]`, which rise. A slope is per row.
+
+    Group `g` goes on from `states[g]` at position `begins[g]`, and leaves its last state there.
+    All zeros is the state of no rows.
+    """
+    places, edges = _places(slots, out, offset), slots[FIRST] & slots[LAST] >= 0
+    for g in range(len(splits) - 1):
+        state, reached = states[g], begins[g]
+        basic = _get(state, 0) if state[0] else _NO_BASIC
+        higher = _get(state, 5)
+        centre, age, first, last = state[10], state[11], state[12], state[13]
+        for i in range(splits[g], splits[g + 1]):
+            while reached < ends[uint64(i)]:
+                value = x[uint64(reached)]
+                if age:
+                    age += 1
+                elif abs(value) < np.inf:
+                    centre, age = value, 1.0
+                if edges and value == value:
+                    first, last = first if basic[0] else value, value
+                basic = _add(basic, value, centre)
+                if per_unit is not None:
+                    higher = _add_higher(higher, value, centre, age - 1)
+                reached += 1
+            sums = _enough(basic, basic[0] >= min_values)
+            _write(out, places, i, sums, centre)
+            if per_unit is not None:
+                _write_higher(out, slots, offset + i, sums, higher, per_unit)
+            if edges and slots[FIRST] >= 0:
+                out[slots[FIRST], offset + i] = first if sums[0] > 0 else np.nan
+            if edges and slots[LAST] >= 0:
+                out[slots[LAST], offset + i] = last if sums[0] > 0 else np.nan
+        _put(state, 0, basic)
+        _put(state, 5, higher)
+        state[10], state[11], state[12], state[13] = centre, age, first, last

@@ -1,0 +1,76 @@
+"""Differences over time."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from hitherto.core.binding import Bound, Context, Historic, State
+from hitherto.core.blocks import Block
+from hitherto.core.columns import Column, as_numbers
+from hitherto.core.delay import Delay
+from hitherto.core.fields import Field
+from hitherto.core.literals import as_tuple
+from hitherto.core.past import Past
+from hitherto.core.reach import Point
+from hitherto.core.spans import Span, parse_length
+from hitherto.core.step import Input, Step
+from hitherto.kernels.arrays import Floats
+from hitherto.kernels.matches import fetch
+from hitherto.steps.history.lag import check_ties, locate
+
+
+class Change(Step):
+    """How much the newest known value has changed: `x(t - delay) - x(t - delay - over)`.
+
+    >>> import polars as pl, hitherto as ht
+    >>> ht.Plan([ht.Change("x", 1)]).fit_transform(pl.DataFrame({"x": [1, 5, 3]}))["x_change_1"].to_list()
+    [None, 4.0, -2.0]
+
+    In clock time both values are read at exactly those times, as in `Lag`. For a target with no
+    horizon, and at cutoffs, the newest known value is that of the last earlier row.
+
+    Args:
+        x: A numeric column or step.
+        over: One length or a list: integers count rows, strings are clock time.
+        ties: When several rows share a time, `"error"` or take the `"last"`.
+    """
+
+    def __init__(
+        self,
+        x: Input,
+        over: int | str | Sequence[int | str],
+        *,
+        ties: str = "error",
+        name: str | None = None,
+    ) -> None:
+        super().__init__(x, name=name)
+        self.over = as_tuple(over, "length")
+        self.spans = tuple(parse_length(length, "length over=") for length in self.over)
+        self.ties = check_ties(ties)
+
+    def reaches(self, delay: Delay) -> list[Point]:
+        return [Point(span, delay, from_known=True) for span in (*self.spans, Span())]
+
+    def bind(self, context: Context, state: State) -> Bound:
+        *earlier, newest = context.points
+        names = [f"{field.name}_change_{over}" for field in context.numbers() for over in self.over]
+
+        def compute(past: Past, columns: list[Column]) -> list[Block]:
+            values = list(map(as_numbers, columns))
+
+            def write(part: Past, out: Floats) -> None:
+                before = np.empty(part.n)
+                for place, point in enumerate(earlier):
+                    by_clock = point.back.is_clock and bool(point.delay.spans)
+                    now = locate(newest, part, self.ties, by_clock)
+                    then = locate(point, part, self.ties)
+                    for column, x in enumerate(values):
+                        change = out[column * len(earlier) + place, part.start :][: part.n]
+                        fetch(x, now, change)
+                        fetch(x, then, before)
+                        with np.errstate(invalid="ignore", over="ignore"):
+                            change -= before
+
+            return [past.fill(len(names), write)]
+
+        return Historic(list(map(Field, names)), compute)

@@ -1,0 +1,203 @@
+"""Statistics of windows."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from hitherto.core.binding import Bound, Context, Historic, State
+from hitherto.core.blocks import Block, Dense
+from hitherto.core.categories import as_categories
+from hitherto.core.columns import Categories, Column, as_numbers
+from hitherto.core.delay import Delay
+from hitherto.core.errors import PlanError
+from hitherto.core.fields import NUMERIC, Field, Kind
+from hitherto.core.literals import as_tuple
+from hitherto.core.past import PART_ROWS, Past
+from hitherto.core.reach import Window
+from hitherto.core.spans import parse_clock, parse_window
+from hitherto.core.step import Input, Step
+from hitherto.core.table import Seeds
+from hitherto.kernels.arrays import Floats
+from hitherto.kernels.bitmaps import mark_present
+from hitherto.kernels.moments import STATE_WIDTH
+from hitherto.steps.history.options import check_count, check_flag, entity_suffix
+from hitherto.steps.history.scan import Scan
+from hitherto.steps.history.statistics import COUNTING, PICKING, Statistics, check_statistic
+
+
+class Rolling(Step):
+    """Statistics of the known values in a window of rows, of clock time, or of all history.
+
+    >>> import polars as pl, hitherto as ht
+    >>> plan = ht.Plan([ht.Rolling("x", ["mean", "max"], over=2)])
+    >>> plan.fit_transform(pl.DataFrame({"x": [1, 5, 3]})).to_dict(as_series=False)
+    {'x_mean_2': [None, 3.0, 4.0], 'x_max_2': [None, 5.0, 5.0]}
+
+    | Statistic | Meaning; missing values are skipped |
+    |---|---|
+    | `count sum mean min max` | |
+    | `var std` | Divided by n − 1. |
+    | `skew kurt` | Corrected for bias, with a normal's kurtosis 0, as in pandas. |
+    | `median`, `q90`, `q2.5` | Any percentile, interpolated linearly. |
+    | `slope` | Least squares: per day in a clock window, otherwise per row. |
+    | `first last` | Also of categories. |
+    | `distinct mode` | Also of categories. Of tied modes, the least. |
+
+    A row window is missing until it spans `over` rows. A clock window is missing until it holds
+    a value, but its `count`, `distinct` and `sum` are 0.
+
+    Args:
+        x: A column or step.
+        stats: One statistic or a list.
+        over: One window or a list: a number of rows, a clock time such as `"7d"`, or `"all"`.
+        min_values: Give a result wherever this many values are present, and only there.
+        current: False leaves out the row's own value; and in clock time or `"all"`, its ties.
+        max_gap: Start the window afresh after a pause longer than this.
+        by: The step's own entity columns, or `[]` for all rows. It then reads strictly earlier
+            times only, in clock windows or `"all"`.
+    """
+
+    def __init__(
+        self,
+        x: Input,
+        stats: str | Sequence[str],
+        over: int | str | Sequence[int | str],
+        *,
+        min_values: int | None = None,
+        current: bool = True,
+        max_gap: str | None = None,
+        by: str | Sequence[str] | None = None,
+        name: str | None = None,
+    ) -> None:
+        super().__init__(x, by=by, name=name)
+        self.stats = tuple(map(check_statistic, as_tuple(stats, "statistic")))
+        self.over = as_tuple(over, "window")
+        self.spans = tuple(map(parse_window, self.over))
+        self.min_values = None if min_values is None else check_count(min_values, "min_values")
+        self.current = check_flag(current, "current")
+        self.max_gap = None if max_gap is None else parse_clock(max_gap, "pause max_gap=")
+        if len(set(self.stats)) < len(self.stats) or len(set(self.spans)) < len(self.spans):
+            raise PlanError("A statistic or a window is listed twice. List each once.")
+        for span in self.spans:
+            if span is not None and 0 < span.rows < (self.min_values or 0):
+                raise PlanError(
+                    f"A window of {span} never holds {min_values} values. Ask for fewer."
+                )
+
+    def reaches(self, delay: Delay) -> list[Window]:
+        current = self.current and self.by is None
+        return [Window(span, delay, current, self.max_gap) for span in self.spans]
+
+    def bind(self, context: Context, state: State) -> Bound:
+        fields = [
+            self._field(field, stat, over)
+            for field in context.fields
+            for stat in self.stats
+            for over in self.over
+        ]
+        windows = _Windows(self, context)
+
+        def compute(past: Past, columns: list[Column]) -> list[Block]:
+            if windows.numeric:
+                return [windows.compute(past, list(map(as_numbers, columns)))]
+            values, levels = zip(*map(_as_ranks, context.fields, columns), strict=True)
+            out, each = windows.compute(past, values).values, len(fields) // len(columns)
+            return [
+                row
+                if field.kind in NUMERIC
+                else Categories(np.nan_to_num(row, nan=-1).astype(np.int32), levels[place // each])
+                for place, (field, row) in enumerate(zip(fields, out, strict=True))
+            ]
+
+        def fold(past: Past, columns: list[Column]) -> Seeds:
+            assert windows.scan is not None
+            return windows.scan.fold(past, [x for x, _ in map(_as_ranks, context.fields, columns)])
+
+        return Historic(fields, compute, fold if windows.folds else None)
+
+    def _field(self, source: Field, stat: str, over: int | str) -> Field:
+        name = f"{source.name}_{stat}_{over}{entity_suffix(self.by)}"
+        if stat in PICKING and source.kind is not Kind.TIME:
+            return source.renamed(name)
+        if stat not in COUNTING:
+            source.require_numbers()
+        return Field(name)
+
+
+class _Windows:
+    """Every column over every window, written into one block."""
+
+    def __init__(self, step: Rolling, context: Context) -> None:
+        windows = context.windows
+        rows = np.arange(len(context.fields) * len(step.stats) * len(windows))
+        rows = rows.reshape(len(context.fields), len(step.stats), len(windows))
+        self.width = rows.size
+        self.numeric = all(field.kind in NUMERIC for field in context.fields)
+        # For each window, each column's statistics and their rows.
+        self.jobs = [
+            [
+                (Statistics(window, dict(zip(step.stats, own, strict=True)), step.min_values), own)
+                for own in rows[:, :, place].tolist()
+            ]
+            for place, window in enumerate(windows)
+        ]
+        # A part spends one window's length on warming up.
+        self.part_rows = max(PART_ROWS, 8 * max(window.rows for window in windows))
+        self.expanding = next((jobs for jobs in self.jobs if jobs[0][0].expands), None)
+        self.scan, self.folds = None, False
+        if jobs := self.expanding:
+            self.jobs.remove(jobs)
+            self.scan = Scan(
+                step.key,
+                jobs[0][0].window,
+                lambda track, *rest: jobs[track][0].advance(*rest),
+                STATE_WIDTH,
+                [(column, own) for column, (_, own) in enumerate(jobs)],
+            )
+            # A category's rank holds within one batch only, so no state can keep it.
+            self.folds = not jobs[0][0].ranked and (self.numeric or not jobs[0][0].edges)
+
+    def compute(self, past: Past, values: Sequence[Floats]) -> Dense:
+        out = np.empty((self.width, past.n))
+        present = np.empty((self.width, (past.n + 7) // 8), np.uint8)
+        marked = past.n > PART_ROWS and self.expanding is None
+
+        def write_bounded(part: Past) -> None:
+            stop = part.start + part.n
+            present[:, part.start // 8 : (stop + 7) // 8] = 255
+            for jobs in self.jobs:
+                bounds = None
+                for x, (statistics, rows) in zip(values, jobs, strict=True):
+                    if not statistics.write_steady(part, x, out, present):
+                        bounds = bounds or statistics.window.bounds(part)
+                        statistics.write(part, x, *bounds, out)
+                        for row in rows if marked else ():
+                            mark_present(
+                                out[row : row + 1], part.start, stop, present[row : row + 1]
+                            )
+
+        def write_expanding(part: Past) -> None:
+            assert self.expanding is not None
+            assert self.scan is not None
+            self.scan.write(part, values, out)
+            for x, (statistics, _) in zip(values, self.expanding, strict=True):
+                if statistics.ranked:
+                    statistics.write(part, x, *statistics.window.bounds(part), out)
+
+        if self.jobs:
+            past.in_parts(write_bounded, self.part_rows)
+        if self.expanding:
+            past.in_parts(write_expanding, None)
+        return Dense(out, present if marked else None)
+
+
+def _as_ranks(field: Field, column: Column) -> tuple[Floats, Sequence[Any]]:
+    """A column as numbers that sort as its levels do, and the level of each number."""
+    if field.kind in NUMERIC:
+        return as_numbers(column), ()
+    found = as_categories(column)
+    declared = {level: place for place, level in enumerate(field.levels or ())}
+    levels = sorted(found.levels, key=lambda level: (declared.get(level, len(declared)), level))
+    rank = {level: place for place, level in enumerate(levels)}
+    return np.array([*map(rank.get, found.levels), np.nan])[found.codes], levels

@@ -1,0 +1,61 @@
+"""Runs a kernel of unbounded reach from each group's seed, and makes the next seeds."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from hitherto.core.columns import Column, as_numbers
+from hitherto.core.past import Past
+from hitherto.core.reach import Window
+from hitherto.core.table import Seeds
+from hitherto.kernels.arrays import Floats, Ints
+
+# Takes a track's number, the past, the track's values, each group's first position and state, and
+# the rising ends. It writes its rows of `out` from `past.start` on, and updates the states.
+Advance = Callable[[int, Past, Floats, Ints, Floats, Ints, Floats], None]
+
+
+@dataclass(frozen=True)
+class Scan:
+    """A *track* is one pass over one input column, with a state of its own."""
+
+    # The step's key.
+    key: str
+    window: Window
+    advance: Advance
+    state_width: int
+    # For each track, its input column and its rows of the output.
+    tracks: Sequence[tuple[int, Sequence[int]]]
+
+    def write(self, part: Past, values: Sequence[Floats], out: Floats) -> None:
+        """Fill the tracks' rows of `out` for a part of whole groups."""
+        ends, restore = self.window.ends(part), None
+        if self.window.delay.clock_spans and (ends[1:] < ends[:-1]).any():
+            order = np.argsort(ends, kind="stable")
+            ends, restore = ends[order], np.argsort(order)
+        self._run(part, values, ends, out)
+        if restore is not None:
+            for row in (row for _, rows in self.tracks for row in rows):
+                written = out[row, part.start : part.start + part.n]
+                written[:] = written[restore]
+
+    def fold(self, past: Past, columns: Sequence[Column]) -> Seeds:
+        """The seeds for one row of each group."""
+        rows = 1 + max(row for _, rows in self.tracks for row in rows)
+        values, ends = list(map(as_numbers, columns)), self.window.ends(past)
+        begins, states = self._run(past, values, ends, np.empty((rows, past.n)))
+        ends = np.maximum(ends, begins)
+        return Seeds(np.where(ends > past.offsets[:-1], ends - 1, -1), np.hstack(states))
+
+    def _run(
+        self, past: Past, values: Sequence[Floats], ends: Ints, out: Floats
+    ) -> tuple[Ints, list[Floats]]:
+        width = self.state_width
+        seeded, seeds = past.seeds(self.key, width * len(self.tracks))
+        begins = np.maximum(seeded + 1, past.offsets[:-1])
+        states = []
+        for track, (column, _) in enumerate(self.tracks):
+            states.append(seeds[:, track * width : (track + 1) * width].copy())
+            self.advance(track, past, values[column], begins, states[-1], ends, out)
+        return begins, states

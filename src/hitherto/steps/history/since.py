@@ -1,0 +1,95 @@
+"""Time since something last happened."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from hitherto.core.binding import Bound, Context, Historic, State
+from hitherto.core.blocks import Block
+from hitherto.core.columns import Column, as_numbers
+from hitherto.core.delay import Delay
+from hitherto.core.fields import Field
+from hitherto.core.past import Past
+from hitherto.core.reach import Point, Reach, Window
+from hitherto.core.spans import Span
+from hitherto.core.step import Input, Step
+from hitherto.core.table import Seeds
+from hitherto.kernels.arrays import Floats, Ints
+from hitherto.kernels.scans import days_since
+from hitherto.steps.history.options import check_flag, entity_suffix
+from hitherto.steps.history.scan import Scan
+
+
+class Since(Step):
+    """Days since `x` was last known to be true, or since the previous row.
+
+    >>> import polars as pl, hitherto as ht
+    >>> from datetime import date
+    >>> days = pl.DataFrame({"day": [date(2024, 1, d) for d in (1, 2, 5)], "promo": [0, 1, 0]})
+    >>> ht.Plan([ht.Since("promo"), ht.Since()], time="day").fit_transform(days).to_dict(as_series=False)
+    {'days_since_promo': [None, 0.0, 3.0], 'days_since_previous': [None, 1.0, 3.0]}
+
+    Days are elapsed 24 hours, with fractions. Any number but zero is true.
+
+    Args:
+        x: A flag or numeric column or step; None for the entity's previous row.
+        current: False leaves out the row's own value and its ties.
+        by: The step's own entity columns, or `[]` for all rows; it then reads strictly earlier
+            times only.
+    """
+
+    def __init__(
+        self,
+        x: Input | None = None,
+        *,
+        current: bool = True,
+        by: str | Sequence[str] | None = None,
+        name: str | None = None,
+    ) -> None:
+        super().__init__(*([] if x is None else [x]), by=by, name=name)
+        self.current = check_flag(current, "current") and by is None
+
+    def reaches(self, delay: Delay) -> list[Reach]:
+        if self.inputs or not self.current:
+            return [Window(None, delay, self.current)]
+        return [Point(Span(rows=1), delay)]
+
+    def bind(self, context: Context, state: State) -> Bound:
+        context.require_clock("This step counts days")
+        names = [field.name for field in context.numbers()] if self.inputs else ["previous"]
+        fields = [Field(f"days_since_{name}{entity_suffix(self.by)}") for name in names]
+        reach = context.reaches[0]
+        scan = None
+        if self.inputs:
+            tracks = [(row, [row]) for row in range(len(fields))]
+            scan = Scan(self.key, context.windows[0], _advance, 2, tracks)
+
+        def compute(past: Past, columns: list[Column]) -> list[Block]:
+            values = list(map(as_numbers, columns))
+
+            def write(part: Past, out: Floats) -> None:
+                days = out[:, part.start : part.start + part.n]
+                starts, ends = reach.bounds(part)
+                if scan is None:
+                    days[0] = np.where(starts < ends, 0.0, np.nan)
+                else:
+                    scan.write(part, values, out)
+                if len(part.ticks):
+                    days += (part.clock.ticks - part.ticks[ends - 1]) / part.clock.per_day
+
+            return [past.fill(len(fields), write, None)]
+
+        def last_row(past: Past, columns: list[Column]) -> Seeds:
+            starts, ends = reach.bounds(past)
+            return Seeds(np.where(starts < ends, ends - 1, -1), np.empty((past.n, 0)))
+
+        return Historic(
+            fields, compute, scan.fold if scan else last_row if context.windows else None
+        )
+
+
+def _advance(
+    track: int, past: Past, x: Floats, begins: Ints, states: Floats, ends: Ints, out: Floats
+) -> None:
+    per_day = float(past.clock.per_day)
+    days_since(x, past.ticks, per_day, past.splits, begins, states, ends, out[track, past.start :])

@@ -1,0 +1,137 @@
+"""Sends each statistic of one column over one window to its kernel."""
+
+import re
+from collections.abc import Mapping
+
+import numpy as np
+
+from hitherto.core.errors import PlanError, did_you_mean, shorten
+from hitherto.core.past import Past
+from hitherto.core.reach import Window
+from hitherto.kernels import moments, ranks
+from hitherto.kernels.arrays import Bytes, Floats, Ints
+from hitherto.kernels.scans import edges
+from hitherto.steps.history.options import NO_TICKS
+
+# Those that give one of the window's values, those that only count, and those that a small state
+# cannot sum up.
+PICKING = ("first", "last", "mode")
+COUNTING = ("count", "distinct")
+_RANKED = ("median", "distinct", "mode")
+_QUANTILE = re.compile(r"q(100|[0-9]{1,2}(\.[0-9]{1,9})?)")
+
+# Under this many rows `steady` would not repay compiling it.
+_STEADY_ROWS = 20_000
+_USUAL_ROOM = 4096
+
+
+def check_statistic(stat: object) -> str:
+    names = (*moments.STATISTICS, *_RANKED)
+    if not isinstance(stat, str) or not (stat in names or _QUANTILE.fullmatch(stat)):
+        raise PlanError(
+            f"There is no statistic {shorten(repr(stat))}. {did_you_mean(stat, names)} "
+            "A quantile is written in percent, as in 'q90'."
+        )
+    return stat
+
+
+class Statistics:
+    """`rows` gives each statistic's row of the output."""
+
+    def __init__(self, window: Window, rows: Mapping[str, int], min_values: int | None) -> None:
+        self.window = window
+        self.min_rows = window.rows if min_values is None else 0
+        self.min_values = min_values or 0
+        self.slots = np.array([rows.get(stat, -1) for stat in moments.STATISTICS])
+        self.ranked = {stat: row for stat, row in rows.items() if stat not in moments.STATISTICS}
+        self.has_moments = bool((self.slots[: moments.FIRST] >= 0).any())
+        self.has_higher = bool((self.slots[moments.SKEW : moments.FIRST] >= 0).any())
+        self.edges = [(stat == "last", rows[stat]) for stat in ("first", "last") if stat in rows]
+        self.per_day = "slope" in rows and window.over is not None and window.over.is_clock
+        # Whether `expanding` gives all but the ranked statistics.
+        self.expands = window.is_unbounded
+        self.may_be_steady = self.min_rows > 1 and not (
+            self.has_higher or self.edges or self.ranked or window.max_gap
+        )
+
+    def write_steady(self, part: Past, x: Floats, out: Floats, present: Bytes) -> bool:
+        """The quick way for consecutive row windows of ordinary values, if these are such."""
+        if not self.may_be_steady or out.shape[1] < _STEADY_ROWS:
+            return False
+        length, end = self.min_rows, self.window.steady_end(part)
+        if end is None or not moments.are_ordinary(
+            x[max(end - length, 0) : max(end + part.n - 1, 0)]
+        ):
+            return False
+        suffixes = np.empty(5 * min(length, len(x)))
+        moments.steady(
+            x,
+            part.offsets,
+            part.splits,
+            end,
+            length,
+            self.slots,
+            suffixes,
+            out,
+            part.start,
+            present,
+        )
+        return True
+
+    def write(self, part: Past, x: Floats, starts: Ints, ends: Ints, out: Floats) -> None:
+        """All the statistics that `advance` does not give."""
+        needs = (x, starts, ends, self.min_rows, self.min_values)
+        if self.ranked:
+            _write_ranked(
+                needs, {stat: out[row, part.start :] for stat, row in self.ranked.items()}
+            )
+        if self.expands:
+            return
+        for last, row in self.edges:
+            edges(*needs, last, out[row, part.start :])
+        if self.has_moments:
+            ticks, unit = (part.ticks, part.clock.per_day) if self.per_day else (NO_TICKS, 1)
+            per_unit = float(unit) if self.has_higher else None
+            room = _USUAL_ROOM
+            while room:
+                room = moments.sliding(
+                    x, ticks, *needs[1:], per_unit, self.slots, np.empty(room), out, part.start
+                )
+
+    def advance(
+        self, past: Past, x: Floats, begins: Ints, states: Floats, ends: Ints, out: Floats
+    ) -> None:
+        per_unit = 1.0 if self.has_higher else None
+        moments.expanding(
+            x,
+            past.splits,
+            begins,
+            states,
+            ends,
+            self.min_values,
+            per_unit,
+            self.slots,
+            out,
+            past.start,
+        )
+
+
+def _write_ranked(needs: tuple[Floats, Ints, Ints, int, int], outs: Mapping[str, Floats]) -> None:
+    x, starts, ends, _, _ = needs
+    planned = np.empty((len(starts), 4), np.int64)
+    planned = planned[: ranks.plan_stretches(starts, ends, len(x), planned)]
+    for room in set(planned[:, 3].tolist()):
+        alike = planned[planned[:, 3] == room]
+        # A few stretches at a time keep their keys and orders in the cache.
+        batch = max((1 << 15) // room, 1)
+        for first in range(0, len(alike), batch):
+            stretches = alike[first : first + batch]
+            keys = np.empty((len(stretches), room), np.int64)
+            ranks.sort_keys(x, x.view(np.int64), stretches, keys)
+            orders = keys.argsort(axis=1)
+            for stat, out in outs.items():
+                if stat in ("distinct", "mode"):
+                    ranks.tallies(*needs, stat == "mode", stretches, orders, out)
+                else:
+                    share = 0.5 if stat == "median" else float(stat[1:]) / 100
+                    ranks.quantiles(*needs, share, stretches, orders, out)
