@@ -1,0 +1,80 @@
+"""One step on one table, and the comparisons that the checks share."""
+
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import wraps
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from hitherto.core.errors import HithertoWarning
+from hitherto.core.step import Step
+from hitherto.plan import Plan
+
+TOLERANCE = 1e-9
+
+
+@dataclass(frozen=True)
+class Case:
+    step: Step
+    table: pl.DataFrame
+    flavour: Callable[[pl.DataFrame], Any] | None = None
+
+    def frame(self, table: pl.DataFrame) -> Any:
+        """The table as the kind of frame under test."""
+        return table if self.flavour is None else self.flavour(table)
+
+    def plan(self, **options: Any) -> Plan:
+        return Plan([self.step], time="time", by="entity", **options)
+
+    def fitted(self, table: pl.DataFrame | None = None, **options: Any) -> Plan:
+        return self.plan(**options).fit(self.frame(self.table if table is None else table))
+
+    def alone(self, plan: Plan, table: pl.DataFrame) -> pl.DataFrame:
+        """The features of rows that have no history but each other."""
+        return as_polars(plan.transform(self.frame(table), history=None))
+
+    def expect_same(self, found: Any, expected: Any, claim: str) -> None:
+        """Fail, saying which claim is broken and where, unless two frames agree."""
+        found, expected = as_polars(found), as_polars(expected)
+        problem = None
+        if found.columns != expected.columns or len(found) != len(expected):
+            problem = (
+                f"{len(found)} rows of {found.columns} for {len(expected)} of {expected.columns}"
+            )
+        for name in () if problem else found.columns:
+            if (differing := np.flatnonzero(~_agree(found[name], expected[name]))).size:
+                row = int(differing[0])
+                problem = f"{name!r} is {found[name][row]} in row {row}, not {expected[name][row]}"
+                break
+        if problem:
+            raise AssertionError(f"{self.step!r} breaks the rule that {claim}: {problem}.")
+
+
+Check = Callable[[Case], None]
+
+
+def quietly(check: Check) -> Check:
+    """Checks cut and alter tables on purpose, so warnings about that are no fault."""
+
+    @wraps(check)
+    def run(case: Case) -> None:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", HithertoWarning)
+            check(case)
+
+    return run
+
+
+def as_polars(frame: Any) -> pl.DataFrame:
+    return frame if isinstance(frame, pl.DataFrame) else pl.from_pandas(frame)
+
+
+def _agree(found: pl.Series, expected: pl.Series) -> np.typing.NDArray[np.bool_]:
+    if not (found.dtype.is_numeric() and expected.dtype.is_numeric()):
+        return found.cast(pl.String).eq_missing(expected.cast(pl.String)).to_numpy()
+    a, b = (series.cast(pl.Float64).to_numpy() for series in (found, expected))
+    scale = np.median(np.abs(b[np.isfinite(b)])) if np.isfinite(b).any() else 0.0
+    return np.isclose(a, b, rtol=TOLERANCE, atol=TOLERANCE * max(scale, 1e-3), equal_nan=True)
