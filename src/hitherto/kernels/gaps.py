@@ -1,0 +1,28 @@
+"""Counts the gaps between neighbouring rows by their size."""
+
+from math import log2
+
+from hitherto.kernels.arrays import Ints
+from hitherto.kernels.jit import kernel
+
+BINS_PER_DOUBLING = 32
+# Enough for 2**63 ticks of a microsecond.
+BINS = 74 * BINS_PER_DOUBLING
+
+
+@kernel
+def tally_gaps(ticks: Ints, offsets: Ints, unit: int, start: int, stop: int, tally: Ints) -> None:
+    """Tally the gaps before positions `start` to `stop`, in bins of about 2%; bin 0 is no gap.
+
+    `tally[bin]` is a count, then the sum of the ticks' high and low halves, which cannot overflow.
+    """
+    for g in range(len(offsets) - 1):
+        at, end = max(offsets[g] + 1, start), min(offsets[g + 1], stop)
+        while at < end:
+            gap, first = ticks[at] - ticks[at - 1], at
+            while at < end and ticks[at] - ticks[at - 1] == gap:
+                at += 1
+            found = tally[1 + int(log2(float(gap) * unit) * BINS_PER_DOUBLING) if gap > 0 else 0]
+            found[0] += at - first
+            found[1] += (at - first) * (gap >> 32)
+            found[2] += (at - first) * (gap & 0xFFFFFFFF)

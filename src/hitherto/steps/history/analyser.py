@@ -1,0 +1,70 @@
+"""Takes windows through the spectrum kernels, a few at a time so that they stay in the cache."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from hitherto.kernels import spectra
+from hitherto.kernels.arrays import Floats, Ints, Mask
+from hitherto.kernels.fourier import spectrum_height, standardise, transform
+from hitherto.kernels.lanes import WIDTH
+
+_SAMPLES_AT_ONCE = 1 << 15
+
+
+class Analyser:
+    """Writes the results `picks` of `kernels.spectra.describe` for windows of `n` samples."""
+
+    def __init__(
+        self,
+        n: int,
+        base: float,
+        taper: bool,
+        bands: Sequence[tuple[int, int]],
+        picks: Sequence[int],
+    ) -> None:
+        self.n, self.width = n, len(picks)
+        angles = np.arange(n // 2 + 1) * (2 * np.pi / n)
+        turns = np.column_stack([np.cos(angles), np.sin(angles)])
+        ranges = np.array(bands, np.int64).reshape(-1, 2)
+        self._settings = (n, turns, taper, base, ranges, np.array(picks, np.int64))
+        self._work_height = n + 8 + len(bands)
+
+    def write(self, values: Floats, starts: Ints, usable: Mask, out: Floats, offset: int) -> None:
+        """Fill `out[:, offset:]` for the windows at `starts`; those not `usable` are missing."""
+        runs = np.empty((2, len(starts)), np.int64)
+        count = spectra.find_runs(values, starts, usable, self.n, runs, out, offset)
+        rows, lengths = runs[0, :count], runs[1, :count]
+        if 1 < count < len(starts):
+            longest_first = (-lengths).astype(np.int16).argsort(kind="stable")
+            rows, lengths = rows[longest_first], lengths[longest_first]
+        while len(rows):
+            rows = self._write_runs(values, starts, rows, lengths, out, offset).nonzero()[0]
+            lengths = np.ones(len(rows), np.int64)
+
+    def _write_runs(
+        self, values: Floats, starts: Ints, rows: Ints, lengths: Ints, out: Floats, offset: int
+    ) -> Mask:
+        """Gives the rows that must be done again without sliding."""
+        n, height, doubtful = self.n, spectrum_height(self.n), np.zeros(len(starts), bool)
+        most = min(_SAMPLES_AT_ONCE // (n * WIDTH), (len(rows) - 1) // WIDTH) + 1
+        room = _aligned(most * (n + 2 * height + 1) + self._work_height)
+        windows, room = room[: most * n].reshape(most, n, WIDTH), room[most * n :]
+        found = room[: most * 2 * height].reshape(most, height, 2, WIDTH)
+        scales, work = room[most * 2 * height :][:most], room[-self._work_height :]
+        for first in range(0, len(rows), most * WIDTH):
+            some = slice(first, first + most * WIDTH)
+            firsts = starts[rows[some]]
+            batches = -(-len(firsts) // WIDTH)
+            standardise(values, firsts, windows[:batches], scales)
+            transform(windows[:batches], found)
+            runs = (firsts, rows[some], lengths[some], found[:batches], scales)
+            spectra.describe(values, *runs, *self._settings, work, out, doubtful, offset)
+        return doubtful
+
+
+def _aligned(height: int) -> Floats:
+    """Rows of lanes, each within one cache line: loads that straddle two take twice as long."""
+    room = np.empty((height + 1) * WIDTH)
+    skip = -room.ctypes.data // 8 % WIDTH
+    return room[skip : skip + height * WIDTH].reshape(height, WIDTH)

@@ -1,0 +1,226 @@
+"""The frequencies in a window."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from hitherto.core.binding import Bound, Context, Historic, State, Training
+from hitherto.core.blocks import Block
+from hitherto.core.columns import Column, as_numbers
+from hitherto.core.delay import Delay
+from hitherto.core.errors import ColumnError, PlanError, did_you_mean, shorten
+from hitherto.core.fields import Field, Kind
+from hitherto.core.past import Past
+from hitherto.core.reach import Window
+from hitherto.core.spans import SECOND, Span
+from hitherto.core.step import Input, Step
+from hitherto.kernels import spectra
+from hitherto.kernels.arrays import Floats
+from hitherto.kernels.lanes import WIDTH
+from hitherto.steps.history.analyser import Analyser
+from hitherto.steps.history.sampling import learn_sampling
+
+# Three rows have one frequency, which leaves nothing to find.
+MIN_ROWS = 4
+MAX_ROWS = 1_000_000
+# A window that lasts longer than this many times the usual has a pause in it.
+_STRETCH = 1.5
+_SUMMARIES = {
+    "peak": spectra.PEAK,
+    "centroid": spectra.CENTROID,
+    "entropy": spectra.ENTROPY,
+    "power": spectra.POWER,
+}
+
+
+class _Band(NamedTuple):
+    label: str
+    low: float
+    high: float
+
+
+class Spectrum(Step):
+    """The frequencies in the last `over` rows: the strongest, their mean, their spread and more.
+
+    >>> import polars as pl, hitherto as ht
+    >>> wave = pl.DataFrame({"x": [1, 0, -1, 0, 1, 0, -1, 0]})  # repeats every 4 rows
+    >>> plan = ht.Plan([ht.Spectrum("x", 8, ["peak", "power"], rate=100)])
+    >>> plan.fit_transform(wave).row(-1, named=True)
+    {'x_peak_8': 25.0, 'x_power_8': 0.5}
+
+    Let A be `abs(rfft(window))` without bin 0, at the frequencies f = k * rate / over.
+
+    | `give` | Value |
+    |---|---|
+    | `"peak"` | The f of the largest A; the lowest on a tie. |
+    | `"centroid"` | ΣfA / ΣA. |
+    | `"entropy"` | −Σp ln p, for p = A² / ΣA². |
+    | `"power"` | The mean square about the mean: 0.5 for a unit sine. |
+    | `"amplitudes"` | One column for each k, scaled so that a unit sine reads 1. |
+
+    All are missing if the window holds a missing or infinite value, or lasts over 1.5 times as
+    long as usual. The first three are also missing if it is flat.
+
+    Args:
+        x: A numeric column or step.
+        over: The window, from 4 to 1,000,000 rows.
+        give: One of the above, or a list.
+        rate: Samples per second. If None, it is learned from the plan's time; with no clock,
+            frequencies are in cycles per row.
+        bands: Adds the power from `low` up to `high`, for each `(low, high)` in a list or a dict
+            that names them. `high` is left out, unless it is half the rate.
+        taper: `"hann"` fades the window's ends, after removing its mean, so that a tone between
+            two bins leaks less into far ones. Amplitudes and powers keep their scale.
+    """
+
+    def __init__(
+        self,
+        x: Input,
+        over: int,
+        give: str | Sequence[str] = ("peak", "centroid", "entropy"),
+        rate: float | None = None,
+        *,
+        bands: Sequence[Sequence[float]] | Mapping[str, Sequence[float]] | None = None,
+        taper: str | None = None,
+        name: str | None = None,
+    ) -> None:
+        super().__init__(x, name=name)
+        if not isinstance(over, int) or not MIN_ROWS <= over <= MAX_ROWS:
+            raise PlanError(
+                f"A spectrum needs a window of {MIN_ROWS} to {MAX_ROWS:,} rows, not "
+                f"{shorten(repr(over))}. Give over= as a whole number: the seconds times the rate."
+            )
+        self.over, self.rate, self.taper = over, rate, taper
+        self.give = tuple(give) if isinstance(give, list | tuple) else (give,)
+        self.bands = _parse_bands(bands)
+        for word in self.give:
+            if word not in (words := [*_SUMMARIES, "amplitudes"]):
+                raise PlanError(f"Cannot give {shorten(repr(word))}. {did_you_mean(word, words)}")
+        if not (self.give or self.bands):
+            raise PlanError("Name at least one thing in give=, such as 'peak', or in bands=.")
+        if taper not in (None, "hann"):
+            raise PlanError(f"taper= is 'hann' or None, not {shorten(repr(taper))}.")
+        if rate is not None:
+            if not (_is_frequency(rate) and rate > 0):
+                raise PlanError(f"rate= is samples per second, above 0, not {shorten(repr(rate))}.")
+            self._bins(rate, "Hz")
+
+    def reaches(self, delay: Delay) -> list[Window]:
+        return [Window(Span(rows=self.over), delay)]
+
+    def learn(self, context: Context, training: Training) -> State:
+        if not _has_clock(context):
+            return None
+        sampling = learn_sampling(training)
+        if sampling is None and self.rate is None:
+            raise ColumnError(
+                "Cannot learn the sampling rate, since no entity has rows at two different times. "
+                "Give it as rate=, in samples per second."
+            )
+        return sampling or {"interval": SECOND / (self.rate or 1), "clock_step": 0}
+
+    def bind(self, context: Context, state: State) -> Bound:
+        n, window = self.over, Window(Span(rows=self.over), context.reaches[0].delay)
+        rate = self.rate or (SECOND / state["interval"] if state else 1.0)
+        unit = "Hz" if self.rate or state else "cycles per row"
+        outputs = self._outputs(rate, unit)
+        picks = [pick for _, pick, _ in outputs]
+        analyser = Analyser(n, rate / n, bool(self.taper), self._bins(rate, unit), picks)
+        usual = state["interval"] * (n - 1) if state else 0
+        longest = max(usual * _STRETCH, usual + state["clock_step"]) if state else None
+
+        def compute(past: Past, columns: list[Column]) -> list[Block]:
+            signals = [as_numbers(column) for column in columns]
+
+            def write(part: Past, out: Floats) -> None:
+                starts, ends = window.bounds(part)
+                usable = ends - starts == n
+                if longest is not None and len(ticks := part.ticks):
+                    lasts = ticks[ends - 1] - ticks.take(starts, mode="clip")
+                    usable &= lasts <= longest / part.clock.unit
+                for place, values in enumerate(signals):
+                    own = out[place * len(picks) : (place + 1) * len(picks)]
+                    analyser.write(values, starts, usable, own, part.start)
+
+            return [past.fill(len(signals) * len(picks), write, _part_size(past, n))]
+
+        fields = [
+            Field(f"{field.name}_{word}_{n}", note=note)
+            for field in context.numbers()
+            for word, _, note in outputs
+        ]
+        return Historic(fields, compute)
+
+    def _outputs(self, rate: float, unit: str) -> list[tuple[str, int, str]]:
+        """For each column of one input: the middle of its name, its result and its note."""
+        sampled = f"sampled at {rate:.6g} Hz" if unit == "Hz" else unit
+        before_amplitudes = spectra.FIRST_BAND + len(self.bands) - 1
+        outputs = []
+        for word in self.give:
+            if word in _SUMMARIES:
+                outputs.append((word, _SUMMARIES[word], sampled))
+                continue
+            outputs += [
+                (f"amplitude_{k}", before_amplitudes + k, f"at {k * rate / self.over:.6g} {unit}")
+                for k in range(1, self.over // 2 + 1)
+            ]
+        for pick, (label, low, high) in enumerate(self.bands, spectra.FIRST_BAND):
+            outputs.append((f"power_{label}", pick, f"{low:g} to {high:g} {unit}"))
+        return outputs
+
+    def _bins(self, rate: float, unit: str) -> list[tuple[int, int]]:
+        """The range of bins in each band."""
+        # A rate read from rounded times is a little off, which must not move a bin over an edge.
+        slack = 1e-5 if self.rate is None and unit == "Hz" else 1e-12
+        base, nyquist, ranges = rate / self.over, rate / 2, []
+        for _, low, high in self.bands:
+            if high * (1 - slack) > nyquist:
+                remedy = "check rate=" if unit == "Hz" else "give rate= to count in Hz"
+                raise PlanError(
+                    f"The band {low:g} to {high:g} passes the Nyquist frequency, {nyquist:.6g} "
+                    f"{unit}, the highest that the samples can show. End it there, or {remedy}."
+                )
+            first, end = (max(math.ceil(edge * (1 - slack) / base), 1) for edge in (low, high))
+            end = self.over // 2 + 1 if high * (1 + slack) >= nyquist else end
+            if first >= end:
+                raise PlanError(
+                    f"The band {low:g} to {high:g} holds none of this window's frequencies, the "
+                    f"multiples of {base:.6g} {unit}. Widen the band or lengthen the window."
+                )
+            ranges.append((first, end))
+        return ranges
+
+
+def _has_clock(context: Context) -> bool:
+    return context.time is not None and context.time.kind is Kind.TIME
+
+
+def _part_size(past: Past, n: int) -> int:
+    """Rows worth a few milliseconds, so that threads share even a few long windows."""
+    if past.given_positions is None:
+        return min(max(4096 // n, 1), 64) * spectra.LONGEST_RUN * WIDTH
+    return max(2**17 // n, 1) * WIDTH
+
+
+def _is_frequency(value: object) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool) and 0 <= value < 1e100
+
+
+def _parse_bands(bands: Any) -> tuple[_Band, ...]:
+    if isinstance(bands, dict):
+        named = list(bands.items())
+    elif isinstance(bands, list | tuple) and not any(map(_is_frequency, bands)):
+        named = [(None, pair) for pair in bands]
+    else:
+        named = [] if bands is None else [(None, bands)]
+    parsed = []
+    for label, pair in named:
+        is_pair = isinstance(pair, list | tuple) and len(pair) == 2
+        if not (is_pair and all(map(_is_frequency, pair)) and pair[0] < pair[1]):
+            raise PlanError(
+                f"A band is two frequencies, the lower first, not {shorten(repr(pair))}. "
+                "Write bands=[(0.5, 3), (3, 8)] or bands={'gait': (0.5, 3)}."
+            )
+        low, high = pair
+        parsed.append(_Band(f"{low:g}_to_{high:g}" if label is None else str(label), low, high))
+    return tuple(parsed)
