@@ -1,5 +1,6 @@
 """Rows of plain columns."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -48,26 +49,23 @@ class Table:
         return Table(len(rows), columns, time, seeds)
 
 
-def stack(first: Table, second: Table) -> Table:
-    """One table's rows, then another's. A column that one of them lacks is missing there."""
+def stack(*tables: Table) -> Table:
+    """Each table's rows in turn. A column that one of them lacks is missing there."""
     columns = {}
-    for name, like in (first.columns | second.columns).items():
+    for name, like in {name: c for table in tables for name, c in table.columns.items()}.items():
         columns[name] = concat(
-            [
-                t.columns[name] if name in t.columns else all_missing(like, t.n)
-                for t in (first, second)
-            ]
+            [t.columns[name] if name in t.columns else all_missing(like, t.n) for t in tables]
         )
-    time = None
-    if first.time is not None and second.time is not None:
-        time = _concat_times([first.time, second.time])
-    seeds = dict(first.seeds)
-    for key, (rows, states) in second.seeds.items():
-        earlier = seeds.get(key, Seeds(rows[:0], states[:0]))
-        seeds[key] = Seeds(
-            np.append(earlier.rows, rows + first.n), np.concatenate([earlier.states, states])
-        )
-    return Table(first.n + second.n, columns, time, seeds)
+    times = [table.time for table in tables if table.time is not None]
+    n, moved = 0, defaultdict(list)
+    for table in tables:
+        for key, (rows, states) in table.seeds.items():
+            moved[key].append((rows + n, states))
+        n += table.n
+    seeds = {
+        key: Seeds(*map(np.concatenate, zip(*parts, strict=True))) for key, parts in moved.items()
+    }
+    return Table(n, columns, _concat_times(times) if len(times) == len(tables) else None, seeds)
 
 
 def concat(parts: Sequence[Column]) -> Column:
