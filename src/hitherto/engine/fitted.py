@@ -18,6 +18,7 @@ from hitherto.engine.graph import Graph, Schema
 from hitherto.engine.joining import join
 from hitherto.engine.node import Node, descend, sources_of
 from hitherto.engine.rows import Rows, Subset
+from hitherto.kernels.arrays import Ints, Mask
 
 T = TypeVar("T")
 
@@ -45,6 +46,38 @@ class Memory:
 
 
 @dataclass(frozen=True)
+class History:
+    """What each history step reads besides the input."""
+
+    # The steps to which input rows are events, and the rows that those follow.
+    followers: Sequence[Node] = ()
+    earlier: Table | None = None
+    # The steps to which they are cutoffs, and the events that those read.
+    readers: Sequence[Node] = ()
+    log: Rows | None = None
+
+    @classmethod
+    def of_training(
+        cls, graph: Graph, table: Table, history: Table | None, is_log: bool
+    ) -> "History":
+        """`is_log` says that the input lacks some of the history's columns, the target aside."""
+        readers = [] if history is None else log_readers(graph, table, history, is_log)
+        followers = [node for node in graph.lookers if node not in readers]
+        earlier = None if readers and _lacking(followers, history) else history
+        log = Rows(_copy(history)) if readers and history is not None else None
+        return cls(followers, earlier, readers, log)
+
+    def around(self, rows: Rows) -> Rows:
+        """Rows that already see what the followers need, made to see the log too."""
+        return rows if self.log is None else Cutoffs(rows, self.log, self.readers)
+
+    def learning_from_log(self, graph: Graph) -> set[Node]:
+        """What lies under a cutoff's history step, and so is computed on the events alone."""
+        under = set(descend(child for node in self.readers for child in node.inputs))
+        return under - set(descend(graph.outputs, past_history=False))
+
+
+@dataclass(frozen=True)
 class Fitted:
     graph: Graph
     # Whether the training rows were cutoffs in a log of events.
@@ -54,29 +87,34 @@ class Fitted:
 
     def rows(self, table: Table, history: Table | Default | None = CARRIED) -> Rows:
         """The input, ready to be evaluated against its history."""
-        graph = self.graph
-        if not graph.lookers:
-            return Rows(table)
-        if history is CARRIED and table.time is None:
-            history = self._memory().log if self.on_cutoffs else None
-        if history is None:
-            return _follow(graph, graph.lookers, Rows(table), None)
+        rows = Rows(table)
+        found = self.history(rows, history)
+        return found.around(follow(self.graph, found.followers, rows, found.earlier))
 
-        given = self._memory().log if history is CARRIED else history
+    def history(self, rows: Rows, history: Table | Default | None = CARRIED) -> History:
+        """Settle the input's history. Of its rows, only each entity's first has a say."""
+        graph, table = self.graph, rows.table
+        if not graph.lookers:
+            return History()
+        if history is CARRIED and table.time is None:
+            history = self.held().log if self.on_cutoffs else None
+        if history is None:
+            return History(graph.lookers)
+
+        earlier = given = self.held().log if history is CARRIED else history
         readers = [] if given is None else log_readers(graph, table, given, self.on_cutoffs)
         others = [node for node in graph.lookers if node not in readers]
-        rows = Rows(table)
         if others:
-            earlier = given
             if history is CARRIED or (self.on_cutoffs and readers and table.time is not None):
-                carried = self._memory().carried
+                carried = self.held().carried
                 earlier = given if carried is None else carried.before(others, rows)
             elif self.on_cutoffs and readers:
                 earlier = None
-            rows = _follow(graph, others, rows, earlier)
-        return Cutoffs(rows, Rows(given), readers) if readers and given is not None else rows
+        log = Rows(given) if readers and given is not None else None
+        return History(others, earlier, readers, log)
 
-    def _memory(self) -> Memory:
+    def held(self) -> Memory:
+        """The rows kept by `fit`, which the caller cannot do without."""
         if self.memory is None:
             needs = {
                 f"{listing(sorted(node.sources))} over {node.reach_text()}": None
@@ -93,25 +131,11 @@ class Fitted:
 def fit(
     graph: Graph, schema: Schema, output: str, table: Table, history: Table | None, is_log: bool
 ) -> tuple[Fitted, Rows]:
-    """Bind the graph to these training rows; also gives them, ready to be evaluated.
-
-    `is_log` says that the input lacks some of the history's columns other than the target.
-    """
-    readers = [] if history is None else log_readers(graph, table, history, is_log)
-    others = [node for node in graph.lookers if node not in readers]
-    on_cutoffs = bool(readers)
-    earlier = None if readers and _lacking(others, history) else history
-    rows = events = Rows(table)
-    if others:
-        rows = events = _follow(graph, others, rows, earlier, schema)
-    log = None
-    if readers and history is not None:
-        log = Rows(_copy(history))
-        rows = Cutoffs(rows, log, readers)
-
-    # What lies under a cutoff's history step learns from the events, as it is computed on them.
-    on_log = set(descend(child for node in readers for child in node.inputs))
-    on_log -= set(descend(graph.outputs, past_history=False))
+    """Bind the graph to these training rows; also gives them, ready to be evaluated."""
+    found = History.of_training(graph, table, history, is_log)
+    others, log, on_log = found.followers, found.log, found.learning_from_log(graph)
+    events = follow(graph, others, Rows(table), found.earlier, schema)
+    rows = found.around(events)
 
     def learn(node: Node, context: Context) -> State:
         source = log if log is not None and node in on_log else rows
@@ -124,7 +148,7 @@ def fit(
             carried = Carried(events.whole.table)
         else:
             carried = Carried.of(others, events, graph.roles.by)
-    return Fitted(graph, on_cutoffs, Memory(carried, log and log.table)), rows
+    return Fitted(graph, log is not None, Memory(carried, log and log.table)), rows
 
 
 @dataclass(frozen=True)
@@ -155,7 +179,7 @@ def log_readers(graph: Graph, table: Table, history: Table, is_log: bool) -> lis
     return [node for node in served if values[node] & lacking]
 
 
-def _follow(
+def follow(
     graph: Graph,
     lookers: Sequence[Node],
     rows: Rows,
@@ -163,29 +187,42 @@ def _follow(
     schema: Schema | None = None,
 ) -> Rows:
     """The input as events that follow `earlier`."""
+    if not lookers:
+        return rows
     table, absent = rows.table, _lacking(lookers, rows.table)
-    if earlier is not None and (lacking := _lacking(lookers, earlier)):
-        raise ColumnError(f"The history lacks {listing(lacking)}, which the plan reads from it.")
-    fields = (schema or graph.schema).columns
+    require_history(lookers, earlier)
     if earlier is not None and earlier.n:
         names = [*sources_of(lookers), *graph.roles.by]
         by = tuple(name for name in graph.roles.by if name in table.columns)
         events, asked = join(earlier.select(names), table.select(names), by)
         rows, first_new = Subset(table, events, asked), earlier.n
     elif absent:
+        fields = (schema or graph.schema).columns
         blanks = {name: missing_of(fields[name], table.n) for name in absent}
         rows = events = Rows(Table(table.n, table.columns | blanks, table.time))
         asked, first_new = np.arange(table.n), 0
     if absent:
-        read = rows_read(lookers, events, asked)
-        for name in absent:
-            if read[name][first_new:].any():
-                step = next(node.step for node in lookers if name in node.sources)
-                raise ColumnError(
-                    f"The input lacks {name!r}, which {step!r} needs from the input's own rows. "
-                    "Add the column, or pass only rows within the horizon of the history."
-                )
+        refuse_unknown(lookers, events, asked, absent, slice(first_new, None))
     return rows
+
+
+def require_history(lookers: Sequence[Node], earlier: Table | None) -> None:
+    if earlier is not None and (lacking := _lacking(lookers, earlier)):
+        raise ColumnError(f"The history lacks {listing(lacking)}, which the plan reads from it.")
+
+
+def refuse_unknown(
+    lookers: Sequence[Node], events: Rows, asked: Ints, absent: Sequence[str], own: slice | Mask
+) -> None:
+    """Refuse if the asked rows read an absent column at any of the input's `own` rows."""
+    read = rows_read(lookers, events, asked)
+    for name in absent:
+        if read[name][own].any():
+            step = next(node.step for node in lookers if name in node.sources)
+            raise ColumnError(
+                f"The input lacks {name!r}, which {step!r} needs from the input's own rows. "
+                "Add the column, or pass only rows within the horizon of the history."
+            )
 
 
 def _lacking(nodes: Sequence[Node], table: Table | None) -> list[str]:
