@@ -19,6 +19,7 @@ from hitherto.io import output as outputs
 from hitherto.io.frames import Frame
 from hitherto.io.inputs import read_history, read_input, read_training
 from hitherto.io.labelled import labelled
+from hitherto.io.saved import write_plan
 from hitherto.kernels.arrays import Array
 
 _DEFAULTS = {
@@ -148,8 +149,6 @@ class Plan:
 
     def save(self, path: str | PathLike[str], history: bool = False) -> None:
         """Write the fitted plan as JSON, for `ht.load`. `history=True` adds the carried rows."""
-        from hitherto.io.saved import write_plan
-
         write_plan(path, self.get_params(), self.reading, self.fitted, history)
 
     @property

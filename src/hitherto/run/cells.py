@@ -1,0 +1,227 @@
+"""Single values, from Python to one-row columns and back, with no frame in between."""
+
+import datetime as dt
+import re
+from collections.abc import Callable, Sequence
+from decimal import Decimal
+from numbers import Real
+from typing import Any, NoReturn
+from zoneinfo import ZoneInfo
+
+import numpy as np
+
+from hitherto.core.blocks import Block, Dense, Indicators, Wide
+from hitherto.core.categories import as_categories
+from hitherto.core.columns import Categories, Column, Text
+from hitherto.core.errors import ColumnError, shorten
+from hitherto.core.fields import NUMERIC, Field, Kind
+from hitherto.core.times import MICROS, NANOS, NO_TIME, ORDER_ONLY, Times
+from hitherto.core.zones import fixed_offset
+from hitherto.io.plan_time import plan_time
+
+_EPOCH = dt.datetime(1970, 1, 1)
+_UTC_EPOCH = _EPOCH.replace(tzinfo=dt.UTC)
+_MICROSECOND, _HOUR = dt.timedelta(microseconds=1), dt.timedelta(hours=1)
+_NANO_DIGITS = re.compile(r"[.,]\d{6}(\d{1,3})")
+
+
+def reader_of(field: Field) -> Callable[[Field, Any], Column]:
+    if field.kind in NUMERIC:
+        return _flag if field.kind is Kind.FLAG else _number
+    return _moment if field.kind is Kind.TIME else _text
+
+
+def read_time(field: Field, names: Sequence[str], values: Sequence[Any]) -> Times:
+    """The plan's time, from the values of the columns that hold it."""
+    if len(values) == 1 and field.kind is Kind.TIME:
+        return _moment(field, values[0])
+    if len(values) == 1 and type(values[0]) is int and abs(values[0]) < 2**63:
+        return Times(np.array(values), ORDER_ONLY)
+    if any(map(is_missing, values)):
+        unit = MICROS if field.kind is Kind.TIME else ORDER_ONLY
+        return Times(np.array([NO_TIME]), unit, field.zone)
+    parts: list[tuple[Field, Column]] = []
+    for name, value in zip(names, values, strict=True):
+        if parts or field.kind is not Kind.TIME or isinstance(value, Real):
+            parts.append((Field(name), _number(Field(name), _time_of_day(value))))
+        else:
+            date = Field(name, Kind.TIME, zone=field.zone)
+            parts.append((date, _moment(date, value)))
+    found, time = plan_time(parts)
+    if found.sort != field.sort:
+        _refuse(field, values[0], found.sort)
+    return time
+
+
+def is_missing(value: Any) -> bool:
+    """None, NaN, NaT or pandas' NA."""
+    if isinstance(value, Real | Decimal | dt.datetime | np.generic):
+        return bool(value != value)
+    return value is None or type(value).__name__ == "NAType"
+
+
+def plain(column: Column) -> Any:
+    """A one-row column's value, as a level: None if missing, and nanoseconds for a time."""
+    if isinstance(column, np.ndarray):
+        value = column.item(0)
+        return value if value == value else None
+    if isinstance(column, Text):
+        return column.series[0]
+    if isinstance(column, Times):
+        tick = column.ticks.item(0)
+        return None if tick == NO_TIME else tick * (column.unit or 1)
+    code = column.codes.item(0)
+    return None if code < 0 else column.levels[code]
+
+
+def plain_values(column: Column) -> list[Any]:
+    """As `plain`, for every row."""
+    found = as_categories(column)
+    return list(np.array([*found.levels, None], object)[found.codes])
+
+
+class Features:
+    """Makes a dict of one row's computed blocks."""
+
+    def __init__(self, fields: Sequence[Field], dtype: str) -> None:
+        self.names = [field.name for field in fields]
+        real = float if dtype == "float64" else _single_precision
+        self.casts = [_cast_of(field, real) for field in fields]
+
+    def of(self, blocks: Sequence[Block]) -> dict[str, Any]:
+        values: list[Any] = []
+        for block in blocks:
+            if type(block) is np.ndarray:
+                values.append(block.item(0))
+            elif type(block) is Dense:
+                values += block.values.ravel().tolist()
+            elif isinstance(block, Indicators) and block.weights is None and block.missing is None:
+                values += [0] * block.width
+                if (code := block.codes.item(0)) >= 0:
+                    values[code - block.width] = 1
+            elif isinstance(block, Wide):
+                values += block.dense().ravel().tolist()
+            else:
+                values.append(plain(block))
+        return {
+            name: None if value is None or value != value else cast(value)
+            for name, cast, value in zip(self.names, self.casts, values, strict=True)
+        }
+
+
+def _cast_of(field: Field, real: Callable[[Any], float]) -> Callable[[Any], Any]:
+    if field.kind in NUMERIC:
+        return real if field.kind is Kind.REAL else int
+    if field.kind is not Kind.TIME:
+        return str
+    zone: dt.tzinfo | None = None
+    if field.zone is not None:
+        offset = fixed_offset(field.zone)
+        zone = ZoneInfo(field.zone) if offset is None else dt.timezone(dt.timedelta(seconds=offset))
+
+    def as_time(nanos: int) -> dt.date:
+        elapsed = nanos // MICROS * _MICROSECOND
+        if zone is not None:
+            return (_UTC_EPOCH + elapsed).astimezone(zone)
+        return (_EPOCH + elapsed).date() if field.is_date else _EPOCH + elapsed
+
+    return as_time
+
+
+def _single_precision(value: float) -> float:
+    with np.errstate(over="ignore"):
+        return float(np.float32(value))
+
+
+def _number(field: Field, value: Any) -> Column:
+    """Durations and times of day are hours, as they are in a table."""
+    if type(value) is float:
+        return np.array([value])
+    if isinstance(value, int | np.integer) and not isinstance(value, np.timedelta64):
+        if -(2**53) < value < 2**53:
+            return np.array([float(value)])
+        if not -(2**63) <= value < 2**64:
+            raise ColumnError(
+                f"{field.name!r} holds an integer beyond 64 bits. Pass it as a float."
+            )
+        return np.array([int(value)])  # An id, which a float could not tell from its neighbours.
+    if is_missing(value):
+        return np.array([np.nan])
+    if isinstance(value, dt.time):
+        value = dt.datetime.combine(_EPOCH, value, None) - _EPOCH
+    if isinstance(value, dt.timedelta | np.timedelta64):
+        value = value / (_HOUR if isinstance(value, dt.timedelta) else np.timedelta64(1, "h"))
+    if not isinstance(value, Real | Decimal | np.bool_):
+        _refuse(field, value)
+    return np.array([float(value)])
+
+
+def _flag(field: Field, value: Any) -> Column:
+    column = _number(field, value)
+    if plain(column) not in (0, 1, None):
+        raise ColumnError(
+            f"{field.name!r} holds {value!r}, but the plan was fitted on true and false. "
+            "Convert the value, or fit again."
+        )
+    return column
+
+
+def _text(field: Field, value: Any) -> Column:
+    if isinstance(value, str):
+        return Categories(np.zeros(1, np.int32), [str.__str__(value)])
+    if not is_missing(value):
+        _refuse(field, value)
+    return Categories(np.full(1, -1, np.int32), [])
+
+
+def _moment(field: Field, given: Any) -> Times:
+    """A time with any offset names one instant, so it need not be in the plan's own zone."""
+    value, nanos = given, 0
+    if type(value) is not dt.datetime:
+        if is_missing(value):
+            return Times(np.array([NO_TIME]), MICROS, field.zone)
+        value, nanos = _as_datetime(field, value)
+    aware = value.utcoffset() is not None
+    if aware != (field.zone is not None):
+        _refuse(field, given, f"a time with {'a' if aware else 'no'} time zone")
+    micros = (value - (_UTC_EPOCH if aware else _EPOCH)) // _MICROSECOND
+    if nanos and abs(micros) < 2**63 // MICROS:
+        return Times(np.array([micros * MICROS + nanos]), NANOS, field.zone)
+    return Times(np.array([micros]), MICROS, field.zone)
+
+
+def _as_datetime(field: Field, value: Any) -> tuple[dt.datetime, int]:
+    """The time to the microsecond, and the nanoseconds beyond that."""
+    if isinstance(value, dt.datetime):
+        return value, getattr(value, "nanosecond", 0)
+    if isinstance(value, dt.date):
+        return dt.datetime(value.year, value.month, value.day), 0
+    if not isinstance(value, str | np.datetime64):
+        _refuse(field, value)
+    text = value if isinstance(value, str) else str(value.astype(np.result_type(value, "M8[D]")))
+    try:
+        moment = dt.datetime.fromisoformat(text)
+    except ValueError:
+        raise ColumnError(
+            f"Cannot read {shorten(repr(text))} in {field.name!r} as a time. "
+            "Pass a date, a datetime or text such as '2024-01-31 13:30'."
+        ) from None
+    finer = _NANO_DIGITS.search(text)
+    return moment, int(finer[1].ljust(3, "0")) if finer else 0
+
+
+def _time_of_day(value: Any) -> Any:
+    if isinstance(value, str) and ":" in value:
+        try:
+            return dt.time.fromisoformat(value)
+        except ValueError:
+            pass  # It is then refused as the text that it is.
+    return value
+
+
+def _refuse(field: Field, value: Any, sort: str | None = None) -> NoReturn:
+    sort = sort or ("text" if isinstance(value, str) else f"of type {type(value).__name__}")
+    raise ColumnError(
+        f"{field.name!r} is {sort} ({shorten(repr(value))}), but the plan was fitted on "
+        f"{field.sort}. Convert the value, or fit again."
+    )

@@ -1,0 +1,88 @@
+"""What follows from the names in a live row, worked out once for each set of them."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from hitherto.core.columns import missing_of
+from hitherto.core.errors import ColumnError, did_you_mean
+from hitherto.core.table import Table
+from hitherto.core.times import MICROS, Times
+from hitherto.engine.fitted import follow, log_readers
+from hitherto.engine.graph import Graph
+from hitherto.engine.node import Node, sources_of
+from hitherto.engine.rows import Rows
+from hitherto.run.cells import read_time, reader_of
+
+
+class Layout:
+    """`log` has the columns of a history in which rows may be cutoffs, if they may."""
+
+    def __init__(
+        self, graph: Graph, labels: Sequence[Any], log: Table | None, on_cutoffs: bool
+    ) -> None:
+        self.graph, self.log, self.on_cutoffs = graph, log, on_cutoffs
+        self.labels = {str(label): label for label in labels}
+        roles, fields = graph.roles, graph.schema.columns
+        by = roles.by if graph.lookers else ()
+        found = {name: self._find(name) for name in (*graph.sources, *by)}
+        self.readers = [
+            (name, label, fields[name], reader_of(fields[name]))
+            for name, label in found.items()
+            if label is not None
+        ]
+        self.named = {name for name, *_ in self.readers}
+        self.blanks = {name: missing_of(fields[name], 1) for name in found.keys() - self.named}
+        self.time_names = roles.time if graph.reads_time else ()
+        self.require([*self.time_names, *by])
+        self.time_labels = list(map(self._find, self.time_names))
+
+    def read(self, row: Mapping[Any, Any]) -> Table:
+        """A table of one row, with a missing value for each column that the row lacks."""
+        columns = {name: read(field, row[label]) for name, label, field, read in self.readers}
+        time, field = None, self.graph.schema.time
+        if self.time_labels and field is not None:
+            time = read_time(field, self.time_names, [row[label] for label in self.time_labels])
+        return Table(1, columns | self.blanks, time)
+
+    def require(self, names: Sequence[str]) -> None:
+        for name in names:
+            if self._find(name) is None:
+                raise ColumnError(f"The row has no {name!r}. {did_you_mean(name, self.labels)}")
+
+    @cached_property
+    def cutoff_steps(self) -> frozenset[Node]:
+        """The steps to which such a row is a cutoff. Refuses one that can have no features."""
+        graph = self.graph
+        self.require(graph.own_sources)
+        # A value that is not known at the row's time is never read from it, so it may be left out.
+        unknown = [] if self.on_cutoffs else [n for n in self.blanks if graph.roles.delay_of(n)]
+        columns = {
+            name: missing_of(graph.schema.columns[name], 1) for name in (*self.named, *unknown)
+        }
+        time = None
+        if graph.schema.time is not None:
+            time = Times(np.zeros(1, np.int64), MICROS, graph.schema.time.zone)
+        table = Table(1, columns, time)
+        readers = [] if self.log is None else log_readers(graph, table, self.log, self.on_cutoffs)
+        follow(graph, [node for node in graph.lookers if node not in readers], Rows(table), None)
+        return frozenset(readers)
+
+    def unexpectedly_absent(self, lookers: Sequence[Node]) -> list[str]:
+        """The columns that these steps read and the row lacks, though they are not late."""
+        delay_of = self.graph.roles.delay_of
+        return [name for name in sources_of(lookers) if name in self.blanks and not delay_of(name)]
+
+    def _find(self, name: str) -> Any:
+        """The row's spelling of a name, whatever its case or surrounding spaces."""
+        if name in self.labels:
+            return self.labels[name]
+        wanted = name.strip().casefold()
+        matches = [own for own in self.labels if own.strip().casefold() == wanted]
+        if len(matches) > 1:
+            raise ColumnError(
+                f"{name!r} could be {' or '.join(map(repr, matches))}. Spell it as one."
+            )
+        return self.labels[matches[0]] if matches else None

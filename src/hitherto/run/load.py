@@ -1,0 +1,39 @@
+"""Brings back what was saved."""
+
+from os import PathLike
+from typing import Any
+
+from hitherto.engine.graph import Graph
+from hitherto.io.read import merge_options
+from hitherto.io.saved import decode_plan
+from hitherto.io.saved.document import decode, decoding, expect, read_document
+from hitherto.plan import Plan
+from hitherto.run.live import restore
+
+
+def load(path: str | PathLike[str]) -> Any:
+    """The fitted `Plan`, or the `Live`, that was saved at `path`.
+
+    >>> import tempfile, polars as pl, hitherto as ht
+    >>> days = pl.DataFrame({"day": [1, 2, 3], "sales": [10, 20, 60]})
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     ht.Plan([ht.Lag("sales", 1)], time="day").fit(days).save(f"{folder}/sales.json")
+    ...     plan = ht.load(f"{folder}/sales.json")
+    >>> plan.transform(days[2:], history=days[:2])["sales_lag_1"].to_list()
+    [20.0]
+
+    The file is read as data: nothing in it is executed. Define your own steps' classes first.
+
+    Raises:
+        FileError: If the file is cut short, was edited, or is from a newer release.
+    """
+    body = read_document(path)
+    plan = Plan([])
+
+    def resolve(arguments: dict[str, Any]) -> Graph:
+        return plan.set_params(**arguments).resolve()
+
+    with decoding(path):
+        plan.fitted = decode_plan(body, resolve)
+        plan.reading = merge_options(expect(decode(body["reading"]), dict))
+        return restore(plan, body["live"]) if "live" in body else plan

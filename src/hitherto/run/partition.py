@@ -1,0 +1,42 @@
+"""How rows can be split up so that each history step still finds all that it reads."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from hitherto.core.table import Table
+from hitherto.engine.node import Node, groupings_of
+from hitherto.engine.rows import Rows
+from hitherto.kernels.arrays import Ints
+
+Keys = tuple[str, ...]
+
+# Names a column that numbers rows on their way through a run. No frame has a column of this name.
+ROW = "\0row"
+
+
+def shared_keys(lookers: Iterable[Node]) -> Keys:
+    """The columns that every grouping at or under these steps has; rows that differ in them never
+    see each other."""
+    first, *others = groupings_of(lookers)
+    return tuple(sorted(set(first).intersection(*others)))
+
+
+def numbered(table: Table, start: int = 0) -> Table:
+    """The table with a `ROW` column that counts from `start`."""
+    columns = table.columns | {ROW: np.arange(start, start + table.n)}
+    return Table(table.n, columns, table.time, table.seeds)
+
+
+def numbers_of(table: Table) -> Ints:
+    numbers = table.columns[ROW]
+    assert isinstance(numbers, np.ndarray)
+    return numbers
+
+
+def ends_of(rows: Rows, groupings: Sequence[Keys]) -> Table:
+    """Each entity's first and last row, under each grouping."""
+    found = [np.empty(0, np.int64)]
+    for timeline in map(rows.timeline, groupings):
+        found += map(timeline.rows_at, (timeline.offsets[:-1], timeline.offsets[1:] - 1))
+    return rows.table.take(np.unique(np.concatenate(found)))
