@@ -127,7 +127,8 @@ def _write_higher(
     s3, s4, t1, t2, td = higher
     if slots[SLOPE] >= 0:
         spread = t2 * n - t1 * t1
-        out[slots[SLOPE], at] = (td * n - t1 * s1) / spread * per_unit if spread else np.nan
+        slope = (td * n - t1 * s1) / spread * per_unit
+        out[slots[SLOPE], at] = slope if spread and s2 < np.inf else np.nan
     if slots[SKEW] & slots[KURT] >= 0:
         share = 1 / n
         mean = s1 * share

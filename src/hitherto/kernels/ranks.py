@@ -112,17 +112,18 @@ def quantiles(
                 out[uint64(i)] = np.nan
                 continue
 
-            goal = int(place := share * (n - 1))
+            goal = int(share * (n - 1))
+            part = share * (n - 1) - goal
             while below > goal:
                 at, below = _previous_member(members, at - 1), below - 1
             at = _next_member(members, at)
             while below < goal:
                 at, below = _next_member(members, at + 1), below + 1
             value = values[uint64(order[uint64(at)])]
-            if place > goal:
+            if part:
                 above = values[uint64(order[uint64(_next_member(members, at + 1))])]
-                between = value * (1 - (place - goal)) + above * (place - goal)
-                value = between if above != value else value
+                if above != value:
+                    value = value * (1 - part) + above * part
             out[uint64(i)] = value
 
 
