@@ -1,4 +1,4 @@
-"""Days and seconds of wall-clock ticks, and the waves that stand for a place in a cycle."""
+"""Functions of time alone: days and seconds of ticks, waves and polynomials."""
 
 import math
 
@@ -51,3 +51,37 @@ def wave(turns: Floats, harmonic: int, sines: Floats, cosines: Floats) -> None:
             sine, cosine = cosine, 0.0 - sine
         sines[i] = 0.0 - sine if quadrant >= 2.0 else sine
         cosines[i] = 0.0 - cosine if quadrant >= 2.0 else cosine
+
+
+@kernel
+def extremes(ticks: Ints) -> tuple[int, int]:
+    """The least and greatest tick that is present; with none, the least is the greater."""
+    least, greatest = -(NO_TIME + 1), NO_TIME
+    for i in range(len(ticks)):
+        least = min(least, -(NO_TIME + 1) if ticks[i] == NO_TIME else ticks[i])
+        greatest = max(greatest, ticks[i])
+    return least, greatest
+
+
+@kernel
+def turns_of(ticks: Ints, period: int, turns: Floats) -> None:
+    """How far each tick is through its period, from 0 to 1. Periods start at tick 0."""
+    for i in range(len(ticks)):
+        turns[i] = np.nan if ticks[i] == NO_TIME else ticks[i] % period / period
+
+
+@kernel
+def rescale(ticks: Ints, origin: int, shift: float, scale: float, out: Floats) -> None:
+    """`(ticks - origin - shift) / scale`."""
+    for i in range(len(ticks)):
+        # Floats would round nanoseconds away, and the whole difference may not fit in 64 bits.
+        gap = 2.0 * ((ticks[i] >> 1) - (origin >> 1)) + ((ticks[i] & 1) - (origin & 1))
+        out[i] = np.nan if ticks[i] == NO_TIME else (gap - shift) / scale
+
+
+@kernel
+def next_legendre(degree: int, x: Floats, last: Floats, before: Floats, out: Floats) -> None:
+    """Legendre's polynomial of `degree` from the two below it. `before` is unused for degree 2."""
+    rise, fall = (2 * degree - 1) / degree, (degree - 1) / degree
+    for i in range(len(x)):
+        out[i] = rise * x[i] * last[i] - fall * (before[i] if degree > 2 else 1.0)

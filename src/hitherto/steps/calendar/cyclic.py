@@ -9,11 +9,12 @@ from hitherto.core.columns import Column, as_numbers, as_text, as_times
 from hitherto.core.errors import ColumnError, PlanError, shorten
 from hitherto.core.fields import NUMERIC, Field, Kind
 from hitherto.core.step import Input, Step
-from hitherto.kernels.arrays import Array
-from hitherto.kernels.threads import in_chunks
+from hitherto.core.times import NO_TIME
+from hitherto.kernels.arrays import Array, Floats
 from hitherto.steps.calendar.calendar import Calendar
 from hitherto.steps.calendar.parts import PARTS, turns
-from hitherto.steps.calendar.wall import Wall, fill_by_wall
+from hitherto.steps.calendar.reals import fill_reals
+from hitherto.steps.calendar.wall import read_wall
 from hitherto.steps.calendar.waves import check_harmonics, wave_fields, write_waves
 
 _FIXED_CYCLES = {
@@ -79,15 +80,17 @@ class Cyclic(Step):
 
         def compute(columns: list[Column]) -> list[Block]:
             times = as_times(columns[0])
-            out = np.empty((len(tables) * width, len(times)))
 
-            def write(wall: Wall) -> None:
+            def write(rows: slice, out: Floats) -> None:
+                wall = read_wall(times, rows)
                 shares = np.empty(len(wall.days))
                 for place, (part, table) in enumerate(tables):
                     part.look_up(table, wall, shares)
-                    write_waves(shares, out[place * width : (place + 1) * width], wall.rows)
+                    if wall.missing:
+                        shares[times.ticks[rows] == NO_TIME] = np.nan
+                    write_waves(shares, out[place * width : (place + 1) * width], rows)
 
-            return [Dense(fill_by_wall(times, out, write))]
+            return [fill_reals(len(tables) * width, len(times), write)]
 
         return RowWise(self._fields(stems), compute)
 
@@ -110,13 +113,10 @@ class Cyclic(Step):
         )
 
     def _waves(self, places: Array, period: float) -> Dense:
-        out = np.empty((2 * self.harmonics, len(places)))
-
-        def work(rows: slice) -> None:
+        def write(rows: slice, out: Floats) -> None:
             write_waves(np.divide(places[rows], period, dtype=np.float64), out, rows)
 
-        in_chunks(work, len(places))
-        return Dense(out)
+        return fill_reals(2 * self.harmonics, len(places), write)
 
 
 def _places(field: Field, column: Column) -> Array:

@@ -3,6 +3,7 @@
 The Gregorian calendar repeats after 400 years, weekdays included, so one table serves all dates.
 """
 
+import datetime as dt
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
@@ -61,12 +62,16 @@ def turns(part: Part, every: int, period: float | None) -> Floats:
     return np.divide(values(part, every) - part.levels.start, period or own, dtype=np.float64)
 
 
-def count(days: Ints, unit: str) -> Ints:
+def day_number(date: dt.date) -> int:
+    return (date - dt.date(1970, 1, 1)).days
+
+
+def _count(days: Ints, unit: str) -> Ints:
     """Whole months (`"M"`) or years (`"Y"`) from 1970 to each day."""
     return days.astype("M8[D]").astype(f"M8[{unit}]").astype(np.int64)
 
 
-def first_day(counts: Ints, unit: str) -> Ints:
+def _first_day(counts: Ints, unit: str) -> Ints:
     return counts.astype(f"M8[{unit}]").astype("M8[D]").astype(np.int64)
 
 
@@ -75,12 +80,12 @@ def weekday(days: Ints) -> Ints:
 
 
 def _day_within(days: Ints, unit: str) -> Ints:
-    return days - first_day(count(days, unit), unit) + 1
+    return days - _first_day(_count(days, unit), unit) + 1
 
 
 def _days_in(days: Ints, unit: str) -> Ints:
-    counts = count(days, unit)
-    return first_day(counts + 1, unit) - first_day(counts, unit)
+    counts = _count(days, unit)
+    return _first_day(counts + 1, unit) - _first_day(counts, unit)
 
 
 def _thursday(days: Ints) -> Ints:
@@ -93,12 +98,12 @@ def _week(days: Ints) -> Ints:
 
 
 def _weeks_in_year(days: Ints) -> Ints:
-    december_28 = first_day(count(_thursday(days), "Y") + 1, "Y") - 4
+    december_28 = _first_day(_count(_thursday(days), "Y") + 1, "Y") - 4
     return _week(december_28)
 
 
 def _season(months_ahead: int) -> Part:
-    return Part(lambda d: (count(d, "M") + months_ahead) % 12 // 3 + 1, range(1, 5), SEASONS)
+    return Part(lambda d: (_count(d, "M") + months_ahead) % 12 // 3 + 1, range(1, 5), SEASONS)
 
 
 PARTS = {
@@ -111,10 +116,10 @@ PARTS = {
         lambda d: _day_within(d, "Y"), range(1, 367), length=lambda d: _days_in(d, "Y")
     ),
     "week": Part(_week, range(1, 54), length=_weeks_in_year),
-    "month": Part(lambda d: count(d, "M") % 12 + 1, range(1, 13), MONTHS),
-    "quarter": Part(lambda d: count(d, "M") % 12 // 3 + 1, range(1, 5)),
+    "month": Part(lambda d: _count(d, "M") % 12 + 1, range(1, 13), MONTHS),
+    "quarter": Part(lambda d: _count(d, "M") % 12 // 3 + 1, range(1, 5)),
     "season": _season(1),
-    "year": Part(lambda d: count(d, "Y") + 1970, None),
+    "year": Part(lambda d: _count(d, "Y") + 1970, None),
     "weekend": Part(lambda d: weekday(d) // 5, range(2), ("no", "yes"), kind=Kind.FLAG),
 }
 HEMISPHERES = {"north": PARTS, "south": PARTS | {"season": _season(7)}}

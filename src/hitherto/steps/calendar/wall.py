@@ -11,8 +11,8 @@ from hitherto.core.fields import Field, Kind
 from hitherto.core.step import Input, Step, as_step
 from hitherto.core.times import NANOS, NO_TIME, Times
 from hitherto.kernels.arrays import Array, Ints
-from hitherto.kernels.calendar import split_days
-from hitherto.kernels.threads import in_chunks
+from hitherto.kernels.calendar import extremes, split_days
+from hitherto.kernels.threads import CHUNK_ROWS, in_chunks
 
 
 class Wall(NamedTuple):
@@ -23,6 +23,8 @@ class Wall(NamedTuple):
     days: Ints
     # From that day's midnight.
     seconds: Ints
+    # How many are missing.
+    missing: int
 
 
 def time_input(of: Input | None) -> Step:
@@ -47,17 +49,30 @@ def prefix(of: Input | None, time: Field) -> str:
     return "" if of is None else f"{time.name}_"
 
 
+def read_wall(times: Times, rows: slice) -> Wall:
+    local = times.like(times.ticks[rows]).local()
+    days, seconds = np.empty(len(local), np.int64), np.empty(len(local), np.int64)
+    return Wall(rows, days, seconds, split_days(local, times.unit == NANOS, days, seconds))
+
+
 def fill_by_wall(times: Times, out: Array, write: Callable[[Wall], None]) -> Array:
     """`out`, a row per feature, once `write` has filled it; as floats if a time is missing."""
 
     def work(rows: slice) -> int:
-        local = times.like(times.ticks[rows]).local()
-        wall = Wall(rows, np.empty(len(local), np.int64), np.empty(len(local), np.int64))
-        missing = split_days(local, times.unit == NANOS, wall.days, wall.seconds)
-        write(wall)
-        return missing
+        write(wall := read_wall(times, rows))
+        return wall.missing
 
     if any(in_chunks(work, len(times))):
         out = out.astype(np.float64, copy=False)
         np.copyto(out, np.nan, where=times.ticks == NO_TIME)
     return out
+
+
+def extent(times: Times) -> Times:
+    """The first and last of the times; no rows if none is present."""
+    ticks = times.ticks
+    if len(ticks) == 1:
+        return times.like(ticks.repeat(2 * (ticks[0] != NO_TIME)))
+    ends = np.array(in_chunks(lambda rows: extremes(ticks[rows]), len(ticks), 8 * CHUNK_ROWS))
+    first, last = ends[:, 0].min(), ends[:, 1].max()
+    return times.like(np.array([first, last] if first <= last else [], np.int64))

@@ -1,0 +1,190 @@
+"""Special days, and the columns that `Holidays` and `Events` make of them."""
+
+import math
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from hitherto.core.blocks import MAX_DENSE_BYTES, Block, Dense
+from hitherto.core.errors import PlanError, did_you_mean, shorten
+from hitherto.core.fields import Field, Kind
+from hitherto.core.literals import as_tuple
+from hitherto.core.times import Times
+from hitherto.kernels.arrays import Array, Codes, Floats, Ints
+from hitherto.steps.calendar.wall import Wall, extent, fill_by_wall, read_wall
+
+GIVES = ("flag", "each", "until", "since", "workday")
+_COUNTS = ("until", "since")
+
+
+class Entry(NamedTuple):
+    """A run of special days, counted from 1970-01-01 with both ends included."""
+
+    first: int
+    last: int
+    # Its place among the columns of `each`, or -1.
+    column: int
+
+
+@dataclass(frozen=True)
+class Columns:
+    """What a step was asked to give."""
+
+    gives: tuple[str, ...]
+    # How many columns `each` has.
+    named: int
+
+    @property
+    def width(self) -> int:
+        return sum(self.named if give == "each" else 1 for give in self.gives)
+
+
+class Diary:
+    """Entries cut into stretches of days on which the same ones hold.
+
+    Args:
+        entries: In any order; they may overlap.
+        columns: What to describe.
+        works: Whether each day is a working day, given also whether it is in an entry.
+        known: The first and last day of which anything can be said.
+        sight: The most days that `until` and `since` count; further off, they are missing.
+    """
+
+    def __init__(
+        self,
+        entries: Sequence[Entry],
+        columns: Columns,
+        works: Callable[[Ints, Array], Array],
+        known: tuple[float, float] = (-math.inf, math.inf),
+        sight: float = math.inf,
+    ) -> None:
+        self.columns, self.works, self.known, self.sight = columns, works, known, sight
+        firsts, lasts, places = np.array(entries, np.int64).reshape(-1, 3).T
+        self.edges = np.unique([firsts, lasts + 1])
+        starts, stops = self.edges.searchsorted([firsts, lasts + 1], "right")
+        # The last row is for entries with no column of their own.
+        holds = np.zeros((columns.named + 1, len(self.edges) + 1), bool)
+        for place, start, stop in zip(
+            np.where(columns.named, places, -1), starts, stops, strict=True
+        ):
+            holds[place, start:stop] = True
+        self.each, self.flag = holds[:-1], holds.any(axis=0)
+        # For each stretch, where the nearest special one starts, and where the latest ended.
+        opens = np.where(self.flag, np.append(-np.inf, self.edges), np.inf)
+        closes = np.where(self.flag, np.append(self.edges - 1, np.inf), -np.inf)
+        self.next = np.minimum.accumulate(opens[::-1])[::-1]
+        self.previous = np.maximum.accumulate(closes)
+
+    def describe(self, days: Ints) -> Floats:
+        """One row per column."""
+        stretch = self.edges.searchsorted(days, "right")
+        out = np.empty((self.columns.width, len(days)))
+        place = 0
+        for give in self.columns.gives:
+            if give == "each":
+                out[place : (place := place + len(self.each))] = self.each.take(stretch, axis=1)
+                continue
+            if give == "flag":
+                out[place] = self.flag[stretch]
+            elif give == "workday":
+                out[place] = self.works(days, self.flag[stretch])
+            else:
+                gap = (
+                    self.next[stretch] - days if give == "until" else days - self.previous[stretch]
+                )
+                out[place] = np.where(gap < self.sight, np.maximum(gap, 0), np.nan)
+            place += 1
+        if math.isfinite(self.known[0]):
+            out[:, (days < self.known[0]) | (days > self.known[1])] = np.nan
+        return out
+
+
+def check_gives(give: object) -> tuple[str, ...]:
+    gives = as_tuple(give, "thing to give=")
+    for word in gives:
+        if not isinstance(word, str) or word not in GIVES:
+            raise PlanError(f"give= cannot be {shorten(repr(word))}. {did_you_mean(word, GIVES)}")
+    return gives
+
+
+def slug(name: str) -> str:
+    """A name as part of a column's.
+
+    >>> slug("New Year's Day")
+    'new_years_day'
+    """
+    return re.sub(r"[\s!-/:-@\[-`{-~]+", "_", re.sub("['’]", "", name.lower())).strip("_")
+
+
+def diary_fields(stem: str, gives: Sequence[str], slugs: Sequence[str], named: bool) -> list[Field]:
+    """`holiday`, `holiday_easter`, `holiday_until` and so on. `name=` replaces the stem."""
+    start = "" if named else f"{stem}_"
+    fields = []
+    for give in gives:
+        if give == "each":
+            fields += [Field(start + word, Kind.FLAG) for word in slugs]
+        else:
+            name = stem if give == "flag" and not named else start + give
+            fields.append(Field(name, Kind.INTEGER if give in _COUNTS else Kind.FLAG))
+    return fields
+
+
+def day_range(times: Times) -> range:
+    """The local days from the first time's to the last's."""
+    days = read_wall(extent(times), slice(None)).days.tolist()
+    return range(min(days), max(days) + 1) if days else range(0)
+
+
+def consult(
+    times: Times,
+    days: range,
+    diaries: Sequence[Diary | None],
+    which: Codes | None,
+    columns: Columns,
+) -> Block:
+    """Describe each row's day from `diaries[which[row]]`; missing where that is None."""
+    # A clock change across midnight can put a later instant on an earlier day.
+    first, length = days.start - 1, len(days) + 2
+
+    def describe(diary: Diary | None, some: Ints) -> Floats:
+        return (
+            np.full((columns.width, len(some)), np.nan) if diary is None else diary.describe(some)
+        )
+
+    if len(diaries) * length < len(times):
+        every_day = np.arange(first, first + length)
+        table = np.hstack([describe(diary, every_day) for diary in diaries])
+        if not np.isnan(table).any():
+            table = table.astype(np.int32 if set(columns.gives) & set(_COUNTS) else np.uint8)
+        out = _room(columns.width, len(times), table.dtype)
+
+        def write(wall: Wall) -> None:
+            places = wall.days - first
+            if which is not None:
+                places += which[wall.rows] * np.int64(length)
+            for source, column in zip(table, out, strict=True):
+                source.take(places, out=column[wall.rows], mode="clip")
+    else:
+        out = _room(columns.width, len(times), np.dtype(np.float64))
+
+        def write(wall: Wall) -> None:
+            if which is None:
+                out[:, wall.rows] = describe(diaries[0], wall.days)
+                return
+            for code, diary in enumerate(diaries):
+                own = np.flatnonzero(which[wall.rows] == code)
+                out[:, wall.rows.start + own] = describe(diary, wall.days[own])
+
+    return Dense(fill_by_wall(times, out, write))
+
+
+def _room(width: int, n: int, dtype: np.dtype[np.generic]) -> Array:
+    if (size := width * n * dtype.itemsize) > MAX_DENSE_BYTES:
+        raise PlanError(
+            f"{width:,} columns of {n:,} rows would take {size / 2**30:,.0f} GiB. "
+            "Use give='flag', or transform fewer rows at a time."
+        )
+    return np.empty((width, n), dtype)

@@ -1,0 +1,96 @@
+"""Countries and their subdivisions, as the `holidays` package knows them."""
+
+import datetime as dt
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from typing import Any
+
+import numpy as np
+
+from hitherto.core.errors import HithertoError, did_you_mean, shorten
+from hitherto.kernels.arrays import Mask
+from hitherto.steps.calendar.diary import slug
+from hitherto.steps.calendar.parts import day_number
+
+_LABELS = ("observed_estimated_label", "observed_label", "estimated_label")
+
+
+@dataclass(frozen=True)
+class Region:
+    country: str
+    subdiv: str | None
+
+    def __str__(self) -> str:
+        return "-".join(filter(None, (self.country, self.subdiv)))
+
+    def calendar(self, years: Iterable[int] = ()) -> Any:
+        import holidays
+
+        return getattr(holidays, self.country)(years=years, subdiv=self.subdiv, language="en_US")
+
+
+@cache
+def find_region(country: str, subdiv: str | None, error: type[HithertoError]) -> Region:
+    """A region by code or English name, in any case."""
+    code = _match(country, _countries(), "country", error)
+    if subdiv is None:
+        return Region(code, None)
+    national = Region(code, None).calendar()
+    known = {own: own for own in national.subdivisions} | national.subdivisions_aliases
+    return Region(code, _match(subdiv.removeprefix(f"{code}-"), known, f"part of {code}", error))
+
+
+@cache
+def known_years(region: Region) -> range:
+    calendar = region.calendar()
+    return range(calendar.start_year, calendar.end_year + 1)
+
+
+@lru_cache(1 << 15)
+def holidays_in(region: Region, year: int) -> list[tuple[int, str]]:
+    """Each holiday's day and name. A day off in place of a holiday takes that holiday's name."""
+    calendar = region.calendar([year])
+    labels = [calendar.tr(getattr(calendar, label, "%s")) for label in _LABELS]
+    patterns = [re.escape(label).replace("%s", "(.+)") for label in labels]
+
+    def plain(name: str) -> str:
+        for pattern in patterns:
+            name = re.sub(f"^{pattern}$", r"\1", name)
+        return slug(name.partition(" (substituted from")[0])
+
+    return [(day_number(day), plain(name)) for day in calendar for name in calendar.get_list(day)]
+
+
+@lru_cache(1 << 15)
+def workdays_in(region: Region, year: int) -> Mask:
+    """Of each day of the year. Weekends differ by country and year, and some are worked."""
+    # The weekend that is worked for a day off may lie in the year next to it.
+    calendar = region.calendar(range(year - 1, year + 2))
+    days = range(dt.date(year, 1, 1).toordinal(), dt.date(year + 1, 1, 1).toordinal())
+    return np.array([calendar.is_working_day(dt.date.fromordinal(day)) for day in days])
+
+
+@cache
+def _countries() -> dict[str, str]:
+    """Each spelling of a country or a financial market, and its shortest code."""
+    from holidays.registry import COUNTRIES, FINANCIAL
+
+    return {
+        re.sub("(?<=[a-z])(?=[A-Z])", " ", spelling): spellings[1]
+        for spellings in (*COUNTRIES.values(), *FINANCIAL.values())
+        for spelling in spellings
+        if not spelling.startswith("Holidays")
+    }
+
+
+def _match(given: str, codes: Mapping[str, str], what: str, error: type[HithertoError]) -> str:
+    plain = given.replace(" ", "").casefold()
+    for spelling, code in codes.items():
+        if spelling.replace(" ", "").casefold() == plain:
+            return code
+    raise error(
+        f"No holidays are known for {shorten(repr(given))} as a {what}. "
+        f"{did_you_mean(given, codes)}"
+    )
