@@ -3,7 +3,7 @@
 Runs differ only in `Rows.lookback`: which rows are history, and where the asked ones lie in it.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -56,6 +56,10 @@ class Rows:
                 if child.readers == 1:
                     self._blocks.pop(child, None)
         return blocks
+
+    def know(self, values: Mapping[Node, Sequence[Block]]) -> None:
+        """Take these nodes' values as given: they were computed elsewhere."""
+        self._blocks.update(values)
 
     def part(self, node: Node) -> Part:
         """What a node computes from."""
