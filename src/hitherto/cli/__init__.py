@@ -1,11 +1,13 @@
 """The `hitherto` command. Each subcommand imports what it needs only when it runs."""
 
+import io
 import sys
 import warnings
 from typing import Annotated
 
 import typer
 
+from hitherto.cli.apply import apply
 from hitherto.cli.build import build
 from hitherto.cli.inspect import inspect
 from hitherto.core.errors import HithertoError, HithertoWarning
@@ -20,6 +22,7 @@ app = typer.Typer(
 )
 app.command()(inspect)
 app.command()(build)
+app.command()(apply)
 
 
 def _print_version(wanted: bool) -> None:
@@ -42,6 +45,8 @@ def _start(
 
 def main(arguments: list[str] | None = None) -> None:
     """Run a command. Errors and warnings print as plain messages."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A terminal may lack a column name's letters.
+        sys.stdout.reconfigure(errors="backslashreplace")
     with warnings.catch_warnings():
         warnings.simplefilter("default", HithertoWarning)
         warnings.showwarning = lambda message, *_, **__: typer.echo(f"Warning: {message}", err=True)

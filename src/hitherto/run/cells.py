@@ -15,6 +15,7 @@ from hitherto.core.categories import as_categories
 from hitherto.core.columns import Categories, Column, Text
 from hitherto.core.errors import ColumnError, shorten
 from hitherto.core.fields import NUMERIC, Field, Kind
+from hitherto.core.table import Table
 from hitherto.core.times import MICROS, NANOS, NO_TIME, ORDER_ONLY, Times
 from hitherto.core.zones import fixed_offset
 from hitherto.io.plan_time import plan_time
@@ -78,6 +79,15 @@ def plain_values(column: Column) -> list[Any]:
     """As `plain`, for every row."""
     found = as_categories(column)
     return list(np.array([*found.levels, None], object)[found.codes])
+
+
+def describe_row(row: Table, by: Sequence[str]) -> str:
+    """Which row this is, as in ` for shop 'a' at 2024-01-31`."""
+    keys = (plain(row.columns[name]) for name in by)
+    shown = (int(key) if isinstance(key, float) and key.is_integer() else key for key in keys)
+    entity = ", ".join(f"{name} {key!r}" for name, key in zip(by, shown, strict=True))
+    when = "" if row.time is None else f" at {row.time.spell(0)}"
+    return f"{' for ' * bool(entity)}{entity}{when}"
 
 
 class Features:

@@ -107,7 +107,7 @@ class Live:
                 if (grown := store.with_row(key, track, table)) is not None:
                     changes.append((store, key, grown))
             if stores and not changes:
-                raise store.too_old(key, track, table, "The row")
+                raise store.too_old(track, table, "The row")
             for store, key, grown in changes:
                 store.tracks[key] = grown
 

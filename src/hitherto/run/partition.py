@@ -4,6 +4,8 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from hitherto.core.categories import as_categories, compact
+from hitherto.core.columns import Categories, Text
 from hitherto.core.table import Table
 from hitherto.engine.node import Node, groupings_of
 from hitherto.engine.rows import Rows
@@ -40,3 +42,12 @@ def ends_of(rows: Rows, groupings: Sequence[Keys]) -> Table:
     for timeline in map(rows.timeline, groupings):
         found += map(timeline.rows_at, (timeline.offsets[:-1], timeline.offsets[1:] - 1))
     return rows.table.take(np.unique(np.concatenate(found)))
+
+
+def detached(table: Table) -> Table:
+    """The same rows, holding on to none of the strings or levels of the table they came from."""
+    columns = {
+        name: compact(as_categories(column)) if isinstance(column, Text | Categories) else column
+        for name, column in table.columns.items()
+    }
+    return Table(table.n, columns, table.time, table.seeds)

@@ -18,7 +18,7 @@ from hitherto.engine.graph import Graph
 from hitherto.engine.node import Node, descend, groupings_of, sources_of
 from hitherto.engine.rows import Lookback, Rows, Subset
 from hitherto.kernels.arrays import Ints
-from hitherto.run.cells import plain, plain_values
+from hitherto.run.cells import describe_row, plain, plain_values
 from hitherto.run.partition import numbered, numbers_of, shared_keys
 from hitherto.run.track import Key, Sorted, Track, Tracks, in_one_unit
 from hitherto.run.trimming import trimmed
@@ -84,10 +84,10 @@ class Store:
 
     def seen_from(self, row: Table, cutoff: bool) -> Lookback | Rows:
         """How a row sees its entity's past: one answer, or rows that give one for each step."""
-        key, track = self.find(row)
+        _, track = self.find(row)
         at = track.place(row.time)
         if at < track.settled:
-            raise self.too_old(key, track, row, "The features of the row")
+            raise self.too_old(track, row, "The features of the row")
         table, time = track.table, row.time
         if not self.single:
             if cutoff:
@@ -109,7 +109,7 @@ class Store:
         at = track.place(row.time)
         late = at < track.settled
         if late and (self.nested or at <= self.last_seed(track)):
-            raise self.too_old(key, track, row, "The row")
+            raise self.too_old(track, row, "The row")
         grown = Track(track.spliced(row, at, at), track.settled + late, track.limit)
         if late and not at:
             rows = self._rows(numbered(grown.table), np.array([0, grown.table.n]))
@@ -131,21 +131,14 @@ class Store:
             default=-1,
         )
 
-    def too_old(self, key: Key, track: Track, row: Table, what: str) -> HistoryError:
+    def too_old(self, track: Track, row: Table, what: str) -> HistoryError:
         kept = track.table.time
         since = "" if kept is None else f", which is complete from {kept.spell(track.settled - 1)}"
         return HistoryError(
-            f"{what}{self.describe(key, row)} would need history older than what is kept{since}. "
-            "To go back that far, start a new Live with the earlier rows as history=, "
+            f"{what}{describe_row(row, self.keys)} would need history older than what is kept"
+            f"{since}. To go back that far, start a new Live with the earlier rows as history=, "
             "or with history=None to replay from the beginning."
         )
-
-    def describe(self, key: Key, row: Table) -> str:
-        """Which row this is, as in ` for shop 'a' at 2024-01-31`."""
-        shown = [int(v) if isinstance(v, float) and v.is_integer() else v for v in key]
-        entity = ", ".join(f"{n} {value!r}" for n, value in zip(self.keys, shown, strict=True))
-        when = "" if row.time is None else f" at {row.time.spell(0)}"
-        return f"{' for ' * bool(entity)}{entity}{when}"
 
     def _rows(self, table: Table, offsets: Ints) -> Rows:
         return Sorted(table, offsets) if self.single else Rows(table)

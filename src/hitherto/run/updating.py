@@ -7,7 +7,7 @@ import numpy as np
 from hitherto.core.columns import take
 from hitherto.core.errors import ColumnError, HistoryError, listing
 from hitherto.core.table import Table
-from hitherto.run.cells import plain
+from hitherto.run.cells import describe_row, plain
 from hitherto.run.store import Store
 from hitherto.run.track import Key, Track
 
@@ -29,14 +29,14 @@ def updated(
         key, track = store.find(row)
         at = _find(store, track, row, [name for name in store.naming if name in named], values)
         if at is not None:
-            changes.append((store, key, _amended(store, key, track, row, at, values)))
+            changes.append((store, key, _amended(store, track, row, at, values)))
             continue
         if not track.settled or track.place(row.time, after_ties=False) >= track.settled:
             raise HistoryError(
-                f"There is no row{store.describe(key, row)} to update. Pass it to observe first."
+                f"There is no row{describe_row(row, store.keys)} to update. Observe it first."
             )
         # The row has been dropped, which matters only if a seed stands in for it.
-        refusal = store.too_old(key, track, row, "Updating the row")
+        refusal = store.too_old(track, row, "Updating the row")
         if store.last_seed(track, values) >= 0:
             raise refusal
     if refusal and not changes:
@@ -68,16 +68,16 @@ def _find(
             else "Pass its other values too, as they were observed."
         )
         raise HistoryError(
-            f"Several rows{store.describe(store.find(row)[0], row)} were observed, so it is "
+            f"Several rows{describe_row(row, store.keys)} were observed, so it is "
             f"unclear which to update. {remedy}"
         )
     return fits[0]
 
 
-def _amended(store: Store, key: Key, track: Track, row: Table, at: int, values: list[str]) -> Track:
+def _amended(store: Store, track: Track, row: Table, at: int, values: list[str]) -> Track:
     old = Table(track.table.n, track.table.columns, track.table.time).take(np.array([at]))
     changed = [name for name in values if plain(old.columns[name]) != plain(row.columns[name])]
     if at <= store.last_seed(track, changed):
-        raise store.too_old(key, track, row, "Updating the row")
+        raise store.too_old(track, row, "Updating the row")
     old.columns.update({name: row.columns[name] for name in changed})
     return Track(track.spliced(old, at, at + 1), track.settled, track.limit)

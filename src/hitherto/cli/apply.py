@@ -1,0 +1,76 @@
+"""`hitherto apply`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from hitherto.cli.plan_data import History, MaxOverlap, Output, check_outputs, write_features
+from hitherto.cli.reading import Data, with_reading_options
+from hitherto.core.errors import FileError, HistoryError
+
+# Smaller input is read whole, so that its rows may come in any order.
+STREAM_BYTES = 100 * 2**20
+
+
+@with_reading_options
+def apply(
+    fitted: Annotated[
+        Path, typer.Argument(metavar="FITTED", help="A fitted plan, from `build --save`.")
+    ],
+    data: Data,
+    *,
+    output: Output,
+    history: History = None,
+    no_history: Annotated[
+        bool, typer.Option("--no-history", help="The input has no past: start every window afresh.")
+    ] = False,
+    max_overlap: MaxOverlap = None,
+    streamed: Annotated[
+        bool | None,
+        typer.Option(
+            "--stream/--in-memory",
+            help="Work in chunks, which needs each entity's rows in time order, or on the whole "
+            "table.  [default: stream over 100 MB]",
+            show_default=False,
+        ),
+    ] = None,
+    reading: dict[str, Any],
+) -> None:
+    """Write the features of a new table with a fitted plan."""
+    from hitherto.engine.fitted import CARRIED
+    from hitherto.io.write import check_output
+    from hitherto.plan import Plan
+    from hitherto.run.load import load
+    from hitherto.run.source import Source
+    from hitherto.run.stream import stream_source
+
+    if history and no_history:
+        raise typer.BadParameter("it cannot go with --history.", param_hint="--no-history")
+    if streamed and max_overlap is not None:
+        raise typer.BadParameter(
+            "it needs the whole table, not --stream.", param_hint="--max-overlap"
+        )
+    check_output(output)
+    check_outputs([output], [fitted, data, history])
+    if not isinstance(plan := load(fitted), Plan):
+        raise FileError(f"{fitted} holds a Live, which serves single rows. Save its plan instead.")
+    source = Source(plan, data, reading)
+    earlier = Source(plan, history, reading).read() if history else None if no_history else CARRIED
+    if streamed is None:
+        size = sum(file.stat().st_size for file in source.files)
+        streamed = size > STREAM_BYTES and max_overlap is None
+    try:
+        if not streamed:
+            write_features(plan.table(source.read(), max_overlap, history=earlier), output)
+            return
+        rows = stream_source(plan, source, output, earlier)
+    except HistoryError as error:
+        raise HistoryError(_in_options(str(error))) from error
+    typer.echo(f"Wrote {output}: {rows:,} row{'s' * (rows != 1)}.")
+
+
+def _in_options(message: str) -> str:
+    """A remedy as it is typed here, not in Python."""
+    message = message.removesuffix(" save(path, history=True) keeps them in the file.")
+    return message.replace("history=None", "--no-history").replace("history=", "--history")

@@ -1,0 +1,108 @@
+"""A plan's table, computed chunk by chunk."""
+
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from hitherto.core.table import Table
+from hitherto.core.timeline import timeline_of
+from hitherto.engine.fitted import CARRIED, History
+from hitherto.engine.node import groupings_of
+from hitherto.engine.rows import Rows
+from hitherto.io.frames import Frame
+from hitherto.io.inputs import read_history, read_input
+from hitherto.io.labelled import labelled
+from hitherto.kernels.arrays import Ints
+from hitherto.plan import Plan
+from hitherto.run.partition import Keys, numbered, numbers_of, shared_keys
+from hitherto.run.relay import Leg
+from hitherto.run.survey import Survey
+
+# Each chunk goes through all the rows carried into it, so chunks grow with those beyond this many.
+_CHEAP_CARRY_ROWS = 100_000
+
+
+def in_chunks(
+    plan: Plan,
+    chunks: Iterable[pl.DataFrame],
+    history: Any = CARRIED,
+    counted: Callable[[int], object] = lambda rows: None,
+) -> Iterator[pl.DataFrame]:
+    """The rows of `plan.table`, for one or more chunks that can be gone through twice.
+
+    `counted` hears the number of rows, if a first pass finds it.
+    """
+    graph, dtype = plan.fitted.graph, np.dtype(plan.dtype).name
+    found, carry, keys, last_rows = History(), None, (), None
+    if graph.lookers:
+        if history is not None and history is not CARRIED:
+            history = read_history(graph, history)
+        # Which steps take the rows as cutoffs follows from the columns; to those, order is nothing.
+        tables = (read_input(graph, Frame(chunk)) for chunk in chunks)
+        first = next(tables)
+        found = plan.fitted.history(Rows(first.take(np.empty(0, np.int64))), history)
+        groupings = groupings_of(found.followers)
+        survey = Survey.of(graph, groupings, chain([first], tables))
+        counted(survey.rows)
+        found = plan.fitted.history(survey.ends, history)
+        carry = survey.preceding(graph, found)
+        if found.followers and (keys := shared_keys(found.followers)):
+            whole = any(len(by) == len(keys) for by in groupings)
+            last_rows = survey.last_rows(keys) if whole else None
+        del survey
+
+    start, waiting = 0, iter(chunks)
+    log_rows = 0 if found.log is None else found.log.table.n
+    for chunk in waiting:
+        overhead = log_rows + (0 if carry is None else carry.n)
+        frame = Frame(_at_least(overhead // 2 * (overhead > _CHEAP_CARRY_ROWS), chunk, waiting))
+        table = read_input(graph, frame)
+        rows, leg = Rows(table), None
+        if found.followers:
+            leg = Leg.after(carry, numbered(table, start), graph, found.followers)
+            rows, start = leg.rows, start + table.n
+        features = labelled(graph, frame, None, found.around(rows).outputs(graph.outputs), dtype)
+        if leg is not None:
+            carry = leg.carry(graph, found.followers)
+            if last_rows is not None:
+                carry = _unfinished(carry, keys, last_rows)
+        del rows, leg, table, frame, chunk
+        yield features
+        del features
+
+
+def resized(frames: Iterable[pl.DataFrame], size: int) -> Iterator[pl.DataFrame]:
+    """The same rows in chunks of about `size`; one empty chunk if there are none."""
+    waiting, sent = iter(frames), False
+    for frame in waiting:
+        frame = _at_least(size // 2, frame, waiting)
+        if frame.height:
+            parts = -(-frame.height // size)
+            yield from frame.iter_slices(-(-frame.height // parts))
+        elif not sent:
+            yield frame
+        sent = True
+
+
+def _at_least(rows: int, first: pl.DataFrame, waiting: Iterator[pl.DataFrame]) -> pl.DataFrame:
+    frames, height = [first], first.height
+    while height < max(rows, 1) and (frame := next(waiting, None)) is not None:
+        frames.append(frame)
+        height += frame.height
+    return first if len(frames) == 1 else pl.concat(frames, rechunk=True)
+
+
+def _unfinished(carry: Table, keys: Keys, last_rows: Ints) -> Table:
+    """Without the entities whose last row has passed, of which a sorted file leaves ever more."""
+    if not len(last_rows):
+        return carry
+    timeline = timeline_of(carry, keys)
+    newest = numbers_of(carry)[timeline.rows_at(timeline.offsets[1:] - 1)]
+    going_on = last_rows[last_rows.searchsorted(newest).clip(max=len(last_rows) - 1)] != newest
+    if going_on.all():
+        return carry
+    positions = np.flatnonzero(going_on.repeat(np.diff(timeline.offsets)))
+    return carry.take(np.sort(timeline.rows_at(positions)))
