@@ -1,0 +1,164 @@
+"""Fits a plan on a table that no one machine holds."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, TypeVar
+
+import dask
+import numpy as np
+import pandas as pd
+from dask.dataframe.dispatch import concat as concat_frames
+
+from hitherto.core.binding import Context, Part, State
+from hitherto.core.columns import Column, take
+from hitherto.core.errors import PlanError, shorten
+from hitherto.core.table import concat, stack
+from hitherto.dask.exchange import Later, later, shared
+from hitherto.dask.shipment import Shipment
+from hitherto.dask.spread import Partitions, Spread
+from hitherto.dask.tasks import Parcel, Places
+from hitherto.dask.transforming import in_memory
+from hitherto.engine.carried import Carried
+from hitherto.engine.fitted import Fitted, History, LocalTraining, Memory
+from hitherto.engine.node import Node, groupings_of
+from hitherto.engine.rows import Rows
+from hitherto.io.frames import Frame
+from hitherto.io.inputs import read_training
+from hitherto.kernels.arrays import Ints
+from hitherto.plan import Plan
+from hitherto.run.partition import detached, ends_of, shared_keys
+from hitherto.run.relay import Leg
+
+T = TypeVar("T")
+
+SAMPLE_ROWS = 1_000_000
+
+
+def fit(
+    plan: Plan, ddf: Any, *, history: Any = None, sample_rows: int = SAMPLE_ROWS, seed: int = 0
+) -> Plan:
+    """`plan.fit` on a Dask frame. Returns the plan, which carries its history as usual.
+
+    >>> import dask.dataframe as dd, pandas as pd, hitherto as ht, hitherto.dask
+    >>> shops = dd.from_pandas(pd.DataFrame({"shop": ["b", "a", "c", "a"]}), 2)
+    >>> hitherto.dask.fit(ht.Plan([ht.OneHot("shop")]), shops).get_feature_names_out().tolist()
+    ['shop_a', 'shop_b', 'shop_c']
+
+    Levels, means, vocabularies and supports are learned from all the rows. Quantile edges,
+    medians, topics and your own steps' `fit` are learned from a sample. Each step that learns
+    goes through the table once or twice, so persist a table that is costly to make.
+
+    Args:
+        plan: The plan to fit, in place.
+        ddf: A Dask DataFrame, in any row order and partitioned in any way.
+        history: As for `Plan.fit`. It must fit in memory; a Dask frame is computed first.
+        sample_rows: The size of the sample. A table no longer than this is used whole.
+        seed: Chooses the sample, which does not depend on how the table is partitioned.
+    """
+    for name, value, least in (("sample_rows", sample_rows, 1), ("seed", seed, 0)):
+        if isinstance(value, bool) or not isinstance(value, int) or value < least:
+            raise PlanError(f"{name}= takes an integer from {least}, not {shorten(repr(value))}.")
+    graph = plan.resolve()
+    partitions = Partitions.of(ddf, graph)
+    sizes, witnesses = zip(*_computed([later(_witness, f) for f in partitions.frames]), strict=True)
+    witness = concat_frames(list(witnesses)).reindex(columns=partitions.empty.columns)
+    schema, table, given, is_log = read_training(graph, Frame(witness), in_memory(history))
+    found = History.of_training(graph, table, given, is_log)
+    on_log, picks = found.learning_from_log(graph), _choose(sizes, sample_rows, seed)
+    earlier = None if found.earlier is None else shared(found.earlier)
+    places = {node: place for place, node in enumerate(graph.nodes)}
+
+    def learn(node: Node, context: Context) -> State:
+        if found.log is not None and node in on_log:
+            return node.step.learn(context, LocalTraining(found.log, node))
+        spread = Spread(Shipment(graph, places[node]), partitions, found, earlier)
+        return node.step.learn(context, _ClusterTraining(spread, node, picks))
+
+    graph.bind(schema, plan.output, learn)
+    carried = None
+    if found.followers and schema.time is not None:
+        carried = _carried(Spread(Shipment(graph, len(places)), partitions, found, earlier))
+    memory = Memory(carried, None if found.log is None else found.log.table)
+    plan.fitted = Fitted(graph, found.log is not None, memory)
+    return plan
+
+
+@dataclass(frozen=True)
+class _ClusterTraining:
+    spread: Spread
+    node: Node
+    # The sampled rows of each partition.
+    picks: list[Ints]
+
+    def map(self, tally: Callable[[Part], T]) -> list[T]:
+        spread, node = self.spread, self.node
+        if node.reaches and node not in spread.history.readers:
+            return _computed(spread.on_legs([node], partial(_tally_leg, tally)))
+        return self._on_partitions([tally] * len(self.picks))
+
+    def sample(self) -> list[Column]:
+        parts = self._on_partitions([partial(_picked, rows) for rows in self.picks])
+        return [concat(columns) for columns in zip(*parts, strict=True)]
+
+    def _on_partitions(self, tallies: list[Callable[[Part], T]]) -> list[T]:
+        work = [partial(_tally_partition, tally) for tally in tallies]
+        inputs = () if self.node.reaches else self.node.inputs
+        return _computed(self.spread.on_partitions(inputs, work))
+
+
+def _tally_leg(
+    tally: Callable[[Part], T], shipment: Shipment, places: Places, leg: Leg, _: list[Parcel]
+) -> T:
+    return tally(leg.rows.part(shipment.graph.nodes[shipment.ready]))
+
+
+def _tally_partition(tally: Callable[[Part], T], shipment: Shipment, _: object, rows: Rows) -> T:
+    return tally(rows.part(shipment.graph.nodes[shipment.ready]))
+
+
+def _picked(rows: Ints, part: Part) -> list[Column]:
+    return [take(column, rows) for column in part.columns]
+
+
+def _witness(frame: pd.DataFrame) -> tuple[int, pd.DataFrame]:
+    """The size, and rows that show each column's type, which Dask only guesses of objects."""
+    present = frame.notna().to_numpy()
+    rows = np.unique(np.append(present.argmax(axis=0), 0)) if len(frame) else []
+    return len(frame), frame.iloc[rows]
+
+
+def _choose(sizes: tuple[int, ...], count: int, seed: int) -> list[Ints]:
+    total, starts = sum(sizes), np.cumsum([0, *sizes])
+    rows = np.sort(np.random.default_rng(seed).choice(total, min(count, total), replace=False))
+    parts = np.split(rows, rows.searchsorted(starts[1:-1]))
+    return [part - start for part, start in zip(parts, starts, strict=False)]
+
+
+def _carried(spread: Spread) -> Carried:
+    lookers = spread.history.followers
+    legs = spread.on_legs(lookers, _carried_of)
+    if not shared_keys(lookers):
+        # Each stretch of time carries on what those before it did.
+        legs[:-1] = [later(_without_rows, leg) for leg in legs[:-1]]
+    parts: list[Carried] = _computed(legs)
+    marks = stack(*(part.marks for part in parts if part.marks is not None))
+    return Carried(
+        stack(*(part.rows for part in parts)),
+        ends_of(Rows(marks), groupings_of(lookers)),
+        max(part.longest_pause for part in parts),
+    )
+
+
+def _carried_of(shipment: Shipment, places: Places, leg: Leg, _: list[Parcel]) -> Carried:
+    carried = Carried.of(shipment.nodes(places), leg.events, shipment.graph.roles.by)
+    assert carried.marks is not None
+    return Carried(detached(carried.rows), detached(carried.marks), carried.longest_pause)
+
+
+def _without_rows(carried: Carried) -> Carried:
+    return Carried(carried.rows.take(np.empty(0, np.int64)), carried.marks, carried.longest_pause)
+
+
+def _computed(results: list[Later]) -> list[Any]:
+    return list(dask.compute(*results))

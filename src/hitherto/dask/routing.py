@@ -1,0 +1,80 @@
+"""Which task each row goes to: by its entity, or else by its stretch of time."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pandas as pd
+
+from hitherto.core.categories import as_categories
+from hitherto.core.columns import Column, as_numbers, is_missing
+from hitherto.core.fields import NUMERIC, Field
+from hitherto.core.table import Table
+from hitherto.core.times import MICROS, NANOS, NO_TIME, Times
+from hitherto.engine.graph import Graph
+from hitherto.kernels.arrays import Array, Ints
+from hitherto.run.partition import Keys, detached
+
+_SAMPLED_TIMES = 256
+
+
+def by_entity(graph: Graph, table: Table, keys: Keys, count: int) -> Ints:
+    """Equal keys go together, however each partition happens to hold them."""
+    mixed = np.zeros(table.n, np.uint64)
+    for name in keys:
+        column = table.columns[name]
+        hashes = _hashes(graph.schema.columns[name], column)
+        mixed = pd.util.hash_array(mixed + np.where(is_missing(column), np.uint64(0), hashes))
+    return (mixed % np.uint64(count)).astype(np.int64)
+
+
+def by_time(time: Times, cuts: Ints) -> Ints:
+    """Tied rows go together."""
+    return cuts.searchsorted(_coarse(time))
+
+
+def sample_times(time: Times) -> tuple[Ints, float]:
+    """Some of a partition's times, and how many rows each stands for."""
+    ticks = _coarse(time)
+    ticks = ticks[ticks != NO_TIME]
+    sample = ticks[np.linspace(0, len(ticks) - 1, min(len(ticks), _SAMPLED_TIMES), dtype=np.int64)]
+    return sample, len(ticks) / max(len(sample), 1)
+
+
+def cut_times(samples: Sequence[tuple[Ints, float]], earlier: Table | None) -> Ints:
+    """Where to cut time into as many stretches, of like size, as there are samples."""
+    ticks = np.concatenate([sample for sample, _ in samples])
+    if not len(ticks):
+        return ticks
+    order = ticks.argsort()
+    counts = np.concatenate([np.full(len(sample), n) for sample, n in samples])[order].cumsum()
+    cuts: Ints = ticks[order][
+        counts.searchsorted(np.arange(1, len(samples)) * counts[-1] / len(samples))
+    ]
+    if earlier is not None and earlier.seeds and earlier.time is not None and earlier.n:
+        # Rows before a seed are not all there, so they can only be read together with it.
+        cuts = np.maximum(cuts, _coarse(earlier.time).max())
+    return cuts
+
+
+def split(table: Table, addresses: Ints) -> Iterator[tuple[int, Table]]:
+    """The rows for each address that has any, in their order."""
+    order = np.argsort(addresses, kind="stable")
+    distinct, starts = np.unique(addresses[order], return_index=True)
+    for address, rows in zip(distinct.tolist(), np.split(order, starts[1:]), strict=False):
+        yield address, detached(table.take(rows))
+
+
+def _hashes(field: Field, column: Column) -> Array:
+    if isinstance(column, Times):
+        return pd.util.hash_array(_coarse(column))
+    if field.kind in NUMERIC:
+        return pd.util.hash_array(as_numbers(column) + 0.0)  # Adding zero turns -0.0 into 0.0.
+    found = as_categories(column)
+    return pd.util.hash_array(np.array([*found.levels, ""], object), categorize=False)[found.codes]
+
+
+def _coarse(time: Times) -> Ints:
+    """Ticks that compare across partitions, which may differ in their unit."""
+    if time.unit != NANOS:
+        return time.ticks
+    return np.where(time.ticks == NO_TIME, NO_TIME, time.ticks // MICROS)

@@ -1,0 +1,108 @@
+"""Lays out the tasks that evaluate a graph on a table of many partitions."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import dask.dataframe as dd
+import pandas as pd
+
+from hitherto.core.errors import ColumnError
+from hitherto.core.table import Table
+from hitherto.dask import routing, tasks
+from hitherto.dask.exchange import Later, exchange, later, shared
+from hitherto.dask.shipment import Shipment
+from hitherto.engine.fitted import History
+from hitherto.engine.graph import Graph
+from hitherto.engine.node import Node, descend
+from hitherto.engine.rows import Rows
+from hitherto.io.frames import Frame
+from hitherto.run.partition import shared_keys
+from hitherto.run.relay import Leg
+
+
+@dataclass(frozen=True)
+class Partitions:
+    """A Dask frame's partitions, with only the columns that a graph reads."""
+
+    frames: list[Later]
+    # The frame with no rows, but all its columns.
+    empty: pd.DataFrame
+    divisions: tuple[Any, ...]
+
+    @classmethod
+    def of(cls, ddf: Any, graph: Graph) -> "Partitions":
+        if not isinstance(ddf, dd.DataFrame):
+            raise ColumnError(
+                f"Expected a Dask DataFrame, not {type(ddf).__name__}. "
+                "For a table in memory, use the plan's own fit and transform."
+            )
+        frame = Frame(ddf._meta)
+        used = {frame.find(name) for name in (*graph.sources, *graph.roles.identifiers)}
+        # Optimising may merge partitions, so it must come before they are counted.
+        slim = ddf[[label for label in ddf.columns if str(label) in used]].optimize()
+        return cls(slim.to_delayed(), ddf._meta, slim.divisions)
+
+
+@dataclass
+class Spread:
+    """Rows go to where their history is, and the history steps' values come back."""
+
+    shipment: Shipment
+    partitions: Partitions
+    history: History
+    # The rows that the input follows, if there may be any.
+    earlier: Later | None
+    sent: Later = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.sent = shared(self.shipment)
+
+    def on_partitions(
+        self,
+        nodes: Sequence[Node],
+        work: Sequence[Callable[[Shipment, pd.DataFrame, Rows], Any]],
+    ) -> list[Later]:
+        """Each partition's `work`, given its frame and rows at which `nodes` can be evaluated."""
+        frames, history = self.partitions.frames, self.history
+        alike = defaultdict(list)
+        for node in descend(nodes, past_history=False):
+            if node.reaches and node not in history.readers:
+                alike[shared_keys([node])].append(node)
+        outboxes = [box for same in alike.values() for box in self.on_legs(same, tasks.send_back)]
+        inboxes = exchange(outboxes, len(frames)) if outboxes else [None] * len(frames)
+        log = None if history.log is None else shared(history.log.table)
+        readers = self.shipment.places(history.readers)
+        return [
+            later(tasks.on_partition, each, self.sent, frame, inbox, readers, log)
+            for each, frame, inbox in zip(work, frames, inboxes, strict=True)
+        ]
+
+    def on_legs(
+        self,
+        lookers: Sequence[Node],
+        work: Callable[[Shipment, tasks.Places, Leg, list[tasks.Parcel]], Any],
+    ) -> list[Later]:
+        """`work` on each share of the entities or, with no shared key, each stretch of time."""
+        frames, sent, places = self.partitions.frames, self.sent, self.shipment.places(lookers)
+        keys, where = shared_keys(lookers), len(frames)
+        if not keys and self.shipment.graph.roles.time:
+            samples = [later(tasks.sample_times, sent, frame) for frame in frames]
+            where = later(routing.cut_times, samples, self.earlier)
+        outboxes = [
+            later(tasks.send_partition, sent, places, frame, number, where)
+            for number, frame in enumerate(frames)
+        ]
+        if self.earlier is not None:
+            outboxes.append(later(tasks.send_history, sent, places, self.earlier, where))
+
+        blank, carry, results = shared(self.blank()), None, []
+        for inbox in exchange(outboxes, len(frames)):
+            results.append(later(tasks.on_leg, work, sent, places, inbox, carry, blank))
+            if not keys:
+                carry = later(tasks.on_leg, tasks.carry_on, sent, places, inbox, carry, blank)
+        return results
+
+    def blank(self) -> Table:
+        return tasks.read(self.shipment, self.partitions.empty)

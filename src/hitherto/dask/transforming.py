@@ -1,0 +1,90 @@
+"""A fitted plan's features, as a Dask frame."""
+
+from functools import partial
+from typing import Any
+
+import dask
+import dask.dataframe as dd
+import numpy as np
+import pandas as pd
+from dask.dataframe.utils import clear_known_categories
+
+from hitherto.core.table import Table, stack
+from hitherto.dask import tasks
+from hitherto.dask.exchange import later, shared
+from hitherto.dask.shipment import Shipment
+from hitherto.dask.spread import Partitions, Spread
+from hitherto.engine.fitted import CARRIED, Default, Fitted, Memory
+from hitherto.engine.node import groupings_of
+from hitherto.engine.rows import Rows
+from hitherto.io.inputs import read_history
+from hitherto.io.output import to_pandas
+from hitherto.plan import Plan
+from hitherto.run.partition import detached, ends_of
+
+
+def transform(plan: Plan, ddf: Any, *, history: Any = CARRIED) -> Any:
+    """`plan.transform` of a Dask frame: the same rows, in the same order, with the same index.
+
+    >>> import dask.dataframe as dd, pandas as pd, hitherto as ht, hitherto.dask
+    >>> days = dd.from_pandas(pd.DataFrame({"day": [3, 1, 2], "sales": [60, 10, 20]}), 2)
+    >>> plan = hitherto.dask.fit(ht.Plan([ht.Lag("sales", 1)], time="day"), days)
+    >>> hitherto.dask.transform(plan, days).compute()["sales_lag_1"].tolist()
+    [20.0, nan, 10.0]
+
+    Nothing is computed until the result is. It is a frame whatever the plan's `output`.
+
+    Args:
+        plan: A fitted plan.
+        ddf: A Dask DataFrame, in any row order and partitioned in any way.
+        history: As for `Plan.transform`. It must fit in memory; a Dask frame is computed first.
+    """
+    fitted = plan.fitted
+    graph = fitted.graph
+    shipment, partitions = Shipment(graph, len(graph.nodes)), Partitions.of(ddf, graph)
+    if history is not None and history is not CARRIED:
+        history = read_history(graph, in_memory(history)) if graph.lookers else None
+    blank = tasks.read(shipment, partitions.empty)
+    found = fitted.history(Rows(blank), history)
+    spread = Spread(shipment, partitions, found, None)
+
+    if found.followers and found.earlier is not None:
+        spread.earlier = shared(found.earlier)
+        if found.earlier is not history and fitted.memory is not None:
+            ends = [later(_ends, spread.sent, frame) for frame in partitions.frames]
+            choice = shared((fitted.on_cutoffs, fitted.memory, history))
+            spread.earlier = later(_carried_before, spread.sent, ends, choice)
+
+    features = partial(_features, np.dtype(plan.dtype).name)
+    results = spread.on_partitions(graph.outputs, [features] * len(partitions.frames))
+    meta = features(shipment, partitions.empty, fitted.rows(blank, _without_rows(history)))
+    open_ended = [f.name for f in graph.fields if f.kind == "category" and f.levels is None]
+    meta = clear_known_categories(meta, open_ended, index=False)  # type: ignore[no-untyped-call]
+    with dask.config.set({"dataframe.convert-string": False}):
+        return dd.from_delayed(results, meta, partitions.divisions, verify_meta=False)
+
+
+def in_memory(history: Any) -> Any:
+    return history.compute() if isinstance(history, dd.DataFrame) else history
+
+
+def _without_rows(history: Table | Default | None) -> Table | Default | None:
+    return history.take(np.empty(0, np.int64)) if isinstance(history, Table) else history
+
+
+def _ends(shipment: Shipment, frame: pd.DataFrame) -> Table:
+    rows = Rows(tasks.read(shipment, frame))
+    return detached(ends_of(rows, groupings_of(shipment.graph.lookers)))
+
+
+def _carried_before(
+    shipment: Shipment, ends: list[Table], choice: tuple[bool, Memory, Table | Default | None]
+) -> Table | None:
+    """Which of the fitted rows the input follows depends on where each entity starts."""
+    on_cutoffs, memory, history = choice
+    return Fitted(shipment.graph, on_cutoffs, memory).history(Rows(stack(*ends)), history).earlier
+
+
+def _features(dtype: str, shipment: Shipment, frame: pd.DataFrame, rows: Rows) -> pd.DataFrame:
+    graph = shipment.graph
+    return to_pandas(graph.fields, rows.outputs(graph.outputs), dtype, frame.index)
