@@ -6,13 +6,13 @@ from typing import Any
 import polars as pl
 
 from hitherto.core.step import Step
-from hitherto.testing import batch
+from hitherto.testing import batch, runs
 from hitherto.testing.case import Case, Check
 from hitherto.testing.tables import sample_table
 
 __all__ = ["CHECKS", "Case", "check_step", "sample_table"]
 
-CHECKS: list[Check] = [*batch.CHECKS]
+CHECKS: list[Check] = [*batch.CHECKS, *runs.CHECKS]
 
 
 def check_step(
