@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 
 from hitherto.core.errors import PlanError, shorten
 from hitherto.core.fields import Field, model_safe
@@ -25,6 +26,16 @@ def output_fields(outputs: Sequence[Node]) -> list[Field]:
             f"The plan would give {width:,} columns; the limit is {MAX_WIDTH:,}. "
             "Keep fewer with max_levels= or max_terms=."
         )
+    fields = list(chain.from_iterable(node.fields for node in outputs))
+    # A vocabulary may have a million names, so all are checked at once.
+    names = [field.name for field in fields]
+    joined = "".join(names)
+    if " " not in joined and model_safe(joined) == joined and len(set(names)) == width:
+        return fields
+    return _respelled(outputs)
+
+
+def _respelled(outputs: Sequence[Node]) -> list[Field]:
     fields = []
     owners: dict[str, Node] = {}
     for node in outputs:
