@@ -7,7 +7,7 @@ a sentence.
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from hitherto.kernels.arrays import Array, Codes, Floats, Ints
+from hitherto.kernels.arrays import Array, Bytes, Codes, Floats, Ints
 from hitherto.kernels.jit import kernel
 
 _ONE = np.uint64(1)
@@ -69,6 +69,28 @@ def add_ngrams(
                 written += 1
         bounds[row + 1] = written
     return count
+
+
+@kernel
+def measure_ngrams(pairs: Ints, places: Ints) -> None:
+    """Given where each word's line starts, and the last ends, go on for the n-grams' lines."""
+    words = len(places) - 1 - len(pairs)
+    for gram in range(len(pairs)):
+        first, last = pairs[gram] >> 32, pairs[gram] & 0xFFFFFFFF
+        size = places[first + 1] - places[first] + places[last + 1] - places[last]
+        places[words + gram + 1] = places[words + gram] + size
+
+
+@kernel
+def spell_ngrams(pairs: Ints, places: Ints, lines: Bytes) -> None:
+    """Follow the words' lines with one for each n-gram, in which spaces part the words."""
+    written = np.uint64(places[len(places) - 1 - len(pairs)])
+    for pair in pairs:
+        for term, ending in ((pair >> 32, 0x20), (pair & 0xFFFFFFFF, 0x0A)):
+            for at in range(np.uint64(places[term]), np.uint64(places[term + 1])):
+                lines[written] = lines[at]
+                written += _ONE
+            lines[written - _ONE] = ending
 
 
 @kernel

@@ -1,4 +1,10 @@
-"""Finds the words in UTF-8 text, and numbers each distinct spelling."""
+"""Finds the words in UTF-8 text, and numbers each distinct spelling.
+
+A table of spellings is three arrays. `lines` holds them in order, one to a line. `entries` has a
+row for each: its first sixteen bytes in two halves, its size, and its place in `lines`. `slots`
+is a hash table of entry numbers plus 1, a power of two long. A hash only says where to look:
+spellings are always compared in full, so `salt`, an odd number, has no effect on the result.
+"""
 
 from typing import Any
 
@@ -108,8 +114,17 @@ def _cluster_end(text: Bytes, at: int, kinds: Bytes) -> int:
 
 
 @_inlined
-def _key(text: Bytes, start: int, size: int, salt: np.uint64) -> tuple[Any, Any, Any]:
-    """A word's first sixteen bytes in two halves, and a hash of all of it in the top bits."""
+def _look_up(
+    text: Bytes,
+    start: int,
+    size: int,
+    salt: np.uint64,
+    slots: Codes,
+    entries: Array,
+    lines: Bytes,
+    count: int,
+) -> int:
+    """The number of a spelling. A new one becomes entry `count` if there is one, else -1."""
     keep = np.uint64(min(size, 16))
     low = _eight(text, start) & _FIRST_BYTES[keep, 0]
     high = _eight(text, start + 8) & _FIRST_BYTES[keep, 1]
@@ -118,16 +133,49 @@ def _key(text: Bytes, start: int, size: int, salt: np.uint64) -> tuple[Any, Any,
     for offset in range(16, size, 8):
         more = _eight(text, start + min(offset, size - 8))
         mixed = (mixed ^ mixed >> np.uint64(32) ^ more) * salt
-    return low, high, mixed
+    slot = mixed >> np.uint64(64 - trailing_zeros(len(slots)))
+    while slots[slot]:
+        entry = np.uint32(slots[slot] - 1)
+        differs = entries[entry, 0] ^ low | entries[entry, 1] ^ high
+        differs |= entries[entry, 2] ^ np.uint64(size)
+        offset = 16
+        while offset < size and not differs:
+            at = min(offset, size - 8)
+            differs = _eight(text, start + at) ^ _eight(lines, np.int64(entries[entry, 3]) + at)
+            offset += 8
+        if not differs:
+            return np.int64(entry)
+        slot = (slot + np.uint64(1)) & np.uint64(len(slots) - 1)
+    if count == len(entries):
+        return -1
+    place = np.int64(entries[count - 1, 2] + entries[count - 1, 3]) + 1 if count else 0
+    entries[count, 0], entries[count, 1] = low, high
+    entries[count, 2], entries[count, 3] = size, place
+    _copy(lines.ctypes.data + place, text.ctypes.data + start, size)
+    lines[place + size], slots[slot] = _NEWLINE, count + 1
+    return count
 
 
-@_inlined
-def _same_tail(text: Bytes, start: int, spellings: Bytes, other: int, size: int) -> bool:
-    for offset in range(16, size, 8):
-        at = min(offset, size - 8)
-        if _eight(text, start + at) != _eight(spellings, other + at):
-            return False
-    return True
+@_bare
+def number_lines(
+    text: Bytes,
+    numbers: Codes,
+    salt: np.uint64,
+    slots: Codes,
+    entries: Array,
+    lines: Bytes,
+    count: int,
+) -> int:
+    """Look each line of a text up in a table of `count` entries; say how many it then has."""
+    start = 0
+    for line in range(len(numbers)):
+        end = start
+        while text[np.uint64(end)] != _NEWLINE:
+            end += 1
+        numbers[line] = _look_up(text, start, end - start, salt, slots, entries, lines, count)
+        count += numbers[line] == count
+        start = end + 1
+    return count
 
 
 @_bare
@@ -145,45 +193,23 @@ def find_words(
     addresses: Ints,
     sizes: Ints,
     kinds: Bytes,
-    salt: np.uint64,
     text: Bytes,
-    slots: Codes,
-    entries: Array,
-    count: int,
-    spellings: Bytes,
     tokens: Codes,
     starts: Ints,
     ends: Ints,
+    salt: np.uint64,
+    slots: Codes,
+    entries: Array,
+    lines: Bytes,
+    count: int,
 ) -> tuple[int, int]:
-    """Write each text's tokens, until all are done or `entries` is full.
+    """Write each text's tokens, until all are done or the table is full.
 
-    Returns how many texts were done and how many entries there now are. To go on, call again with
-    the other texts and more room.
-
-    Args:
-        addresses: Where in memory each text is.
-        sizes: Its length in bytes.
-        kinds: The kind of each code point.
-        salt: An odd number that picks the hash function. It has no effect on the result.
-        text: Room for the longest text.
-        slots: The hash table: zeros, and a power of two long.
-        entries: For each distinct word, the two halves of `_key`, its size, and its place in
-            `spellings`.
-        count: The entries found by earlier calls.
-        spellings: Gets the distinct words, one to a line.
-        tokens: Gets twice each word's entry, plus 1 if it opens a sentence.
-        starts: Where in `tokens` each text's begin; the first is given.
-        ends: Where they end.
+    The texts lie at `addresses`; `text` is room for the longest, and `kinds` has the kind of each
+    code point. Tokens are as `kernels.bags` takes them, from `starts[0]` on. Returns how many
+    texts were done, and how many entries the table has. Scripts without spaces give each pair of
+    neighbouring grapheme clusters.
     """
-    shift, mask = np.uint64(64 - trailing_zeros(len(slots))), np.uint64(len(slots) - 1)
-    spelled = 0
-    for known in range(count):
-        size, place = np.int64(entries[known, 2]), np.int64(entries[known, 3])
-        slot = _key(spellings, place, size, salt)[2] >> shift
-        while slots[slot]:
-            slot = (slot + np.uint64(1)) & mask
-        slots[slot], spelled = known + 1, place + size + 1
-
     written = starts[0]
     for row in range(len(sizes)):
         starts[row], stop = written, sizes[row]
@@ -214,28 +240,11 @@ def find_words(
                     opens |= POINT <= kind <= STOP
                     continue
 
-            size = end - start
-            low, high, mixed = _key(text, start, size, salt)
-            slot = mixed >> shift
-            while True:
-                if not slots[slot]:
-                    if count == len(entries):
-                        return row, count
-                    entries[count, 0], entries[count, 1] = low, high
-                    entries[count, 2], entries[count, 3] = size, spelled
-                    _copy(spellings.ctypes.data + spelled, text.ctypes.data + start, size)
-                    spellings[spelled + size] = _NEWLINE
-                    spelled += size + 1
-                    slots[slot] = count = count + 1
-                entry = np.uint32(slots[slot] - 1)
-                if (
-                    entries[entry, 0] == low
-                    and entries[entry, 1] == high
-                    and np.int64(entries[entry, 2]) == size
-                    and _same_tail(text, start, spellings, np.int64(entries[entry, 3]), size)
-                ):
-                    break
-                slot = (slot + np.uint64(1)) & mask
+            entry = _look_up(text, start, end - start, salt, slots, entries, lines, count)
+            if entry < 0:
+                return row, count
+            if entry == count:
+                count += 1
             tokens[np.uint64(written)] = 2 * entry + opens
             written, opens = written + 1, 0
         ends[row] = written

@@ -1,6 +1,6 @@
 """What each Unicode character is to the word finder, and the one spelling that a word is given."""
 
-import unicodedata
+import re
 from functools import cache
 
 import numpy as np
@@ -8,9 +8,6 @@ import polars as pl
 
 from hitherto.kernels.arrays import Bytes
 from hitherto.kernels.words import APOSTROPHE, DIGIT, LETTER, LINK, MARK, POINT, STOP, UNSPACED
-
-# Python's normaliser and some stemmers take quadratic time, so longer words are left as they are.
-LONGEST_TIDIED = 500
 
 _UNSPACED_SCRIPTS = (
     "Han Hiragana Katakana Bopomofo Yi Thai Lao Khmer Myanmar Tai_Le New_Tai_Lue Tai_Tham "
@@ -29,16 +26,18 @@ _KINDS = {
     LINK: r"[_＿]",
     APOSTROPHE: f"[{_APOSTROPHES}]",
 }
-_NON_JOINER = "\u200c"
 # Soft hyphens, direction marks, joiners and variation selectors do not change which word it is.
-# The non-joiner is part of Persian spelling. Spaces come from spelling out ligatures.
-_UNSEEN = (
-    *(0x20, 0xAD, 0x34F, 0x61C, 0x200D, 0x200E, 0x200F, 0xFEFF),
-    *range(0x202A, 0x202F),
-    *range(0x2060, 0x2070),
-    *range(0xFE00, 0xFE10),
-)
-_TIDY = dict.fromkeys(_UNSEEN) | dict.fromkeys(map(ord, _APOSTROPHES), "'")
+# Within a word, the non-joiner U+200C is part of Persian spelling.
+_UNSEEN = re.compile("[\xad\u034f\u061c\u200d-\u200f\u202a-\u202e\u2060-\u206f\ufe00-\ufe0f\ufeff]")
+_LOOSE_NON_JOINERS = re.compile("\u200c(?=[\u200c\n])")
+_RESPELLINGS = {
+    **dict.fromkeys(_APOSTROPHES[1:], "'"),
+    # NFKC spells some ligatures with spaces, and takes the Thai and Lao vowel AM apart.
+    " ": "",
+    "\u0e4d\u0e32": "\u0e33",
+    "\u0ecd\u0eb2": "\u0eb3",
+    "İ": "i",
+}
 
 
 @cache
@@ -56,26 +55,19 @@ def character_kinds(split_at_apostrophes: bool) -> Bytes:
     return kinds
 
 
-def fold(lines: str, language: str) -> list[str]:
+def fold(lines: bytes, language: str) -> bytes:
     """Words, one to a line, in Unicode's form NFKC and in lower case.
 
-    >>> fold("İzmir\\nILIK\\nﬁn", "turkish")
+    >>> fold("İzmir\\nILIK\\nﬁn\\n".encode(), "turkish").decode().split()
     ['izmir', 'ılık', 'fin']
     """
-    if not lines.isascii():
-        lines = "\n".join([w if w.isascii() else _normalised(w) for w in lines.split("\n")])
-        # NFKC takes the Thai and Lao vowel AM apart, which nobody writes that way.
-        lines = lines.replace("\u0e4d\u0e32", "\u0e33").replace("\u0ecd\u0eb2", "\u0eb3")
-        lines = lines.replace("İ", "i")
+    text = lines.decode()
+    if not text.isascii():
+        text = _LOOSE_NON_JOINERS.sub("", _UNSEEN.sub("", text))
+        # Python's own normaliser takes quadratic time on a long run of marks.
+        text = pl.Series([text]).str.normalize("NFKC")[0]
+        for written, meant in _RESPELLINGS.items():
+            text = text.replace(written, meant)
     if language == "turkish":
-        lines = lines.replace("I", "ı")
-    return lines.lower().splitlines()
-
-
-def _normalised(word: str) -> str:
-    if len(word) > LONGEST_TIDIED:
-        return word
-    word = unicodedata.normalize("NFKC", word)
-    if word.isalnum() and "ʼ" not in word:
-        return word
-    return unicodedata.normalize("NFC", word.translate(_TIDY).rstrip(_NON_JOINER))
+        text = text.replace("I", "ı")
+    return text.lower().encode()

@@ -1,22 +1,17 @@
 """Cuts texts into words as they are written, and numbers the distinct ones."""
 
-import secrets
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
-from hitherto.core.errors import ColumnError
 from hitherto.core.strings import string_chunks
 from hitherto.kernels.arrays import Bytes, Codes, Ints
 from hitherto.kernels.threads import parallel, thread_count
 from hitherto.kernels.words import SLACK, find_words, locate_texts
+from hitherto.steps.text.lexicon import Lexicon
 
-# New in each process, so that no text can be written to be slow. Results do not depend on it.
-SALT = np.uint64(secrets.randbits(64) | 1)
-# A token is 32 bits, with one for its sign and one for the start of a sentence.
-MAX_TERMS = 2**30
 _PIECE_BYTES = 1 << 18
 # Each piece finds the common words again, so more pieces soon stop paying.
 _MAX_PIECES = 16
@@ -33,7 +28,7 @@ class Piece(NamedTuple):
 
 class Spellings(NamedTuple):
     # The distinct words, one to a line.
-    lines: str
+    lines: bytes
     pieces: list[Piece]
     # As `kernels.bags` takes them, but each piece has its own numbers.
     tokens: Codes
@@ -53,19 +48,17 @@ def find_spellings(texts: pl.Series, kinds: Bytes) -> Spellings:
     np.cumsum((sizes + 1) >> 1, out=room[1:])
     tokens, starts[:] = np.empty(room[-1] + 1, np.int32), room[:-1]
 
-    def read(rows: slice) -> tuple[Bytes, int]:
+    def read(rows: slice) -> Lexicon:
         return _read(addresses[rows], sizes[rows], kinds, tokens, starts[rows], ends[rows])
 
     cuts = _cut(room)
     found = parallel(read, cuts)
     if len(found) == 1:
-        lines, count = found[0]
-        pieces = [Piece(cuts[0], np.arange(count, dtype=np.int32))]
+        lexicon, own = found[0], [np.arange(found[0].count, dtype=np.int32)]
     else:
-        lines, numbers = _merge([lines for lines, _ in found], kinds)
-        own = np.split(numbers, np.cumsum([count for _, count in found]))
-        pieces = list(map(Piece, cuts, own))
-    return Spellings(str(lines.data, "utf-8"), pieces, tokens, starts, ends)
+        lexicon, numbers = Lexicon.of(b"".join(each.lines for each in found))
+        own = np.split(numbers, np.cumsum([each.count for each in found]))
+    return Spellings(lexicon.lines, list(map(Piece, cuts, own)), tokens, starts, ends)
 
 
 def _cut(room: Ints) -> list[slice]:
@@ -78,54 +71,17 @@ def _cut(room: Ints) -> list[slice]:
     return [slice(a, b) for a, b in pairwise([0, *inner, len(room) - 1])]
 
 
-def _merge(lists: list[Bytes], kinds: Bytes) -> tuple[Bytes, Codes]:
-    """The distinct words of several lists, and each line's place among them.
-
-    A word on a line of its own is found again as it is, so the lists are just one more text.
-    """
-    text = np.concatenate(lists)
-    tokens = np.empty(len(text) // 2, np.int32)
-    address, size, start, end = np.array([[text.ctypes.data], [len(text)], [0], [0]], np.int64)
-    lines, _ = _read(address, size, kinds, tokens, start, end)
-    return lines, tokens[: end[0]] >> 1
-
-
 def _read(
     addresses: Ints, sizes: Ints, kinds: Bytes, tokens: Codes, starts: Ints, ends: Ints
-) -> tuple[Bytes, int]:
-    """Write the texts' tokens; give the lines that these number, and how many there are."""
-    total = int(sizes.sum())
-    if not total:
-        ends[:] = starts
-        return np.empty(0, np.uint8), 0
-    text = np.empty(sizes.max() + SLACK, np.uint8)
+) -> Lexicon:
+    """Write the texts' tokens, and give the spellings that these number."""
+    total, row = int(sizes.sum()), 0
+    text = np.empty(sizes.max(initial=0) + SLACK, np.uint8)
     # Overlapping pairs spell each character twice, and add a line break.
-    lines = np.empty(3 * total + SLACK, np.uint8)
-    entries = np.empty((min(1 << total.bit_length(), _FIRST_ROOM), 4), np.uint64)
-    row = count = 0
-    while True:
-        table = np.zeros(2 * len(entries), np.int32), entries, count, lines
-        done, count = find_words(
-            addresses[row:],
-            sizes[row:],
-            kinds,
-            SALT,
-            text,
-            *table,
-            tokens,
-            starts[row:],
-            ends[row:],
-        )
-        if (row := row + done) == len(sizes):
-            return lines[: sum(entries[count - 1, 2:].tolist()) + 1 if count else 0], count
-        check_term_count(4 * count)
-        full, entries = entries, np.empty((4 * count, 4), np.uint64)
-        entries[:count] = full
-
-
-def check_term_count(count: int) -> None:
-    if count >= MAX_TERMS:
-        raise ColumnError(
-            f"These texts need room for {count:,} terms; the limit is {MAX_TERMS:,} at a time. "
-            "Pass fewer rows at once, or lower ngrams=."
-        )
+    lexicon = Lexicon(min(total, _FIRST_ROOM), 3 * total)
+    while row < len(sizes):
+        texts, out = (addresses[row:], sizes[row:]), (tokens, starts[row:], ends[row:])
+        done, lexicon.count = find_words(*texts, kinds, text, *out, *lexicon.table)
+        if (row := row + done) < len(sizes):
+            lexicon = lexicon.grown()
+    return lexicon

@@ -1,6 +1,9 @@
 """What the text steps have in common: their options, their vocabulary and their columns' names."""
 
-from collections.abc import Callable, Sequence
+import dataclasses
+from collections import deque
+from collections.abc import Callable, Iterable, Sequence
+from itertools import chain, repeat
 from typing import Any
 
 import polars as pl
@@ -56,7 +59,8 @@ class TextStep(Step):
         if not isinstance(text, str):
             raise PlanError(f"tokens() takes one string, not {shorten(repr(text))}.")
         corpus = self.pipeline.read(pl.Series([text]))
-        return [corpus.terms[token >> 1] for token in corpus.tokens[: corpus.ends[0]].tolist()]
+        terms = corpus.lines.decode().split("\n")
+        return [terms[token >> 1] for token in corpus.tokens[: corpus.ends[0]].tolist()]
 
     def learn(self, context: Context, training: Training) -> State:
         for field in context.fields:
@@ -77,7 +81,7 @@ class TextStep(Step):
             pairs = zip(encoders, columns, strict=True)
             return [encode(read(self.pipeline, column)) for (_, encode), column in pairs]
 
-        return RowWise([field for fields, _ in encoders for field in fields], compute)
+        return RowWise(tuple(chain.from_iterable(fields for fields, _ in encoders)), compute)
 
     def encoder(self, source: Field, learned: Any) -> Encoder:
         """How one column is encoded, given what was learned from it."""
@@ -90,10 +94,22 @@ class TextStep(Step):
         terms, texts = learned["terms"], learned["texts"]
         if self.pipeline.ngrams > 1:
             # No word has a hyphen, so the word "a_b" and the pair "a b" keep apart.
-            terms = "\n".join(terms).replace("_", "-").replace(" ", "_").split("\n")
+            terms = terms.replace("_", "-").replace(" ", "_")
         notes = {n: f"in {n:,} of {texts:,} texts{note(n)}" for n in set(learned["docs"])}
-        pairs = zip(terms, learned["docs"], strict=True)
-        return [Field(f"{stem}_{term}", kind, note=notes[n]) for term, n in pairs]
+        names = [f"{stem}_{term}" for term in terms.split("\n")]
+        if len(names) != len(learned["docs"]):
+            raise PlanError("The saved vocabulary is damaged. Fit the plan again.")
+        return _many_fields(names, kind, map(notes.get, learned["docs"]))
+
+
+def _many_fields(names: list[str], kind: Kind, notes: Iterable[object]) -> list[Field]:
+    """Filled in one attribute at a time, which takes a quarter as long as calling `Field`."""
+    fields: list[Field] = list(map(object.__new__, repeat(Field, len(names))))
+    given = {"name": names, "kind": repeat(kind), "note": notes}
+    for slot in dataclasses.fields(Field):
+        values = given.get(slot.name, repeat(slot.default))
+        deque(map(vars(Field)[slot.name].__set__, fields, values), maxlen=0)
+    return fields
 
 
 def check_whole(value: object, what: str, least: int, most: int = 2**63 - 1) -> int:

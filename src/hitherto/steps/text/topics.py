@@ -23,7 +23,7 @@ _TOP_WORDS = 10
 
 
 class Model(TypedDict):
-    terms: list[str]
+    terms: str
     # For each topic, the terms that it holds, as steps from one's number to the next's,
     # and how many training tokens of each.
     steps: list[list[int]]
@@ -98,8 +98,8 @@ class Topics(TextStep):
         return models
 
     def encoder(self, source: Field, learned: Model) -> Encoder:
-        terms, fields = learned["terms"], []
-        vocabulary = Vocabulary(terms)
+        terms, fields = learned["terms"].split("\n"), []
+        vocabulary = Vocabulary(learned["terms"])
         chances = np.zeros((len(terms), padded(self.k)))
         for topic in range(self.k):
             held = np.cumsum(learned["steps"][topic], dtype=np.int64)

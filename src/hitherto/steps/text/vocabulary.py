@@ -1,7 +1,6 @@
 """The terms that get columns: learned from the training texts, then counted in any text."""
 
 import weakref
-from itertools import repeat
 from typing import TypedDict
 
 import numpy as np
@@ -14,6 +13,7 @@ from hitherto.core.errors import ColumnError
 from hitherto.kernels.arrays import Codes, Floats
 from hitherto.kernels.bags import count_columns, count_texts, fill_rows, weigh_rows
 from hitherto.kernels.threads import parallel
+from hitherto.steps.text.lexicon import Lexicon
 from hitherto.steps.text.pipeline import Corpus, Pipeline
 
 # What learning has read, by the series' id, so that `fit_transform` need not read it again.
@@ -24,8 +24,8 @@ _READ: dict[int, dict[Pipeline, Corpus]] = {}
 class Learned(TypedDict):
     # The number of training rows.
     texts: int
-    # In the order of their code points.
-    terms: list[str]
+    # One to a line, in the order of their code points.
+    terms: str
     # How many training texts hold each term.
     docs: list[int]
 
@@ -50,12 +50,12 @@ def learn_vocabulary(
         corpus = read(pipeline, part.columns[place], keep=True)
 
         def count(rows: slice) -> Codes:
-            last_row, docs = np.zeros((2, len(corpus.terms)), np.int32)
+            last_row, docs = np.zeros((2, corpus.count), np.int32)
             count_texts(*corpus.at(rows), last_row, docs)
             return docs
 
         docs = np.sum(parallel(count, corpus.pieces), axis=0, dtype=np.int64)
-        terms = pl.Series(corpus.terms, dtype=pl.String)
+        terms = pl.Series([corpus.lines.decode()]).str.split("\n")[0].head(corpus.count)
         return len(corpus.starts), pl.DataFrame({"term": terms, "docs": docs})
 
     sizes, tallies = zip(*training.map(tally), strict=True)
@@ -66,11 +66,13 @@ def learn_vocabulary(
     if max_terms is not None and max_terms < len(kept):
         kept = kept.sort("docs", "term", descending=[True, False]).head(max_terms)
     kept = kept.sort("term")
-    return Learned(texts=sum(sizes), terms=kept["term"].to_list(), docs=kept["docs"].to_list())
+    return Learned(
+        texts=sum(sizes), terms=kept["term"].str.join("\n")[0], docs=kept["docs"].to_list()
+    )
 
 
 def _why_empty(pipeline: Pipeline, found: pl.DataFrame, texts: int) -> str:
-    if len(found):
+    if found["docs"].sum():
         term, docs = found.sort("docs", "term", descending=[True, False]).row(0)
         return (
             f"no term is in min_docs texts. The commonest, {term[:60]!r}, is in {docs:,} of "
@@ -87,13 +89,12 @@ def _why_empty(pipeline: Pipeline, found: pl.DataFrame, texts: int) -> str:
 class Vocabulary:
     """Counts known terms; others are passed over."""
 
-    def __init__(self, terms: list[str]) -> None:
-        self._columns = dict(zip(terms, range(len(terms)), strict=True))
-        self.width = len(terms)
+    def __init__(self, terms: str) -> None:
+        self._lexicon, numbers = Lexicon.of(f"{terms}\n".encode())
+        self.width = len(numbers)
 
     def count(self, corpus: Corpus) -> Sparse:
-        known = len(corpus.terms)
-        columns = np.fromiter(map(self._columns.get, corpus.terms, repeat(-1)), np.int32, known)
+        columns, known = self._lexicon.find(corpus.lines), corpus.count
         indptr = np.zeros(len(corpus.starts) + 1, np.int64)
 
         def measure(rows: slice) -> None:
