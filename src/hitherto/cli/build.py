@@ -12,7 +12,7 @@ from hitherto.cli.plan_data import (
     PlanPath,
     check_outputs,
     load_plan_file,
-    open_data,
+    read_data,
     write_features,
 )
 from hitherto.cli.reading import Data, with_reading_options
@@ -38,10 +38,7 @@ def build(
     check_output(output)
     check_outputs([output, save], [plan_file, data, history])
     plan = load_plan_file(plan_file)
-    source = open_data(plan, data, reading)
-    frame = source.read()
-    plan.reading = source.reading
-    earlier = open_data(plan, history, reading).read() if history else None
+    frame, earlier, plan.reading = read_data(plan, data, history, reading)
     plan.fit(frame, history=earlier)
     write_features(plan.table(frame, max_overlap, history=earlier), output)
     if save:

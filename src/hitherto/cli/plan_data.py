@@ -1,6 +1,7 @@
 """What the commands that take a plan share: loading it, reading its data, writing its table."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -53,6 +54,31 @@ def open_data(plan: "Plan", path: str, typed: Mapping[str, Any]) -> "Table":
     roles = graph.roles
     options = merge_options(plan.reading, {"time": roles.time}, typed)
     return Table(path, options, [*roles.labels, *roles.known, *roles.delays, *graph.sources])
+
+
+def read_data(
+    plan: "Plan", data: str, history: str | None, typed: Mapping[str, Any]
+) -> tuple["pl.DataFrame", "pl.DataFrame | None", dict[str, Any]]:
+    """A table and its history, read alike, and the options that read later files alike.
+
+    Either file may be the one that shows an id to have leading zeros, or which comes first in
+    a date.
+    """
+    from hitherto.io.read import merge_options
+
+    def read(path: str, learned: dict[str, Any]) -> tuple["pl.DataFrame", dict[str, Any]]:
+        table = open_data(plan, path, merge_options(typed, learned))
+        return table.read(), table.reading
+
+    earlier = None
+    learned: dict[str, Any] = {}
+    if history:
+        with suppress(FileError):  # It is raised again below, unless the data settles it.
+            earlier, learned = read(history, {})
+    frame, reading = read(data, learned)
+    if history and (earlier is None or reading.get("text") != learned.get("text")):
+        earlier, reading = read(history, reading)
+    return frame, earlier, reading
 
 
 def check_outputs(outputs: list[Path | None], inputs: list[Path | str | None]) -> None:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -14,6 +15,9 @@ from hitherto.io.plan_text import parse_feature
 from hitherto.io.read.options import Options
 
 MAX_PLAN_BYTES = 2**20
+
+# tomllib takes time and memory in the square of a dotted key's length.
+_DEEP_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){50}""")
 
 
 def _is_text(value: object) -> bool:
@@ -102,6 +106,8 @@ def _parse_toml(data: bytes) -> dict[str, Any]:
         raise PlanError("it is not UTF-8 text. Save the plan as UTF-8.") from error
     if text.lstrip().startswith("{"):
         raise PlanError("it is JSON, not TOML. To use a fitted plan, run `hitherto apply`.")
+    if _DEEP_KEY.search(text):
+        raise PlanError("a key is nested too deeply. A plan needs two levels at most.")
     try:
         return tomllib.loads(text)
     except (ValueError, RecursionError) as error:

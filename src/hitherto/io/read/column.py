@@ -13,11 +13,22 @@ from typing import NamedTuple
 import polars as pl
 
 from hitherto.core.errors import FileError, shorten
-from hitherto.io.read.forms import MISSING, MISSING_TEXT, Empty, Form, Integer, Number, Text, Truth
+from hitherto.io.read.forms import (
+    MISSING,
+    MISSING_TEXT,
+    Empty,
+    Form,
+    Integer,
+    Number,
+    Text,
+    Truth,
+    evaluate,
+)
 from hitherto.io.read.guesses import Misfit, guess_forms
 from hitherto.io.read.options import EVERY, Options, for_column, option
 from hitherto.io.read.sources import Block
-from hitherto.io.read.times import Clock, Elapsed, Stamp, order_of
+from hitherto.io.read.time_formats import given_form
+from hitherto.io.read.times import Clock, Stamp, order_of
 
 SAMPLE = 60
 MAX_CHOICES = 12
@@ -40,7 +51,7 @@ class Column:
         self.kept = set(for_column(options.not_missing, name))
         self.witnesses: list[str] = []
         # The readings that are still in the running.
-        self.forms: list[Form] = [self._text()] if name in options.text else [Empty()]
+        self.forms: list[Form] = [self._expected()]
         # Whether the first attempt has always read every cell.
         self.is_tidy = True
         self.read_count = self.stray_count = 0
@@ -71,14 +82,13 @@ class Column:
         if self.witnesses:
             self._choose(least=1 / 3)
 
-    def quick(self, form: Form, dtype: pl.DataType) -> pl.Expr:
+    def quick(self, form: Form, dtype: pl.DataType, cells: pl.Expr) -> pl.Expr:
         """A first attempt at the cells, which are text unless they have the `plain_type`."""
-        cells = pl.selectors.by_name(self.name).as_expr()
         if dtype != pl.String:
             return cells.fill_nan(None) if dtype.is_float() else cells
-        if self.codes and isinstance(form, Stamp | Elapsed | Clock):
+        if self.codes and not isinstance(form, Text | Integer | Number):
             cells = cells.replace(self.codes, None)
-        return form.quick(cells).alias(self.name)
+        return form.quick(cells)
 
     def survey(self, block: Block, quick: pl.Series) -> pl.Series:
         """Read a block's cells, changing form if they call for it. `quick` is the first attempt."""
@@ -119,7 +129,7 @@ class Column:
             [form for form in self.forms if form.habit in (decimal, order_of(written or ""))],
             [form for form in self.forms if form.habit in habits],
             # 1.234 is a decimal unless the file hints otherwise. 1,234 is never taken for granted.
-            [form for form in self.forms if form == Number(".") and point_is_usual],
+            [form for form in self.forms if _has_point(form) and point_is_usual],
         ):
             if len(chosen) == 1:
                 self.forms = chosen
@@ -139,7 +149,7 @@ class Column:
         """The values, and the rows of the cells that do not fit the form."""
         values = quick
         if values is None:
-            values = cells.to_frame().select(self.quick(form, cells.dtype)).to_series()
+            values = evaluate(cells, partial(self.quick, form, cells.dtype))
         if (
             isinstance(form, Text)
             or cells.dtype != pl.String
@@ -174,6 +184,14 @@ class Column:
                 if misfit is Misfit.STRAYS:
                     break
         self.forms = [best or self._text()]
+
+    def _expected(self) -> Form:
+        """The form of a column that has no values, as far as the options tell it."""
+        if written := self.options.date_format.get(self.name):
+            return given_form(written, [])
+        if self.name in self.options.boolean:
+            return Truth(frozenset())
+        return self._text() if self.name in self.options.text else Empty()
 
     def _text(self) -> Text:
         # Among two-letter codes, NA is Namibia or North America.
@@ -229,3 +247,7 @@ class Column:
             f"{cell.value!r} in column {self.name!r} could be {' or '.join(readings)}, and no "
             "other value tells which. Pass the option that applies."
         )
+
+
+def _has_point(form: Form) -> bool:
+    return isinstance(form, Number) and form.decimal == "." and not form.whole

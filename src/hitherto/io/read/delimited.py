@@ -74,10 +74,10 @@ class Delimited:
                 yield block
 
     def _rows(self, lines: list[str], first: int) -> Rows:
-        quoting = csv.QUOTE_MINIMAL if self.quoted else csv.QUOTE_NONE
+        quote = '"' if self.quoted else None
         spaced = self.separator != " "
         reader = csv.reader(
-            lines, delimiter=self.separator, quoting=quoting, skipinitialspace=spaced
+            lines, delimiter=self.separator, quotechar=quote, skipinitialspace=spaced
         )
         rows, line = {}, first
         # The csv module refuses fields far shorter than our own limit.

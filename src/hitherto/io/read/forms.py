@@ -1,6 +1,7 @@
 """The ways in which a column of text can stand for numbers, truth values or plain text."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -21,6 +22,10 @@ TRUE = frozenset({"true", "yes", "t", "y"})
 FALSE = frozenset({"false", "no", "f", "n"})
 
 
+def evaluate(cells: pl.Series, parse: Callable[[pl.Expr], pl.Expr]) -> pl.Series:
+    return cells.to_frame().select(parse(pl.first())).to_series().alias(cells.name)
+
+
 class Form(ABC):
     """One reading of a column. Cells that it cannot read become null."""
 
@@ -36,10 +41,10 @@ class Form(ABC):
 
     def read(self, cells: pl.Series) -> pl.Series:
         """Read stripped cells, sparing the full parse where the quick one will do."""
-        values = cells.to_frame().select(self.quick(pl.first())).to_series()
+        values = evaluate(cells, self.quick)
         if values.has_nulls() and type(self).quick is not Form.quick:
-            values = cells.to_frame().select(self.parse(pl.first())).to_series()
-        return values.alias(cells.name)
+            values = evaluate(cells, self.parse)
+        return values
 
     @property
     def habit(self) -> str | None:
@@ -103,6 +108,8 @@ class Number(Form):
     noun = "numbers"
     decimal: str
     whole: bool = False
+    # A currency sign. Only one is allowed in a column.
+    sign: str = ""
 
     @property
     def habit(self) -> str:
@@ -120,11 +127,15 @@ class Number(Form):
         group = f"[{',' if self.decimal == '.' else '.'} \xa0\u202f\u2009'’]"
         lakhs = r"|[1-9]\d?(,\d\d)+,\d{3}" if self.decimal == "." else ""
         grouped = rf"^[-+]?([1-9]\d{{0,2}}({group}\d{{3}})+{lakhs})([{self.decimal}]\d*)?$"
+        if self.sign:
+            cells = cells.str.replace(rf"\s*[{self.sign}]\s*", "")
         cells = cells.str.replace_all("[−–]", "-").str.replace(r"^(?:\((.+)\)|(.+)-)$", "-${1}${2}")
         bare = cells.str.replace_all(group, "")
         return self.quick(pl.when(cells.str.contains(grouped)).then(bare).otherwise(cells))
 
     def describe(self) -> str:
+        if self.sign:
+            return f"amounts in {self.sign}"
         if self.whole:
             return "digits in groups"
         return "decimal comma" if self.decimal == "," else ""

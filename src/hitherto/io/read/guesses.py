@@ -9,9 +9,10 @@ import polars as pl
 from hitherto.io.read import time_formats
 from hitherto.io.read.forms import FALSE, TRUE, Form, Integer, Number, Truth
 from hitherto.io.read.options import EVERY, Options, key
-from hitherto.io.read.times import PER_SECOND, Elapsed
+from hitherto.io.read.times import PER_SECOND, Epoch
 
 _DATE_NAME = re.compile(r"(^|[\W_])(date|datum|fecha|datetime|timestamp|day|dt|ds)($|[\W_])")
+_SERIAL_NAME = re.compile(r"(^|[\W_])(date|datum|fecha|datetime)$")
 # Unlike 1.234, it cannot be digits in groups.
 _PLAIN_DECIMAL = re.compile(r"-?(0\.\d+|\d+\.(\d\d?|\d{4,}))")
 _CLOCK_PART = re.compile(r"month|mnth|day|week|hour|hr|minute|min|second|sec")
@@ -45,9 +46,12 @@ def guess_forms(
     if not any(re.search(r"\d|^[-+]?inf", value[:40], re.IGNORECASE) for value in values):
         return
     if is_time or _DATE_NAME.search(key(name)):
-        yield time_formats.digit_forms(values, is_time), Misfit.WRONG_FORM
+        misfit = Misfit.STRAYS if is_time and len(values[0]) == 8 else Misfit.WRONG_FORM
+        yield time_formats.digit_forms(values, is_time), misfit
+    if _SERIAL_NAME.search(key(name)):
+        yield [time_formats.serial_form(values, guessed=True)], Misfit.WRONG_FORM
     if options.time == [name]:
-        yield [Elapsed(unit, guessed=True) for unit in PER_SECOND], Misfit.WRONG_FORM
+        yield [Epoch(unit, guessed=True) for unit in PER_SECOND], Misfit.WRONG_FORM
     padded = is_time or bool(_CLOCK_PART.fullmatch(key(name)))
     if not padded and _are_ids(values):
         return
@@ -57,7 +61,7 @@ def guess_forms(
         yield [Number(".")], Misfit.WRONG_FORM
     yield time_formats.written_forms(values), Misfit.PERHAPS_STRAYS
     yield time_formats.clock_forms(values), Misfit.PERHAPS_STRAYS
-    yield [_number(mark, pl.Series(values)) for mark in ".,"], Misfit.PERHAPS_STRAYS
+    yield [_number(mark, values) for mark in ".,"], Misfit.PERHAPS_STRAYS
 
 
 def _are_ids(values: list[str]) -> bool:
@@ -70,6 +74,8 @@ def _are_ids(values: list[str]) -> bool:
     return any(fragile) and not any(re.fullmatch(r"-?\d*[.,]\d+", value) for value in values)
 
 
-def _number(decimal: str, cells: pl.Series) -> Form:
-    whole, real = Number(decimal, whole=True), Number(decimal)
+def _number(decimal: str, values: list[str]) -> Form:
+    sign = re.search("[$€£¥₹]", "".join(values))
+    whole, real = (Number(decimal, whole, sign[0] if sign else "") for whole in (True, False))
+    cells = pl.Series(values)
     return whole if whole.read(cells).count() == real.read(cells).count() else real

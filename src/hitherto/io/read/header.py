@@ -40,6 +40,8 @@ def find_header(
 ) -> Header:
     """`rows` holds the first rows by line number, with their cells stripped."""
     rows = {line: row for line, row in rows.items() if any(row)}
+    if options.header and options.header not in rows:
+        raise source.error(options.header, "there are no column names here.", unit)
     if not rows:
         raise FileError(f"{source.label} is empty.")
     widths = Counter(len(row) for row in reversed(rows.values()))
@@ -51,8 +53,6 @@ def find_header(
         line = first if list(map(key, rows[first])) == list(map(key, options.names)) else 0
     else:
         line = _guess(source, rows, width, unit)
-    if line and line not in rows:
-        raise source.error(line, "there are no column names here.", unit)
 
     names = options.names or rows.get(line) or [f"column_{at + 1}" for at in range(width)]
     given = len(names)
@@ -124,6 +124,8 @@ def _distinct(
                 f"give new names, as in {option('names', list('abc'))} {option('header', line)}.",
                 unit,
             )
+        # Polars would take "*" or "^a$" for a pattern of names.
+        name = f"{name}_{place}" if re.fullmatch(r"\*|\^.*\$", name, re.DOTALL) else name
         if not name or name in places:
             name = f"{name or 'column'}_{place}"
             while name in taken:

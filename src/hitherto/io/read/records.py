@@ -54,13 +54,13 @@ class Records:
     def unquoted(self, byte: str) -> Places:
         places = _find(self.data, byte)
         if len(self.quotes):
-            return places[np.searchsorted(self.quotes, places) & 1 == 0]
+            places = places[np.searchsorted(self.quotes, places) & 1 == 0]
         return places
 
     def lines(self) -> Places:
         """The line on which each record starts."""
         ends = np.searchsorted(_find(self.data, "\n"), self.ends)
-        return self.first_line + np.append(0, ends[:-1] + 1)
+        return np.append(self.first_line, self.first_line + ends[:-1] + 1)
 
     def widths(self, separator: str) -> Places:
         return np.diff(np.searchsorted(self.unquoted(separator), self.ends), prepend=0) + 1

@@ -16,7 +16,7 @@ from hitherto.io.read.forms import Empty, Form, Number, Text, Truth
 from hitherto.io.read.header import Unnamed
 from hitherto.io.read.options import Options, for_column, key, merge_options, option
 from hitherto.io.read.sources import Block, find_sources, is_filled
-from hitherto.io.read.times import Elapsed, Stamp
+from hitherto.io.read.times import Stamp
 from hitherto.io.read.zones import in_zone
 
 # The options that speak of the data, and so hold for later files, however those were saved.
@@ -97,9 +97,7 @@ class Table:
         own_types = dict(self._files.schema or {})
         found = {
             "date_format": {
-                name: form.unit if isinstance(form, Elapsed) else form.formats[0]
-                for name, form in sure.items()
-                if isinstance(form, Stamp | Elapsed)
+                name: form.formats[0] for name, form in sure.items() if isinstance(form, Stamp)
             },
             "decimal": {
                 name: form.decimal
@@ -159,7 +157,10 @@ class Table:
     def _quick(self, block: Block) -> Iterator[tuple[Column, pl.Series]]:
         """All columns' first attempts, made in parallel."""
         columns, schema = self._columns.values(), block.cells.schema
-        attempts = block.cells.select(each.quick(each.form, schema[each.name]) for each in columns)
+        attempts = block.cells.select(
+            each.quick(each.form, schema[each.name], pl.col(each.name)).alias(each.name)
+            for each in columns
+        )
         return zip(columns, attempts, strict=True)
 
     def _survey(self) -> Iterator[Block]:
@@ -234,7 +235,7 @@ class Table:
 def _blank_rows(block: Block, values: list[pl.Series]) -> pl.Series:
     cells = block.cells
     if cells.width > 1:
-        unread = [each.is_null() for each in values] or [pl.repeat(True, cells.height)]
+        unread = [each.is_null() for each in values] or [pl.repeat(True, cells.height, eager=True)]
         rows = pl.select(pl.all_horizontal(unread).arg_true()).to_series()
         return rows.filter(cells[rows].select(~is_filled()).to_series()) if len(rows) else rows
     # With one column, an empty row and a missing value look alike, unless that is quoted.

@@ -5,7 +5,7 @@ import re
 import polars as pl
 
 from hitherto.io.read.forms import Form
-from hitherto.io.read.times import PER_SECOND, Clock, Elapsed, Stamp, has_zone, order_of
+from hitherto.io.read.times import PER_SECOND, Clock, Epoch, Serial, Stamp, has_zone, order_of
 
 MAX_FORMATS = 12
 
@@ -36,13 +36,15 @@ _DIGITS = {6: "%Y%m", 8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d
 
 def given_form(written: str, values: list[str]) -> Form:
     """The form for a format that the user gave. It may leave out the time of day."""
-    if written == "excel" or written in PER_SECOND:
-        return Elapsed(written)
+    if written == "excel":
+        return serial_form(values)
+    if written in PER_SECOND:
+        return Epoch(written)
     if not re.search(r"%[-_0]?[YyFDxcs+G]", written):
         return Clock((written,))
     day = re.split(r"[T ,]*%[-_0]?[HIklTRX]", written)[0]
     alike = [each for each in _formats(values, order_of(written) or "d") if each.startswith(day)]
-    fits = Stamp((written,)).read(pl.Series(values)).count()
+    fits = Stamp((written,)).read(pl.Series(values, dtype=pl.String)).count()
     if alike and fits:  # Its instants and naive times must not be mixed.
         alike = [each for each in alike if has_zone(each) == has_zone(written)]
     return Stamp(tuple(dict.fromkeys([written] * bool(fits or not alike) + alike)))
@@ -80,6 +82,10 @@ def digit_forms(values: list[str], is_time: bool) -> list[Form]:
     if length not in _DIGITS or (length == 6 and not is_time):
         return []
     return [Stamp((_DIGITS[length],))] if all(len(value) == length for value in values) else []
+
+
+def serial_form(values: list[str], guessed: bool = False) -> Form:
+    return Serial(all(map(str.isdigit, values)), guessed)
 
 
 def _span(times: pl.Series) -> float:

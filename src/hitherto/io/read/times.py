@@ -68,8 +68,30 @@ class Clock(Form):
 
 
 @dataclass(frozen=True)
-class Elapsed(Form):
-    """Time since 1970, or in a spreadsheet's days. A `guessed` unit covers 1973 to 2128."""
+class Serial(Form):
+    """A spreadsheet's count of days. If `guessed`, it must fall between 1954 and 2064."""
+
+    noun = "times"
+    whole: bool
+    guessed: bool
+
+    def parse(self, cells: pl.Expr) -> pl.Expr:
+        days = cells.str.replace(",", ".").cast(
+            pl.Int64 if self.whole else pl.Float64, strict=False
+        )
+        low, high = (20_000, 60_000) if self.guessed else (61, 2_958_465)
+        days = pl.when(days.is_between(low, high)).then(days - 25_569)
+        if self.whole:
+            return days.cast(pl.Date)
+        return ((days * 86_400_000).round().cast(pl.Int64) * 1000).cast(pl.Datetime("us"))
+
+    def describe(self) -> str:
+        return "excel"
+
+
+@dataclass(frozen=True)
+class Epoch(Form):
+    """Time since 1970. If the unit is `guessed`, it must fall between 1973 and 2128."""
 
     noun = "times"
     unit: str
@@ -77,9 +99,6 @@ class Elapsed(Form):
 
     def parse(self, cells: pl.Expr) -> pl.Expr:
         real = cells.cast(pl.Float64, strict=False)
-        if self.unit == "excel":
-            days = pl.when(real.is_between(61, 2_958_465)).then(real - 25_569)
-            return ((days * 86_400_000).round().cast(pl.Int64) * 1000).cast(pl.Datetime("us"))
         per_second = PER_SECOND[self.unit]
         scale = max(10**6 // per_second, 1)
         ticks = pl.coalesce(
