@@ -5,15 +5,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from hitherto.core.categories import Lookup
 from hitherto.core.columns import Categories, Column, as_numbers
 from hitherto.core.errors import PlanError
 from hitherto.kernels.arrays import Array, Bytes, Codes, Floats, Ints, Mask
 from hitherto.kernels.bitmaps import mark_present
+from hitherto.kernels.indicators import compress, spread
 from hitherto.kernels.threads import in_chunks
 
 MAX_DENSE_BYTES = 8 * 2**30
 # So many rows are still in the cache when their bitmap is made. A multiple of 8.
 _CACHED_ROWS = 1 << 16
+_NO_WEIGHTS = np.empty(0)
 
 
 @dataclass(slots=True, eq=False)
@@ -36,33 +39,43 @@ class Dense:
 class Indicators:
     """At most one non-zero per row: `weights[i]`, or else 1, in column `codes[i]` unless -1."""
 
-    codes: Codes
+    codes: Codes | Lookup
     width: int
     weights: Floats | None = None
-    # Rows that are missing in every column.
+    # Rows that are missing in every column, those with a missing weight among them.
     missing: Mask | None = None
 
     def dense(self) -> Array:
-        n = len(self.codes)
         plain = self.weights is None and self.missing is None
-        out = dense_zeros(self.width, n, np.uint8 if plain else np.float64)
-        rows = np.flatnonzero(self.codes >= 0)
-        out[self.codes[rows], rows] = 1 if self.weights is None else self.weights[rows]
+        return self.write(
+            dense_zeros(self.width, len(self.codes), np.uint8 if plain else np.float64)
+        )
+
+    def write(self, zeros: Array) -> Array:
+        """Set the non-zeros in an array of one row per column."""
+        codes, weights = self.codes, _NO_WEIGHTS if self.weights is None else self.weights
+        in_chunks(lambda rows: spread(codes[rows], weights[rows], rows.start, zeros), len(codes))
         if self.missing is not None:
-            out[:, self.missing] = np.nan
-        return out
+            zeros[:, self.missing] = np.nan
+        return zeros
 
     def sparse(self) -> "Sparse":
-        weights = np.ones(len(self.codes)) if self.weights is None else self.weights
-        counts = ((self.codes >= 0) & (weights != 0)).astype(np.int64)
-        if self.missing is not None:
-            counts[self.missing] = self.width
-        indptr = np.append(0, counts.cumsum())
-        indices, values = self.codes.repeat(counts), weights.repeat(counts)
-        if self.missing is not None:
-            slots = indptr[:-1][self.missing, None] + np.arange(self.width)
-            indices[slots], values[slots] = np.arange(self.width), np.nan
-        return Sparse(indptr, indices, values, self.width)
+        n, weights = len(self.codes), _NO_WEIGHTS if self.weights is None else self.weights
+        missing = np.empty(0, bool) if self.missing is None else self.missing
+        gaps = np.count_nonzero(missing)
+        if 12 * gaps * self.width > MAX_DENSE_BYTES:
+            raise PlanError(
+                f"{gaps:,} rows are missing in each of {self.width:,} columns, which is too many "
+                "even for sparse output. Fill the missing values first."
+            )
+        room = n + gaps * self.width
+        indptr, indices, values = (
+            np.empty(n + 1, np.int64),
+            np.empty(room, np.int32),
+            np.empty(room),
+        )
+        compress(self.codes[:], weights, missing, self.width, indptr, indices, values)
+        return Sparse(indptr, indices[: indptr[n]], values[: indptr[n]], self.width)
 
 
 @dataclass(slots=True, eq=False)

@@ -3,6 +3,7 @@
 import weakref
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -56,18 +57,50 @@ def compact(column: Categories) -> Categories:
     return Categories(codes[1:].astype(np.int32) - np.int32(1), levels)
 
 
+@dataclass(slots=True, eq=False)
+class Lookup:
+    """The codes `table[values - least]`, made a slice at a time so that they stay in the cache."""
+
+    values: Array
+    least: int
+    table: Codes
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def __getitem__(self, rows: slice) -> Codes:
+        values = self.values[rows]
+        out = np.empty(len(values), np.int32)
+        in_chunks(
+            lambda part: look_up(values[part], self.least, self.table, out[part]),
+            len(out),
+            _SCAN_ROWS,
+        )
+        return out
+
+
 def recode(column: Column, places: Mapping[Any, int], unseen: int, missing: int = -1) -> Codes:
     """Each row's entry in `places`; `unseen` for a level that has none."""
-    few = len(column) <= _FEW_ROWS
-    index = None if few else _Index.of(column)
+    return recode_lazily(column, places, unseen, missing)[:]
+
+
+def recode_lazily(
+    column: Column, places: Mapping[Any, int], unseen: int, missing: int = -1
+) -> Codes | Lookup:
+    """As `recode`, for a caller that takes slices."""
+    index = None if len(column) <= _FEW_ROWS else _Index.of(column)
     levels = _listed(column) if index is None else index.levels
     table = np.array([missing if v is None else places.get(v, unseen) for v in levels], np.int32)
-    if index is None:
-        return table
-    out = np.empty(len(column), np.int32)
-    values, least, _ = index
-    in_chunks(lambda rows: look_up(values[rows], least, table, out[rows]), len(out), _SCAN_ROWS)
-    return out
+    return table if index is None else Lookup(index.values, index.least, table)
+
+
+def any_below(codes: Codes | Lookup, floor: int) -> bool:
+    if not isinstance(codes, Lookup):
+        return len(codes) > 0 and codes[codes.argmin()] < floor
+    if any_below(codes.table[1:], floor):
+        return any_below(codes[:], floor)
+    # Often only the first entry is, which stands for missing values.
+    return codes.table[0] < floor and codes.values.min() == codes.least
 
 
 def count_levels(column: Column) -> dict[Any, int]:
@@ -150,6 +183,8 @@ def _span(values: Array, most: int) -> range | None:
 
 def _factorised(column: Array | Text | Times) -> Categories:
     codes, firsts = factorise(column)
+    if isinstance(column, Text) and len(firsts) <= _FEW_ROWS:
+        return Categories(codes, [column.series[row] for row in firsts.tolist()])
     levels = take(column, firsts)
     return Categories(codes, levels.tolist() if isinstance(levels, np.ndarray) else _listed(levels))
 

@@ -3,12 +3,13 @@
 import numpy as np
 
 from hitherto.core.binding import Bound, Context, RowWise, State
-from hitherto.core.blocks import Block
-from hitherto.core.columns import Column, as_numbers
+from hitherto.core.blocks import Block, numbers_at, real_block
+from hitherto.core.columns import Column
 from hitherto.core.errors import PlanError, shorten
 from hitherto.core.fields import Field
 from hitherto.core.literals import spell
 from hitherto.core.step import Operand, Step
+from hitherto.kernels.arrays import Floats
 
 _OPERATORS = {
     "+": ("plus", np.add),
@@ -95,8 +96,12 @@ class Arithmetic(Step):
         word, operate = _OPERATORS[self.operator]
 
         def compute(columns: list[Column]) -> list[Block]:
-            values = [*map(as_numbers, columns), *constants]
-            with np.errstate(all="ignore"):
-                return [operate(values[a], values[b]) for a, b in pairs]
+            def write(rows: slice, out: Floats) -> None:
+                values = [*(numbers_at(column, rows) for column in columns), *constants]
+                with np.errstate(all="ignore"):
+                    for place, (a, b) in enumerate(pairs):
+                        operate(values[a], values[b], out[place])
+
+            return [real_block(len(pairs), len(columns[0]), write)] if pairs else []
 
         return RowWise([Field(f"{names[a]}_{word}_{names[b]}") for a, b in pairs], compute)

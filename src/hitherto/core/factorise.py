@@ -1,6 +1,7 @@
 """Finds a column's distinct values with a hash table on each thread."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from copy import copy
 from functools import partial
 from typing import Any
 
@@ -15,6 +16,12 @@ from hitherto.kernels.threads import CHUNK_ROWS, in_chunks, thread_count
 
 # The tables are merged on one thread, so more of them would only repeat the work.
 _MOST_TABLES = 8
+_OPENING_ROWS = 1 << 13
+# Narrow integers are widened this many at a time.
+_PIECE_ROWS = 1 << 18
+
+# Calls a kernel on a piece of a column, given a row to start from and the kernel's last arguments.
+_Run = Callable[..., tuple[int, int]]
 
 
 def factorise(column: Array | Text | Times) -> tuple[Codes, Ints]:
@@ -25,22 +32,28 @@ def factorise(column: Array | Text | Times) -> tuple[Codes, Ints]:
     n = len(column)
     codes = np.empty(n, np.int32)
     share = max(-(-n // min(thread_count(), _MOST_TABLES)), CHUNK_ROWS)
-    found = in_chunks(lambda rows: _number(column, rows, codes[rows]), n, share)
-    if len(found) == 1:
+    if n <= share:
+        return codes, _Table().number(column, slice(0, n), codes)
+    # Where the first rows hold every level, all threads agree on the codes from the start.
+    opening = _Table()
+    opening.number(column, slice(0, _OPENING_ROWS), codes[:_OPENING_ROWS])
+    found = in_chunks(lambda rows: opening.copy().number(column, rows, codes[rows]), n, share)
+    if all(len(own) == opening.count for own in found[1:]):
         return codes, found[0]
 
     firsts = np.concatenate(found)
     merged = np.empty(len(firsts), np.int32)
-    firsts = firsts[_number(take(column, firsts), slice(0, len(firsts)), merged)]
+    firsts = firsts[_Table().number(take(column, firsts), slice(0, len(firsts)), merged)]
     ends = np.cumsum([len(own) for own in found])
-    tables = [np.append(np.int32(-1), own) for own in np.split(merged, ends[:-1])]
-
-    def renumber(rows: slice) -> None:
-        if part := rows.start // share:
-            kernels.look_up(codes[rows].copy(), -1, tables[part], codes[rows])
-
-    in_chunks(renumber, n, share)
+    for part, own in enumerate(np.split(merged, ends[:-1])[1:], 1):
+        _renumber(codes[part * share : (part + 1) * share], np.append(np.int32(-1), own))
     return codes, firsts
+
+
+def _renumber(codes: Codes, table: Codes) -> None:
+    in_chunks(
+        lambda rows: kernels.look_up(codes[rows], -1, table, codes[rows]), len(codes), 1 << 19
+    )
 
 
 class _Table:
@@ -48,37 +61,63 @@ class _Table:
 
     def __init__(self) -> None:
         self.count = 0
-        self.slots = np.full(1 << 13, -1, np.int32)
-        self.hashes, self.firsts = np.empty((2, 1 << 9), np.int64)
-        self.keys = np.empty((1 << 9, 2), np.int64)
+        self.hashes = self.firsts = np.empty(0, np.int64)
+        self.keys = np.empty((0, 2), np.int64)
+        self._grow(1 << 9)
+        # The keys point into these.
+        self._chunks: list[StringChunk] = []
 
-    def number(self, run: Callable[..., tuple[int, int]], first_row: int, out: Codes) -> None:
-        """Fill `out`. `run(start, ...)` calls a kernel on the rows from `start`."""
-        start = 0
-        while True:
-            before = self.count
-            done, self.count = run(start, self.slots, self.hashes, self.firsts, before, out[start:])
-            self.firsts[before : self.count] += first_row + start
-            start += done
-            if start == len(out):
-                return
-            self._grow()
+    def copy(self) -> "_Table":
+        twin = copy(self)
+        twin._grow(len(self.hashes))
+        twin._chunks = list(self._chunks)
+        return twin
 
-    def words(self, words: Ints, missing: int, start: int, *table: Any) -> tuple[int, int]:
+    def number(self, column: Column, rows: slice, out: Codes) -> Ints:
+        """Write these rows' codes, and return the first row of every code so far."""
+        done = 0
+        for n, run in self._pieces(column, rows):
+            start = 0
+            while start < n:
+                before, own = self.count, out[done : done + n - start]
+                ran, self.count = run(start, self.slots, self.hashes, self.firsts, before, own)
+                self.firsts[before : self.count] += rows.start + done
+                start, done = start + ran, done + ran
+                if start < n:
+                    self._grow(4 * self.count)
+        return self.firsts[: self.count]
+
+    def _pieces(self, column: Column, rows: slice) -> Iterator[tuple[int, _Run]]:
+        if isinstance(column, Text):
+            for chunk in string_chunks(column.series[rows]):
+                self._chunks.append(chunk)
+                yield len(chunk.views), partial(self._strings, chunk)
+            return
+        values = column.ticks if isinstance(column, Times) else column
+        assert isinstance(values, np.ndarray)
+        real = values.dtype.kind == "f"
+        missing = kernels.NAN_MISSING if real else kernels.NEVER_MISSING
+        missing = kernels.LEAST_MISSING if isinstance(column, Times) else missing
+        for start in range(rows.start, rows.stop, _PIECE_ROWS):
+            piece = values[start : min(start + _PIECE_ROWS, rows.stop)]
+            words = np.ascontiguousarray(piece, np.float64 if real else np.int64).view(np.int64)
+            yield len(words), partial(self._words, words, missing)
+
+    def _words(self, words: Ints, missing: int, start: int, *table: Any) -> tuple[int, int]:
         return kernels.number_words(words[start:], missing, *table)
 
-    def strings(self, chunk: StringChunk, start: int, *table: Any) -> tuple[int, int]:
+    def _strings(self, chunk: StringChunk, start: int, *table: Any) -> tuple[int, int]:
         views, buffers, validity, first_bit, _ = chunk
         return kernels.number_strings(
             views[start:], buffers, validity, first_bit + start, self.keys, *table
         )
 
-    def _grow(self) -> None:
-        room = 4 * self.count
-        self.slots = np.full(room * (8 if room <= 1 << 13 else 2), -1, np.int32)
-        kernels.place_codes(self.hashes, self.slots)
+    def _grow(self, room: int) -> None:
+        """Move to new arrays, with room for this many codes."""
+        self.slots = np.full(room * (16 if room <= 1 << 13 else 4), -1, np.int32)
+        kernels.place_codes(self.hashes[: self.count], self.slots)
         self.hashes, self.firsts, self.keys = (
-            _with_room(known, room) for known in (self.hashes, self.firsts, self.keys)
+            _with_room(known[: self.count], room) for known in (self.hashes, self.firsts, self.keys)
         )
 
 
@@ -86,28 +125,3 @@ def _with_room(known: Ints, room: int) -> Ints:
     larger = np.empty((room, *known.shape[1:]), np.int64)
     larger[: len(known)] = known
     return larger
-
-
-def _number(column: Column, rows: slice, out: Codes) -> Ints:
-    """Give these rows codes of their own, and return the first row of each."""
-    table, done = _Table(), 0
-    if isinstance(column, Text):
-        # Held to the end, since the table points into them.
-        chunks = list(string_chunks(column.series[rows]))
-        for chunk in chunks:
-            own = out[done : done + len(chunk.views)]
-            table.number(partial(table.strings, chunk), rows.start + done, own)
-            done += len(own)
-        return table.firsts[: table.count]
-
-    values = column.ticks if isinstance(column, Times) else column
-    assert isinstance(values, np.ndarray)
-    real = values.dtype.kind == "f"
-    missing = kernels.NAN_MISSING if real else kernels.NEVER_MISSING
-    missing = kernels.LEAST_MISSING if isinstance(column, Times) else missing
-    for done in range(0, len(out), CHUNK_ROWS):
-        piece = values[rows][done : done + CHUNK_ROWS]
-        words = np.ascontiguousarray(piece, np.float64 if real else np.int64).view(np.int64)
-        own = out[done : done + CHUNK_ROWS]
-        table.number(partial(table.words, words, missing), rows.start + done, own)
-    return table.firsts[: table.count]

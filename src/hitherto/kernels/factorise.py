@@ -8,7 +8,7 @@ rows that it has done and the number of codes.
 import numpy as np
 
 from hitherto.kernels.arrays import Array, Bytes, Codes, Ints
-from hitherto.kernels.jit import kernel, kernel_with
+from hitherto.kernels.jit import kernel
 from hitherto.kernels.memory import INLINE_BYTES, is_valid, locate_string, word_at
 
 # How a column of 64-bit words marks a missing value.
@@ -18,15 +18,17 @@ _LEAST = -(2**63)
 _INFINITY = 0x7FF << 52
 # Odd, so that multiplying by it loses nothing: 2**64 over the golden ratio, as an int64.
 _GOLDEN = 0x9E3779B97F4A7C15 - 2**64
+# Arbitrary, but odd.
+_FACTORS = (0x6A09E667F3BCC909, 0x3C6EF372FE94F82B, 0x510E527FADE682D1, 0x5BE0CD19137E2179)
 
 
-@kernel_with(inline="always")
+@kernel
 def _mix(word: int) -> int:
     """One to one, with every bit of the word bearing on the top bits."""
     return (word ^ ((word >> 32) & 0xFFFFFFFF)) * _GOLDEN
 
 
-@kernel_with(inline="always")
+@kernel
 def _home(hashed: int, size: int) -> int:
     return (((hashed >> 32) & 0xFFFFFFFF) * size) >> 32
 
@@ -72,24 +74,29 @@ def number_words(
     return len(words), count
 
 
-@kernel_with(inline="always")
+@kernel
 def _hash_bytes(address: int, length: int) -> int:
     """Of eight bytes or more. The last words overlap, so most lengths take one pass."""
     hashed, last = length, address + length - 8
-    for at in range(address, address + length, 32):
-        front = _mix(_mix(hashed ^ word_at(min(at, last))) + word_at(min(at + 8, last)))
-        hashed = _mix(front + word_at(min(at + 16, last))) + word_at(min(at + 24, last))
-    return _mix(hashed)
+    while address < last + 8:
+        for step in range(4):
+            word = word_at(min(address + 8 * step, last))
+            hashed += (word ^ (word >> 32)) * _FACTORS[step]
+        hashed = _mix(hashed)
+        address += 32
+    return hashed
 
 
-@kernel_with(inline="always")
+@kernel
 def _same_bytes(one: int, other: int, length: int) -> bool:
-    differences = 0
     for start in range(0, length, 32):
+        differences = 0
         for step in range(4):
             at = min(start + 8 * step, length - 8)
             differences |= word_at(one + at) ^ word_at(other + at)
-    return differences == 0
+        if differences:
+            return False
+    return True
 
 
 @kernel
@@ -123,7 +130,9 @@ def number_strings(
         while code >= 0:
             known = keys[np.uint32(code), 1]
             if keys[np.uint32(code), 0] == head and (
-                known == tail if length <= INLINE_BYTES else _same_bytes(known, tail, length)
+                known == tail
+                if length <= INLINE_BYTES
+                else hashes[np.uint32(code)] == hashed and _same_bytes(known, tail, length)
             ):
                 break
             slot = (slot + 1) & (size - 1)

@@ -11,7 +11,7 @@ from numba import types
 from numba.extending import intrinsic
 
 from hitherto.kernels.arrays import Bytes, Ints
-from hitherto.kernels.jit import kernel_with
+from hitherto.kernels.jit import kernel
 
 # A string of up to this many bytes lies within its view, padded with zeros.
 INLINE_BYTES = 12
@@ -33,12 +33,12 @@ byte_at = _reader(8)
 word_at = _reader(64)
 
 
-@kernel_with(inline="always")
+@kernel
 def is_valid(validity: Bytes, bit: int) -> bool:
     return len(validity) == 0 or (validity[bit >> 3] >> (bit & 7)) & 1 == 1
 
 
-@kernel_with(inline="always")
+@kernel
 def locate_string(views: Ints, buffers: Ints, row: int) -> tuple[int, int]:
     """The address and length in bytes of a string that is not missing."""
     length = views[row, 0] & 0xFFFFFFFF

@@ -53,11 +53,15 @@ COLUMNS = {
 def several_tables(monkeypatch):
     monkeypatch.setenv("HITHERTO_THREADS", "3")
     monkeypatch.setattr(factorise, "CHUNK_ROWS", 1000)
+    monkeypatch.setattr(factorise, "_OPENING_ROWS", 200)
+    monkeypatch.setattr(factorise, "_PIECE_ROWS", 3000)
     monkeypatch.setattr(categories, "_SCAN_ROWS", 3000)
 
 
 @pytest.mark.parametrize("kind", COLUMNS)
-@pytest.mark.parametrize(("n", "distinct"), [(0, 1), (9, 6), (500, 1), (900, 40), (30_000, 9000)])
+@pytest.mark.parametrize(
+    ("n", "distinct"), [(0, 1), (9, 6), (500, 1), (900, 40), (4000, 9), (30_000, 9000)]
+)
 def test_matches_a_dict(kind, n, distinct):
     column, values = COLUMNS[kind](np.random.default_rng(n).integers(distinct, size=n))
 

@@ -9,11 +9,11 @@ import numpy as np
 
 from hitherto.core.binding import Context, State, Training
 from hitherto.core.blocks import Indicators
-from hitherto.core.categories import level_at, recode
+from hitherto.core.categories import any_below, level_at, recode_lazily
 from hitherto.core.columns import Column, is_missing
 from hitherto.core.errors import ColumnError, PlanError, warn
 from hitherto.core.fields import Field
-from hitherto.kernels.arrays import Codes, Ints
+from hitherto.kernels.arrays import Ints
 from hitherto.steps.levels import in_order, is_calendar_part, level_names, show_level, tally_levels
 
 MAX_DENSE_WIDTH = 10_000
@@ -80,12 +80,12 @@ class Encoding:
             self._missing = -1
 
     def indicators(self, column: Column) -> Indicators:
-        codes = recode(column, self._places, self._unseen, self._missing)
+        codes = recode_lazily(column, self._places, self._unseen, self._missing)
         missing = None
         if not self._keeps_missing:
             if self._unseen == _UNSEEN and any_below(codes, -1):
-                self._report(column, np.flatnonzero(codes == _UNSEEN))
-                codes = np.maximum(codes, -1)
+                self._report(column, np.flatnonzero(codes[:] == _UNSEEN))
+                codes = np.maximum(codes[:], -1)
         elif not (isinstance(column, np.ndarray) and column.dtype.kind in "iu"):
             missing = is_missing(column)
             missing = missing if missing.any() else None
@@ -107,7 +107,3 @@ class Encoding:
             )
         count = "1 row gets" if len(rows) == 1 else f"{len(rows):,} rows with unseen levels get"
         warn(f"{found}, so {count} all zeros. {remedy}, or fit again.")
-
-
-def any_below(codes: Codes, floor: int) -> bool:
-    return len(codes) > 0 and codes[codes.argmin()] < floor

@@ -8,6 +8,7 @@ import numpy as np
 
 from hitherto.core.binding import Bound, Context, RowWise, State, Training
 from hitherto.core.blocks import Block, Dense, Indicators, real_block
+from hitherto.core.categories import Lookup
 from hitherto.core.columns import Column, as_numbers
 from hitherto.core.errors import PlanError
 from hitherto.core.fields import Field, Kind
@@ -137,12 +138,11 @@ def _product(crossed: list[Indicators], numbers: list[Floats]) -> Block:
     return Indicators(codes, width, weights, missing)
 
 
-def _crossed(codes: Codes, other: Indicators) -> Codes:
-    out = np.empty_like(codes)
+def _crossed(codes: Codes | Lookup, other: Indicators) -> Codes:
+    out = np.empty(len(codes), np.int32)
     in_chunks(
         lambda rows: cross_codes(codes[rows], other.codes[rows], other.width, out[rows]),
         len(out),
-        1 << 19,
     )
     return out
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from hitherto.core.binding import Bound, Context, RowWise, State
 from hitherto.core.blocks import Block
-from hitherto.core.categories import recode
+from hitherto.core.categories import any_below, recode
 from hitherto.core.columns import Column
 from hitherto.core.errors import ColumnError, did_you_mean
 from hitherto.core.fields import Field, Kind
@@ -15,7 +15,6 @@ from hitherto.core.literals import as_tuple
 from hitherto.core.step import Input, Step
 from hitherto.steps.levels import as_level, is_calendar_part, level_names, show_level
 from hitherto.steps.tabular.arguments import check_value, inputs_of
-from hitherto.steps.tabular.encoding import any_below
 
 _VALUES_IN_NAME = 4
 

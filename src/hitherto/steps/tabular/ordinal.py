@@ -8,7 +8,7 @@ import numpy as np
 
 from hitherto.core.binding import Bound, Context, RowWise, State
 from hitherto.core.blocks import Block
-from hitherto.core.categories import level_at, recode
+from hitherto.core.categories import any_below, level_at, recode
 from hitherto.core.columns import Column
 from hitherto.core.errors import ColumnError, PlanError, listing
 from hitherto.core.fields import Field, Kind
@@ -16,7 +16,6 @@ from hitherto.core.literals import as_tuple
 from hitherto.core.step import Input, Step
 from hitherto.steps.levels import as_level, show_level
 from hitherto.steps.tabular.arguments import check_value, inputs_of
-from hitherto.steps.tabular.encoding import any_below
 
 _OUTSIDE = -2
 
