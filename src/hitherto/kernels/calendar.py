@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from hitherto.kernels.arrays import Floats, Ints
+from hitherto.kernels.arrays import Array, Floats, Ints
 from hitherto.kernels.clock import NO_TIME
 from hitherto.kernels.jit import kernel
 
@@ -16,17 +16,47 @@ _COSINE = tuple((-1) ** k / math.factorial(2 * k) for k in range(8, -1, -1))
 
 
 @kernel
-def split_days(ticks: Ints, nanos: bool, days: Ints, seconds: Ints) -> int:
+def _divide(tick: int, length: int, inverse: float) -> tuple[int, int]:
+    """`divmod(tick, length)`. A guess in floats, then put right, vectorises; division does not."""
+    guess = int(np.floor(tick * inverse))
+    rest = tick - guess * length
+    slip = (rest >= length) - (rest < 0)
+    return guess + slip, rest - slip * length
+
+
+@kernel
+def split_days(ticks: Ints, per_day: int, days: Ints, seconds: Ints) -> int:
     """Each tick's day from 1970-01-01 and second of that day. Counts the missing, which get 0."""
     missing = 0
     for i in range(len(ticks)):
         missing += ticks[i] == NO_TIME
-        tick = 0 if ticks[i] == NO_TIME else ticks[i]
-        # Dividing by a constant compiles to a multiplication.
-        second = tick // 1_000_000_000 if nanos else tick // 1_000_000
-        day = second // DAY_SECONDS
-        days[i], seconds[i] = day, second - day * DAY_SECONDS
+        day, rest = _divide(0 if ticks[i] == NO_TIME else ticks[i], per_day, 1 / per_day)
+        # Half a tick outweighs any rounding.
+        days[i], seconds[i] = day, int((rest + 0.5) * (DAY_SECONDS / per_day))
     return missing
+
+
+@kernel
+def _wrapped(place: int, length: int) -> np.uint64:
+    # Unsigned, a place needs one comparison, and no check for a negative index later.
+    return np.uint64(place if np.uint64(place) < np.uint64(length) else place % length)
+
+
+@kernel
+def look_round(places: Ints, first: int, table: Array, out: Array) -> None:
+    """Read a table that starts at the place `first`, and repeats for ever both ways."""
+    for i in range(len(places)):
+        out[i] = table[_wrapped(places[i] - first, len(table))]
+
+
+@kernel
+def look_round_pairs(
+    places: Ints, table: Array, pairs: Floats, left: Floats, right: Floats
+) -> None:
+    """As `look_round` from 0, where the table holds row numbers of `pairs`."""
+    for i in range(len(places)):
+        row = table[_wrapped(places[i], len(table))]
+        left[i], right[i] = pairs[row, 0], pairs[row, 1]
 
 
 @kernel
@@ -67,7 +97,8 @@ def extremes(ticks: Ints) -> tuple[int, int]:
 def turns_of(ticks: Ints, period: int, turns: Floats) -> None:
     """How far each tick is through its period, from 0 to 1. Periods start at tick 0."""
     for i in range(len(ticks)):
-        turns[i] = np.nan if ticks[i] == NO_TIME else ticks[i] % period / period
+        _, rest = _divide(0 if ticks[i] == NO_TIME else ticks[i], period, 1 / period)
+        turns[i] = np.nan if ticks[i] == NO_TIME else rest / period
 
 
 @kernel

@@ -9,6 +9,7 @@ from hitherto.core.errors import ColumnError, PlanError, did_you_mean, shorten
 from hitherto.core.fields import Field
 from hitherto.core.literals import as_tuple
 from hitherto.core.step import Input, Step
+from hitherto.kernels.calendar import look_round
 from hitherto.steps.calendar.parts import ERA_DAYS, ERA_YEARS, HEMISPHERES, PARTS, values
 from hitherto.steps.calendar.wall import Wall, fill_by_wall, prefix, require_clock, time_input
 
@@ -90,7 +91,7 @@ class Calendar(Step):
 
             def write(wall: Wall) -> None:
                 for place, (part, table) in enumerate(tables):
-                    part.look_up(table, wall, row := out[place, wall.rows])
+                    look_round(part.places(wall), 0, table, row := out[place, wall.rows])
                     if part.levels is None:
                         row += wall.days // ERA_DAYS * ERA_YEARS
                         if self.every > 1:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from hitherto.core.binding import Bound, Context, RowWise, State
-from hitherto.core.blocks import Block, Dense
+from hitherto.core.blocks import Block, Dense, real_block
 from hitherto.core.categories import recode
 from hitherto.core.columns import Column, as_numbers, as_text, as_times
 from hitherto.core.errors import ColumnError, PlanError, shorten
@@ -11,9 +11,9 @@ from hitherto.core.fields import NUMERIC, Field, Kind
 from hitherto.core.step import Input, Step
 from hitherto.core.times import NO_TIME
 from hitherto.kernels.arrays import Array, Floats
+from hitherto.kernels.calendar import look_round_pairs
 from hitherto.steps.calendar.calendar import Calendar
-from hitherto.steps.calendar.parts import PARTS, turns
-from hitherto.steps.calendar.reals import fill_reals
+from hitherto.steps.calendar.parts import PARTS, Part, circle
 from hitherto.steps.calendar.wall import read_wall
 from hitherto.steps.calendar.waves import check_harmonics, wave_fields, write_waves
 
@@ -75,24 +75,33 @@ class Cyclic(Step):
         stems = [field.name for field in calendar.fields(context.inputs[0])]
         if calendar.name is not None:
             stems = [calendar.name] if len(stems) == 1 else [f"{calendar.name}_{s}" for s in stems]
-        tables = [(part, turns(part, calendar.every, self.period)) for part in calendar.parts]
-        width = 2 * self.harmonics
+        tables = [
+            (part, *lookup)
+            for part in calendar.parts
+            for lookup in self._tables(part, calendar.every)
+        ]
 
         def compute(columns: list[Column]) -> list[Block]:
             times = as_times(columns[0])
 
             def write(rows: slice, out: Floats) -> None:
                 wall = read_wall(times, rows)
-                shares = np.empty(len(wall.days))
-                for place, (part, table) in enumerate(tables):
-                    part.look_up(table, wall, shares)
-                    if wall.missing:
-                        shares[times.ticks[rows] == NO_TIME] = np.nan
-                    write_waves(shares, out[place * width : (place + 1) * width], rows)
+                for place, (part, table, pairs) in enumerate(tables):
+                    sines, cosines = out[2 * place], out[2 * place + 1]
+                    look_round_pairs(part.places(wall), table, pairs, sines, cosines)
+                if wall.missing:
+                    np.copyto(out, np.nan, where=times.ticks[rows] == NO_TIME)
 
-            return [fill_reals(len(tables) * width, len(times), write)]
+            return [real_block(2 * len(tables), len(times), write)]
 
         return RowWise(self._fields(stems), compute)
+
+    def _tables(self, part: Part, every: int) -> list[tuple[Array, Floats]]:
+        """For each harmonic, a part's table of points on the circle, and their sine and cosine."""
+        turns, table = circle(part, every, self.period)
+        waves = np.empty((2 * self.harmonics, len(turns)))
+        write_waves(turns, waves)
+        return [(table, pairs.T.copy()) for pairs in np.split(waves, self.harmonics)]
 
     def _fields(self, stems: list[str]) -> list[Field]:
         return wave_fields(stems, self.harmonics, self.name is not None)
@@ -114,9 +123,9 @@ class Cyclic(Step):
 
     def _waves(self, places: Array, period: float) -> Dense:
         def write(rows: slice, out: Floats) -> None:
-            write_waves(np.divide(places[rows], period, dtype=np.float64), out, rows)
+            write_waves(np.divide(places[rows], period, dtype=np.float64), out)
 
-        return fill_reals(2 * self.harmonics, len(places), write)
+        return real_block(2 * self.harmonics, len(places), write)
 
 
 def _places(field: Field, column: Column) -> Array:

@@ -1,7 +1,6 @@
 """Special days, and the columns that `Holidays` and `Events` make of them."""
 
 import math
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -14,7 +13,9 @@ from hitherto.core.fields import Field, Kind
 from hitherto.core.literals import as_tuple
 from hitherto.core.times import Times
 from hitherto.kernels.arrays import Array, Codes, Floats, Ints
+from hitherto.kernels.calendar import look_round
 from hitherto.steps.calendar.wall import Wall, extent, fill_by_wall, read_wall
+from hitherto.steps.levels import level_names
 
 GIVES = ("flag", "each", "until", "since", "workday")
 _COUNTS = ("until", "since")
@@ -110,22 +111,16 @@ def check_gives(give: object) -> tuple[str, ...]:
     return gives
 
 
-def slug(name: str) -> str:
-    """A name as part of a column's.
-
-    >>> slug("New Year's Day")
-    'new_years_day'
-    """
-    return re.sub(r"[\s!-/:-@\[-`{-~]+", "_", re.sub("['’]", "", name.lower())).strip("_")
-
-
-def diary_fields(stem: str, gives: Sequence[str], slugs: Sequence[str], named: bool) -> list[Field]:
+def diary_fields(
+    stem: str, gives: Sequence[str], titles: Sequence[str], named: bool
+) -> list[Field]:
     """`holiday`, `holiday_easter`, `holiday_until` and so on. `name=` replaces the stem."""
     start = "" if named else f"{stem}_"
     fields = []
     for give in gives:
         if give == "each":
-            fields += [Field(start + word, Kind.FLAG) for word in slugs]
+            words = level_names(Field(stem, Kind.TEXT), titles, GIVES)
+            fields += [Field(start + word, Kind.FLAG) for word in words]
         else:
             name = stem if give == "flag" and not named else start + give
             fields.append(Field(name, Kind.INTEGER if give in _COUNTS else Kind.FLAG))
@@ -162,11 +157,9 @@ def consult(
         out = _room(columns.width, len(times), table.dtype)
 
         def write(wall: Wall) -> None:
-            places = wall.days - first
-            if which is not None:
-                places += which[wall.rows] * np.int64(length)
+            places = wall.days if which is None else which[wall.rows] * np.int64(length) + wall.days
             for source, column in zip(table, out, strict=True):
-                source.take(places, out=column[wall.rows], mode="clip")
+                look_round(places, first, source, column[wall.rows])
     else:
         out = _room(columns.width, len(times), np.dtype(np.float64))
 

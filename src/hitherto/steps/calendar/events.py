@@ -18,7 +18,6 @@ from hitherto.steps.calendar.diary import (
     consult,
     day_range,
     diary_fields,
-    slug,
 )
 from hitherto.steps.calendar.parts import day_number, weekday
 from hitherto.steps.calendar.wall import prefix, require_clock, time_input
@@ -67,7 +66,10 @@ class Events(Step):
                 f"There are {len(events):,} names, and a column each is for at most {MAX_NAMES:,}. "
                 "Group them under fewer names, or use give='flag'."
             )
-        self.slugs = _distinct_slugs(list(events))
+        self.titles = list(events)
+        for title in self.titles:
+            if not isinstance(title, str):
+                raise PlanError(f"An event's name is a string, not {shorten(repr(title))}.")
         self.entries = [
             _entry(title, when, column)
             for column, (title, listed) in enumerate(events.items())
@@ -86,32 +88,18 @@ class Events(Step):
 
     def bind(self, context: Context, state: State) -> Bound:
         stem = f"{prefix(self.of, require_clock(context.inputs[0]))}event"
-        asked = Columns(self.gives, len(self.slugs) * ("each" in self.gives))
+        asked = Columns(self.gives, len(self.titles) * ("each" in self.gives))
         diaries = [Diary(self.entries, asked, _works)]
 
         def compute(columns: list[Column]) -> list[Block]:
             times = as_times(columns[0])
             return [consult(times, day_range(times), diaries, None, asked)]
 
-        return RowWise(diary_fields(stem, self.gives, self.slugs, self.name is not None), compute)
+        return RowWise(diary_fields(stem, self.gives, self.titles, self.name is not None), compute)
 
 
 def _works(days: Ints, in_event: Array) -> Array:
     return (weekday(days) < 5) & ~in_event
-
-
-def _distinct_slugs(titles: list[Any]) -> list[str]:
-    slugs: dict[str, None] = {}
-    for title in titles:
-        if not isinstance(title, str) or not title:
-            raise PlanError(f"An event's name is a string, not {shorten(repr(title))}.")
-        word = spelled = slug(title) or "unnamed"
-        if word in slugs:
-            spelled = f"{word}_{len(slugs) + 1}"
-        while spelled in slugs:
-            spelled += "_"
-        slugs[spelled] = None
-    return list(slugs)
 
 
 def _occasions(listed: Any) -> Sequence[Any]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from hitherto.core.binding import Bound, Context, Part, RowWise, State, Training
 from hitherto.core.blocks import Block
-from hitherto.core.categories import as_categories
+from hitherto.core.categories import as_categories, count_levels, recode
 from hitherto.core.columns import Column, as_times
 from hitherto.core.errors import ColumnError, PlanError, shorten, warn
 from hitherto.core.fields import Kind
@@ -141,24 +141,23 @@ class Holidays(Step):
         """The distinct regions, None standing for no country, and each row's place among them."""
         if not columns:
             return [self.region], None
-        found = [as_categories(column) for column in columns]
-        sizes = [len(categories.levels) + 1 for categories in found]
-        keys: Array = found[0].codes + 1
-        if len(found) > 1:
-            pairs = as_categories(keys * np.int64(sizes[1]) + found[1].codes + 1)
-            keys, combinations = pairs.codes, pairs.levels
-        else:
-            combinations = range(sizes[0])
+        keys = columns[0]
+        if len(columns) == 2:
+            countries, subdivs = map(as_categories, columns)
+            lists = [None, *countries.levels], [None, *subdivs.levels]
+            keys = (countries.codes + 1) * np.int64(len(lists[1])) + subdivs.codes + 1
         regions: dict[Region | None, int] = {}
-        codes = np.zeros(len(combinations), np.int32)
-        # A category may declare levels that no row holds.
-        for key in np.flatnonzero(np.bincount(keys)):
-            places = np.unravel_index(combinations[key], sizes)
-            held = iter(c.levels[k - 1] if k else None for c, k in zip(found, places, strict=True))
-            country, subdiv = (_text(next(held) if isinstance(x, Step) else x) for x in self.place)
+        codes = {}
+        # Only the levels that occur: a category may declare others that are no places.
+        for key in count_levels(keys):
+            held = [key]
+            if len(columns) == 2:
+                held = [own[k] for own, k in zip(lists, divmod(key, len(lists[1])), strict=True)]
+            country, subdiv = (_text(held.pop(0) if isinstance(x, Step) else x) for x in self.place)
             region = None if country is None else find_region(country, subdiv, ColumnError)
             codes[key] = regions.setdefault(region, len(regions))
-        return list(regions) or [None], codes.take(keys) if len(regions) > 1 else None
+        which = recode(keys, codes, 0, codes.get(None, 0)) if len(regions) > 1 else None
+        return list(regions) or [None], which
 
 
 def _text(value: object) -> str | None:

@@ -6,7 +6,7 @@ The Gregorian calendar repeats after 400 years, weekdays included, so one table 
 import datetime as dt
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 
@@ -39,8 +39,9 @@ class Part:
         levels = None if self.levels is None else tuple(self.levels[::every])
         return Field(name, self.kind, levels, self.labels and self.labels[::every])
 
-    def look_up(self, table: Array, wall: Wall, out: Array) -> None:
-        table.take(wall.seconds if self.of_clock else wall.days, out=out, mode="wrap")
+    def places(self, wall: Wall) -> Ints:
+        """Where to look these rows up in the part's tables."""
+        return wall.seconds if self.of_clock else wall.days
 
     def domain(self) -> Ints:
         return np.arange(DAY_SECONDS if self.of_clock else ERA_DAYS)
@@ -54,12 +55,14 @@ def values(part: Part, every: int) -> Array:
     return (found - (found - first) % every).astype(np.int32 if part.levels is None else np.int16)
 
 
-@cache
-def turns(part: Part, every: int, period: float | None) -> Floats:
-    """The table of how far round its cycle each value is, from 0 to 1."""
+@lru_cache(64)
+def circle(part: Part, every: int, period: float | None) -> tuple[Floats, Array]:
+    """Each share of its cycle that a value can be at, and the part's table of places among them."""
     assert part.levels is not None
     own = len(part.levels) if part.length is None else part.length(part.domain())
-    return np.divide(values(part, every) - part.levels.start, period or own, dtype=np.float64)
+    turns = np.divide(values(part, every) - part.levels.start, period or own, dtype=np.float64)
+    distinct, table = np.unique(turns, return_inverse=True)
+    return distinct, table.astype(np.uint16)
 
 
 def day_number(date: dt.date) -> int:

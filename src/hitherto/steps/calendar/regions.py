@@ -9,9 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from hitherto.core.errors import HithertoError, did_you_mean, shorten
+from hitherto.core.errors import HithertoError, PlanError, did_you_mean, shorten
 from hitherto.kernels.arrays import Mask
-from hitherto.steps.calendar.diary import slug
 from hitherto.steps.calendar.parts import day_number
 
 _LABELS = ("observed_estimated_label", "observed_label", "estimated_label")
@@ -34,7 +33,8 @@ class Region:
 @cache
 def find_region(country: str, subdiv: str | None, error: type[HithertoError]) -> Region:
     """A region by code or English name, in any case."""
-    code = _match(country, _countries(), "country", error)
+    advice = f" If that is a column, write Col({shorten(repr(country))})." * (error is PlanError)
+    code = _match(country, _countries(), "country", error, advice)
     if subdiv is None:
         return Region(code, None)
     national = Region(code, None).calendar()
@@ -58,7 +58,7 @@ def holidays_in(region: Region, year: int) -> list[tuple[int, str]]:
     def plain(name: str) -> str:
         for pattern in patterns:
             name = re.sub(f"^{pattern}$", r"\1", name)
-        return slug(name.partition(" (substituted from")[0])
+        return re.sub(r"['’]| \(substituted from.*", "", name).lower()
 
     return [(day_number(day), plain(name)) for day in calendar for name in calendar.get_list(day)]
 
@@ -85,12 +85,14 @@ def _countries() -> dict[str, str]:
     }
 
 
-def _match(given: str, codes: Mapping[str, str], what: str, error: type[HithertoError]) -> str:
+def _match(
+    given: str, codes: Mapping[str, str], what: str, error: type[HithertoError], advice: str = ""
+) -> str:
     plain = given.replace(" ", "").casefold()
     for spelling, code in codes.items():
         if spelling.replace(" ", "").casefold() == plain:
             return code
     raise error(
         f"No holidays are known for {shorten(repr(given))} as a {what}. "
-        f"{did_you_mean(given, codes)}"
+        f"{did_you_mean(given, codes)}{advice}"
     )

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from hitherto.core.binding import Bound, Context, RowWise, State
-from hitherto.core.blocks import Block
+from hitherto.core.blocks import Block, real_block
 from hitherto.core.columns import Column, as_times
 from hitherto.core.errors import ColumnError, PlanError
 from hitherto.core.literals import as_tuple
@@ -13,7 +13,6 @@ from hitherto.core.spans import DAY, parse_length
 from hitherto.core.step import Input, Step
 from hitherto.kernels.arrays import Floats
 from hitherto.kernels.calendar import turns_of
-from hitherto.steps.calendar.reals import fill_reals
 from hitherto.steps.calendar.wall import prefix, require_clock, time_input
 from hitherto.steps.calendar.waves import check_harmonics, wave_fields, write_waves
 
@@ -66,9 +65,9 @@ class Seasonal(Step):
                 turns = np.empty(len(local))
                 for place, nanos in enumerate(self.nanos):
                     turns_of(local, nanos // times.unit, turns)
-                    write_waves(turns, out[place * width : (place + 1) * width], rows)
+                    write_waves(turns, out[place * width : (place + 1) * width])
 
-            return [fill_reals(len(self.nanos) * width, len(times), write)]
+            return [real_block(len(self.nanos) * width, len(times), write)]
 
         stems = [f"{prefix(self.of, time)}seasonal_{period}" for period in self.periods]
         return RowWise(wave_fields(stems, self.harmonics, self.name is not None), compute)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from hitherto.core.binding import Bound, Context, RowWise, State, Training
-from hitherto.core.blocks import Block
+from hitherto.core.blocks import Block, real_block
 from hitherto.core.columns import Column, as_times
 from hitherto.core.errors import ColumnError, PlanError, shorten
 from hitherto.core.fields import Field, Kind
@@ -11,7 +11,6 @@ from hitherto.core.step import Input, Step
 from hitherto.core.times import MICROS, NO_TIME, ORDER_ONLY, Times
 from hitherto.kernels.arrays import Floats
 from hitherto.kernels.calendar import next_legendre, rescale
-from hitherto.steps.calendar.reals import fill_reals
 from hitherto.steps.calendar.wall import extent, prefix, require_clock, time_input
 
 MAX_DEGREE = 30
@@ -69,13 +68,11 @@ class Trend(Step):
             shift = (first + last - 2 * origin * unit) / (2 * unit)
 
             def write(rows: slice, out: Floats) -> None:
-                part = out[:, rows]
-                x = out[0, rows]
-                rescale(times.ticks[rows], origin, shift, half / unit, x)
+                rescale(times.ticks[rows], origin, shift, half / unit, out[0])
                 for k in range(1, self.degree):
-                    next_legendre(k + 1, x, part[k - 1], part[k - 2], part[k])
+                    next_legendre(k + 1, out[0], out[k - 1], out[k - 2], out[k])
 
-            return [fill_reals(self.degree, len(times), write)]
+            return [real_block(self.degree, len(times), write)]
 
         unit = MICROS if time.kind is Kind.TIME else ORDER_ONLY
         span = Times(np.array([first // (unit or 1), last // (unit or 1)]), unit, time.zone)

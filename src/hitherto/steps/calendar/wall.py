@@ -9,7 +9,7 @@ from hitherto.core.errors import ColumnError
 from hitherto.core.expressions import PlanTime
 from hitherto.core.fields import Field, Kind
 from hitherto.core.step import Input, Step, as_step
-from hitherto.core.times import NANOS, NO_TIME, Times
+from hitherto.core.times import NO_TIME, Times
 from hitherto.kernels.arrays import Array, Ints
 from hitherto.kernels.calendar import extremes, split_days
 from hitherto.kernels.threads import CHUNK_ROWS, in_chunks
@@ -52,7 +52,7 @@ def prefix(of: Input | None, time: Field) -> str:
 def read_wall(times: Times, rows: slice) -> Wall:
     local = times.like(times.ticks[rows]).local()
     days, seconds = np.empty(len(local), np.int64), np.empty(len(local), np.int64)
-    return Wall(rows, days, seconds, split_days(local, times.unit == NANOS, days, seconds))
+    return Wall(rows, days, seconds, split_days(local, times.per_day, days, seconds))
 
 
 def fill_by_wall(times: Times, out: Array, write: Callable[[Wall], None]) -> Array:
@@ -62,7 +62,7 @@ def fill_by_wall(times: Times, out: Array, write: Callable[[Wall], None]) -> Arr
         write(wall := read_wall(times, rows))
         return wall.missing
 
-    if any(in_chunks(work, len(times))):
+    if any(in_chunks(work, len(times), CHUNK_ROWS // 2)):
         out = out.astype(np.float64, copy=False)
         np.copyto(out, np.nan, where=times.ticks == NO_TIME)
     return out

@@ -24,7 +24,7 @@ def wave_fields(stems: list[str], harmonics: int, named: bool) -> list[Field]:
     return [Field(s + wave + end) for s in starts for end in ends for wave in ("sin", "cos")]
 
 
-def write_waves(turns: Floats, out: Floats, rows: slice) -> None:
-    """Fill these rows of each pair of features in `out`, one harmonic after another."""
+def write_waves(turns: Floats, out: Floats) -> None:
+    """Fill each pair of rows of `out`, one harmonic after another."""
     for place in range(0, len(out), 2):
-        wave(turns, place // 2 + 1, out[place, rows], out[place + 1, rows])
+        wave(turns, place // 2 + 1, out[place], out[place + 1])
