@@ -5,6 +5,7 @@ lane]`, with the real part first.
 """
 
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
@@ -97,7 +98,7 @@ def standardise(values: Floats, starts: Ints, windows: Floats, scales: Floats) -
 
 @_bare
 def _multiply(windows: Floats, weights: Floats, spectra: Floats) -> None:
-    n = windows.shape[1]
+    n, one = windows.shape[1], np.int64(1)  # Each literal would compile `_sums` again.
     for batch in range(len(windows)):
         window, spectrum = windows[batch], spectra[batch]
         # Cosines see only the sum of samples j and n - j, and sines their difference.
@@ -107,7 +108,7 @@ def _multiply(windows: Floats, weights: Floats, spectra: Floats) -> None:
             store(window, j * WIDTH, early + late)
         first = load(window, 0)
         for block in range(len(weights)):
-            odd, even = _sums(window, weights[block], 1), _sums(window, weights[block], 2)
+            odd, even = _sums(window, weights[block], one), _sums(window, weights[block], one + 1)
             for i in range(_BINS_AT_ONCE):
                 k, j = block * _BINS_AT_ONCE + i, _BINS_AT_ONCE + i
                 store(spectrum, 2 * k * WIDTH, first + even[i] + odd[i])
@@ -118,8 +119,8 @@ def _multiply(windows: Floats, weights: Floats, spectra: Floats) -> None:
                     store(spectrum, (n - 2 * k + 1) * WIDTH, odd[j] - even[j])
 
 
-@kernel_with(_nrt=False, forceinline=True)
-def _sums(window: Floats, weights: Floats, first: int) -> tuple[Lanes, ...]:
+@kernel_with(_nrt=False, forceinline=True, no_cpython_wrapper=True)
+def _sums(window: Floats, weights: Floats, first: Any) -> tuple[Lanes, ...]:
     """Every other folded sample from `first`, times each column of `weights`."""
     re0 = re1 = re2 = re3 = im0 = im1 = im2 = im3 = spread(0.0)
     for j in range(first, len(weights) + 1, 2):

@@ -26,8 +26,9 @@ class Analyser:
         self.n, self.width = n, len(picks)
         angles = np.arange(n // 2 + 1) * (2 * np.pi / n)
         turns = np.column_stack([np.cos(angles), np.sin(angles)])
-        ranges = np.array(bands, np.int64).reshape(-1, 2)
-        self._settings = (n, turns, taper, base, ranges, np.array(picks, np.int64))
+        measured = max(picks) >= spectra.POWER
+        ranges = np.array(bands, np.int64).reshape(-1, 2) if measured else None
+        self._settings = (n, turns, taper or None, base, ranges, np.array(picks, np.int64))
         self._work_height = n + 8 + len(bands)
 
     def write(self, values: Floats, starts: Ints, usable: Mask, out: Floats, offset: int) -> None:

@@ -120,7 +120,7 @@ class Spectrum(Step):
         return sampling or {"interval": SECOND / (self.rate or 1), "clock_step": 0}
 
     def bind(self, context: Context, state: State) -> Bound:
-        n, window = self.over, Window(Span(rows=self.over), context.reaches[0].delay)
+        n, window = self.over, context.windows[0]
         rate = self.rate or (SECOND / state["interval"] if state else 1.0)
         unit = "Hz" if self.rate or state else "cycles per row"
         outputs = self._outputs(rate, unit)

@@ -1,0 +1,169 @@
+"""Finds sequences among sets of rows, held as one bit a row.
+
+A set is a row of words. Its first and last words are margins, so that shifts need no edge cases:
+the bit of the first row is number `MARGIN`. A *chain* is some sets, and occurs where each holds
+on a later row than the one before.
+"""
+
+import numpy as np
+
+from hitherto.kernels.arrays import Array, Bytes, Codes, Ints
+from hitherto.kernels.jit import kernel_with
+
+MARGIN = 64
+# The set of all rows.
+EVERY = 0
+
+Words = Array
+_bare = kernel_with(_nrt=False)
+_inner = kernel_with(_nrt=False, no_cpython_wrapper=True)
+_u = np.uint64
+
+
+@_bare
+def mark_items(codes: Codes, first: int, stop: int, sets: Words) -> None:
+    """Make each set from `first` up to `stop` the rows that have its number as their code."""
+    for word in range((len(codes) + 63) >> 6):
+        block = codes[word << 6 : (word + 1) << 6]
+        for item in range(first, stop):
+            bits = _u(0)
+            for i in range(len(block)):
+                bits |= _u(block[i] == item) << _u(i)
+            sets[item, word + 1] = bits
+
+
+@_bare
+def derive(sets: Words, recipes: Ints, spare: Words) -> None:
+    """Fill the last sets from those before them.
+
+    The recipe `(a, b, 0)` is the rows in both. `(a, b, reach)` is those of `b` that lie 1 to
+    `reach` rows after one of `a`.
+    """
+    for place in range(len(recipes)):
+        a, b, reach = sets[recipes[place, 0]], sets[recipes[place, 1]], recipes[place, 2]
+        made = sets[len(sets) - len(recipes) + place]
+        _copy(a, made)
+        covered = 1
+        while covered < reach:
+            shift = min(covered, reach - covered)
+            _copy(made, spare)
+            _add_shifted(made, spare, shift, sets[EVERY])
+            covered += shift
+        _copy(made, spare)
+        _clear(made)
+        _add_shifted(made, spare, min(reach, 1), b)
+
+
+@_bare
+def find_chains(sets: Words, lone: Ints, cuts: Ints, offsets: Ints, n: int, found: Words) -> None:
+    """For each chain, the rows that end a window of `n` rows in which it occurs.
+
+    A chain occurs in two windows laid end to end if, cut somewhere, its head occurs in the first
+    and its tail in the second. So windows double, or grow by a row, 64 at a time.
+
+    Chain 0 is empty, and no chain comes before a part of itself. `cuts[offsets[c] : offsets[c +
+    1]]` are the heads and tails of chain `c`, and `lone[c]` is its set if it has just one, else
+    -1. `found` comes empty, with a row to spare.
+    """
+    spare = found[-1]
+    for chain in range(len(lone)):
+        if lone[chain] >= 0:
+            _copy(sets[lone[chain]], found[chain])
+    digits = 0
+    while n >> (digits + 1):
+        digits += 1
+    for stage in range(2 * digits - 1, -1, -1):
+        doubling, digit = stage & 1, stage >> 1
+        if not (doubling or (n >> digit) & 1):
+            continue
+        for chain in range(len(lone) - 1, 0, -1):
+            _clear(spare)
+            for cut in range(offsets[chain], offsets[chain + 1]):
+                head, tail = cuts[cut, 0], cuts[cut, 1]
+                if doubling or lone[tail] >= 0:
+                    later = found[tail] if doubling else sets[lone[tail]]
+                    _add_shifted(spare, found[head], n >> (digit + 1) if doubling else 1, later)
+            _copy(spare, found[chain])
+
+
+@_inner
+def _add_shifted(out: Words, moved: Words, shift: int, mask: Words) -> None:
+    """Add the rows of `mask` that lie `shift` rows after one of `moved`."""
+    skip, up, down = (shift >> 6) + 1, _u(shift & 63), _u(63 - (shift & 63))
+    out, mask, later = out[skip:], mask[skip:], moved[1:]
+    for i in range(len(out)):
+        out[i] |= ((later[i] << up) | (moved[i] >> _u(1) >> down)) & mask[i]
+
+
+@_inner
+def _copy(source: Words, out: Words) -> None:
+    for i in range(len(out)):
+        out[i] = source[i]
+
+
+@_inner
+def _clear(out: Words) -> None:
+    for i in range(len(out)):
+        out[i] = 0
+
+
+@_bare
+def pick_bits(found: Words, chains: Ints, bits: Ints, out: Words) -> None:
+    """Bit `i` of `out[p]` becomes bit `bits[i]` of `found[chains[p]]`."""
+    for word in range(out.shape[1]):
+        block = bits[word << 6 : (word + 1) << 6]
+        strays = 0
+        for i in range(len(block)):
+            strays |= block[i] - block[0] - i
+        at, down = _u(block[0] >> 6), _u(block[0] & 63)
+        for p in range(len(chains)):
+            source = found[_u(chains[p])]
+            picked = (source[at] >> down) | (source[at + _u(1)] << _u(1) << (_u(63) - down))
+            if strays:
+                picked = _u(0)
+                for i in range(len(block)):
+                    picked |= (source[_u(block[i] >> 6)] >> _u(block[i] & 63) & _u(1)) << _u(i)
+            out[p, word] = picked
+
+
+@_bare
+def spread_bits(packed: Bytes, n: int, out: Bytes, offset: int) -> None:
+    """Write the first `n` bits of each row as bytes of `out`, from `offset`."""
+    whole = n >> 3
+    for p in range(len(packed)):
+        source, flags = packed[p], out[p, offset : offset + n]
+        eights = flags[: whole << 3].view(np.uint64)
+        for i in range(whole):
+            # Copy the byte eight times, keep a different bit of each, and carry that to the top.
+            own = (_u(source[i]) * _u(0x0101010101010101)) & _u(0x8040201008040201)
+            eights[i] = (own + _u(0x7F7F7F7F7F7F7F7F)) >> _u(7) & _u(0x0101010101010101)
+        for i in range(whole << 3, n):
+            flags[i] = source[whole] >> (i & 7) & 1
+
+
+@_bare
+def count_endings(
+    sets: Words, links: Ints, offsets: Ints, starts: Ints, ends: Ints, work: Ints, out: Codes
+) -> None:
+    """For each chain and each window of any length, the bits at which an occurrence in it ends.
+
+    Chain `p` is the sets `links[offsets[p] : offsets[p + 1]]`. `work` has two rows, each longer
+    than a set has bits. The earliest match of each set in turn leaves the most room for the rest.
+    """
+    before, after, size = work[0], work[1], sets.shape[1] << 6
+    for p in range(len(out)):
+        at = out[p]
+        for row in range(len(starts)):
+            at[row] = starts[row]
+        for link in range(offsets[p], offsets[p + 1]):
+            words, members = sets[links[link]], 0
+            for bit in range(size):
+                before[bit], after[_u(members)] = members, bit + 1
+                members += np.int64(words[_u(bit >> 6)] >> _u(bit & 63) & _u(1))
+            before[size], after[members] = members, size
+            if link + 1 < offsets[p + 1]:
+                for row in range(len(starts)):
+                    at[row] = after[_u(before[_u(at[row])])]
+            else:
+                for row in range(len(starts)):
+                    at[row] = max(before[_u(ends[row])] - before[_u(at[row])], 0)

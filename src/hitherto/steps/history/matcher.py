@@ -1,0 +1,125 @@
+"""Looks for many patterns at once in each row's window."""
+
+from collections.abc import Sequence
+from itertools import accumulate
+
+import numpy as np
+
+from hitherto.core.past import Past
+from hitherto.core.reach import Window
+from hitherto.kernels import bitsets
+from hitherto.kernels.arrays import Codes, Ints, Mask
+from hitherto.kernels.bitsets import EVERY, MARGIN, Words
+
+# Items are numbered from 1, column by column.
+Group = tuple[int, ...]
+Pattern = tuple[Group, ...]
+
+_PART_POSITIONS = 1 << 15
+
+
+class Stretch:
+    """Some rows' windows, and the items at the positions that they cover."""
+
+    def __init__(
+        self, part: Past, window: Window, codes: Sequence[Codes], firsts: Sequence[int]
+    ) -> None:
+        """`firsts` holds each column's first item, then the number after the last."""
+        starts, ends = window.bounds(part)
+        self.rows = window.rows
+        self.full: Mask = ends - starts >= max(window.rows, 1)
+        low, high = (int(starts.min()), int(ends.max())) if part.n else (0, 0)
+        # As numbers of bits.
+        self.starts, self.ends = starts + (MARGIN - low), ends + (MARGIN - low)
+        self.items = np.zeros((firsts[-1], (high - low + 63) // 64 + 2), np.uint64)
+        self.items[EVERY, 1:] = 2**64 - 1
+        for place, column in enumerate(codes):
+            bitsets.mark_items(column[low:high], firsts[place], firsts[place + 1], self.items)
+
+
+class Matcher:
+    """Patterns as chains of sets of rows, with whatever they have in common found once.
+
+    With `max_gap`, a group's set keeps only the rows close enough after one of the last set's.
+    Any chain of those rows then implies one whose every gap is short.
+    """
+
+    def __init__(self, patterns: Sequence[Pattern], items: int, max_gap: int | None) -> None:
+        self._items = items
+        self._sets: dict[tuple[int, int, int], int] = {}
+        self._parts: dict[tuple[int, ...], int] = {(): 0}
+        self._cut_list: list[list[tuple[int, int]]] = [[]]
+        chains = [self._chain(pattern, max_gap) for pattern in patterns]
+        self._wholes = np.array([self._part(chain) for chain in chains], np.int64)
+        self._recipes = np.array(list(self._sets), np.int64).reshape(-1, 3)
+        self._links = np.array([link for chain in chains for link in chain], np.int64)
+        self._link_offsets = _offsets(chains)
+        self._lone = np.array([EVERY, *(c[0] if len(c) == 1 else -1 for c in self._parts if c)])
+        self._cuts = np.array([c for cuts in self._cut_list for c in cuts], np.int64).reshape(-1, 2)
+        self._cut_offsets = _offsets(self._cut_list)
+
+    def flags(self, stretch: Stretch) -> Words:
+        """For each pattern, a bit for each row: whether it occurs. Only full windows count."""
+        if not stretch.rows:
+            return as_words(self.counts(stretch) > 0)
+        sets = self._derive(stretch)
+        found = np.zeros((len(self._lone) + 1, sets.shape[1]), np.uint64)
+        bitsets.find_chains(sets, self._lone, self._cuts, self._cut_offsets, stretch.rows, found)
+        out = np.empty((len(self._wholes), (len(stretch.ends) + 63) // 64), np.uint64)
+        bitsets.pick_bits(found, self._wholes, stretch.ends - 1, out)
+        return out
+
+    def counts(self, stretch: Stretch) -> Codes:
+        """For each pattern and window, the rows at which an occurrence ends."""
+        sets = self._derive(stretch)
+        work = np.empty((2, sets.shape[1] * 64 + 1), np.int64)
+        out = np.empty((len(self._wholes), len(stretch.ends)), np.int32)
+        chains = (self._links, self._link_offsets)
+        bitsets.count_endings(sets, *chains, stretch.starts, stretch.ends, work, out)
+        return out
+
+    def _derive(self, stretch: Stretch) -> Words:
+        items = stretch.items
+        sets = np.empty((len(items) + len(self._recipes) + 1, items.shape[1]), np.uint64)
+        sets[: len(items)] = items
+        if len(self._recipes):
+            bitsets.derive(sets[:-1], self._recipes, sets[-1])
+        return sets
+
+    def _chain(self, pattern: Pattern, max_gap: int | None) -> tuple[int, ...]:
+        chain: list[int] = []
+        for rows, *others in pattern:
+            for item in others:
+                rows = self._set(rows, item, 0)
+            if chain and max_gap is not None:
+                rows = self._set(chain[-1], rows, max_gap + 1)
+            chain.append(rows)
+        return tuple(chain)
+
+    def _set(self, a: int, b: int, reach: int) -> int:
+        return self._sets.setdefault((a, b, reach), self._items + 1 + len(self._sets))
+
+    def _part(self, chain: tuple[int, ...]) -> int:
+        if chain not in self._parts:
+            cuts = [(self._part(chain[:at]), self._part(chain[at:])) for at in range(1, len(chain))]
+            own = self._parts[chain] = len(self._parts)
+            self._cut_list.append([(0, own), *cuts, (own, 0)])
+        return self._parts[chain]
+
+
+def part_size(past: Past, window: Window) -> int:
+    """As many rows as cover a stretch whose sets fit in the cache, in whole words."""
+    density = min(past.n / max(int(past.timeline.offsets[-1]), 1), 1)
+    return 64 * max(int(max(_PART_POSITIONS, 4 * window.rows) * density) // 64, 1)
+
+
+def as_words(flags: Mask) -> Words:
+    """The last axis as bits."""
+    words = np.zeros((*flags.shape[:-1], (flags.shape[-1] + 63) // 64), np.uint64)
+    packed = np.packbits(flags, axis=-1, bitorder="little")
+    words.view(np.uint8)[..., : packed.shape[-1]] = packed
+    return words
+
+
+def _offsets(lists: Sequence[Sequence[object]]) -> Ints:
+    return np.array([0, *accumulate(map(len, lists))], np.int64)
