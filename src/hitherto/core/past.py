@@ -89,10 +89,10 @@ class Past:
         order.row_bounds(positions, self.offsets, self.splits, shift, out)
         return out
 
-    def seek(self, limits: Ints) -> Ints:
-        """For each row asked for, where its group's positions with a tick up to its limit end."""
+    def seek(self, limits: Ints, less: int = 0) -> Ints:
+        """For each row asked for, where its group's ticks up to its limit less `less` end."""
         out = np.empty(self.n, np.int64)
-        order.seek(self.ticks, self.offsets, self.splits, limits, out)
+        order.seek(self.ticks, self.offsets, self.splits, limits, less, out)
         return out
 
     def known_until(self, delay: Delay) -> Times:
@@ -118,7 +118,7 @@ class Past:
         if delay.clock_spans:
             ends = self.seek(self.known_until(delay).ticks)
         elif strict and self.timeline.ties and self.time is not None and not self.cutoffs:
-            ends = self.seek(self.time.ticks - 1)
+            ends = self.seek(self.time.ticks, 1)
         else:
             ends = self.positions if strict or self.cutoffs else self.positions + 1
         if delay.rows:
@@ -193,5 +193,5 @@ class Past:
         time, positions = self.time, self.positions
         if time is not None:
             time = time.back(slack) if slack else time
-            positions = self.seek(time.ticks - 1)
+            positions = self.seek(time.ticks, 1)
         return Past(self.timeline, self.n, self.offsets, self.splits, time, positions, True)

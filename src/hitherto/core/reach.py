@@ -72,10 +72,14 @@ class Window:
         elif self.over.rows:
             starts = past.moved(ends, -self.over.rows)
         else:
-            edges = past.known_until(self.delay).back(self.over).ticks
-            if not self.delay.spans and (self.delay.strict or past.cutoffs or not self.current):
-                edges -= 1  # Open at the row's own time, so closed at the start.
-            starts = np.minimum(past.seek(edges), ends)
+            # A window that is open at the row's own time is closed at its start.
+            closed = not self.delay.spans and (
+                self.delay.strict or past.cutoffs or not self.current
+            )
+            until = past.known_until(self.delay)
+            if (length := until.fixed_ticks(self.over)) is None:
+                until, length = until.back(self.over), 0
+            starts = past.seek(until.ticks, length + closed)
         if self.max_gap is not None and len(past.ticks):
             starts = np.clip(self._last_restart(past, ends, self.max_gap), starts, ends)
         return starts, ends

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -14,7 +13,7 @@ from hitherto.core.table import Seeds, Table
 from hitherto.core.times import NO_TIME, Times
 from hitherto.kernels import order as kernels
 from hitherto.kernels.arrays import Array, Ints
-from hitherto.kernels.threads import in_chunks
+from hitherto.kernels.threads import in_chunks, thread_count
 
 # Scanning is so quick that only long stretches repay a thread.
 _SCAN_ROWS = 1 << 19
@@ -40,16 +39,21 @@ class Timeline:
     seeds: dict[str, Seeds] = field(default_factory=dict)
     # The most ticks between a group's neighbouring rows.
     longest_pause: int = 0
+    _rank: Ints | None = None
     _episodes: dict[Span, Ints] = field(default_factory=dict)
 
-    @cached_property
+    @property
     def rank(self) -> Ints:
         """The position of each row, or -1."""
-        if self.order is None:
-            return np.arange(self.n)
-        rank = np.full(self.n, -1)
-        rank[self.order] = np.arange(len(self.order))
-        return rank
+        if self._rank is None:
+            rank = np.full(self.n, -1)
+            positions = np.arange(self.offsets[-1])
+            in_chunks(
+                lambda part: rank.put(self.rows_at(positions[part]), positions[part]),
+                len(positions),
+            )
+            self._rank = rank
+        return self._rank
 
     def rows_at(self, positions: Ints) -> Ints:
         return positions if self.order is None else self.order[positions]
@@ -88,24 +92,24 @@ def timeline_of(table: Table, by: Sequence[str]) -> Timeline:
     keys = [key if isinstance(key, np.ndarray) else as_categories(key) for key in keys]
     time = table.time
     offsets = _whole_groups(keys, table.n)
-    order = None
+    order = rank = None
     if offsets is None:
-        offsets, order = _sort_by_group(keys)
+        offsets, order, rank = _sort_by_group(keys)
     if time is None:
-        return Timeline(table.n, offsets, None, order, False, table.seeds)
+        return Timeline(table.n, offsets, None, order, False, table.seeds, 0, rank)
 
     ticks = time.ticks if order is None else gather(time.ticks, order)
     faults, ties, pause = _disorder(ticks, offsets)
     if faults:
-        order = _sort_by_time(time.ticks)
+        order, rank = _sort_by_time(time.ticks), None
         if keys:
-            offsets, regrouped = _sort_by_group([take(key, order) for key in keys])
+            offsets, regrouped, _ = _sort_by_group([take(key, order) for key in keys])
             order = gather(order, regrouped)
         else:
             offsets = np.unique([0, len(order)])
         ticks = gather(time.ticks, order)
         _, ties, pause = _disorder(ticks, offsets)
-    return Timeline(table.n, offsets, time.like(ticks), order, ties > 0, table.seeds, pause)
+    return Timeline(table.n, offsets, time.like(ticks), order, ties > 0, table.seeds, pause, rank)
 
 
 def gather(values: Array, rows: Ints, out: Array | None = None) -> Array:
@@ -142,11 +146,27 @@ def _run_starts(values: Array, part: slice) -> Ints | None:
     return None if found < 0 else starts[:found] + first
 
 
-def _sort_by_group(keys: Sequence[Column]) -> tuple[Ints, Ints]:
+def _sort_by_group(keys: Sequence[Column]) -> tuple[Ints, Ints, Ints]:
+    """A stable counting sort: the groups' offsets, each position's row, each row's position."""
     codes, count = group_codes(keys)
-    offsets, order = np.zeros(count + 2, np.int64), np.empty(len(codes), np.int64)
-    kernels.sort_by_group(codes, offsets, order)
-    return offsets[np.diff(offsets, prepend=-1) > 0], order
+    n = len(codes)
+    size = max(_SCAN_ROWS, 16 * count, -(-n // thread_count()))
+
+    def tally(part: slice) -> Ints:
+        counts = np.zeros(count, np.int64)
+        kernels.count_groups(codes[part], counts)
+        return counts
+
+    counts = np.array(in_chunks(tally, n, size))
+    totals = counts.sum(axis=0)
+    slots = totals.cumsum() - totals + counts.cumsum(axis=0) - counts
+    order, rank = np.empty(n, np.int64), np.empty(n, np.int64)
+
+    def place(part: slice) -> None:
+        kernels.sort_by_group(codes[part], part.start, slots[part.start // size], order, rank[part])
+
+    in_chunks(place, n, size)
+    return np.append(0, totals[totals > 0].cumsum()), order, rank
 
 
 def _sort_by_time(ticks: Ints) -> Ints:

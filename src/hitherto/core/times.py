@@ -50,14 +50,20 @@ class Times:
         clock.to_local(self.ticks, starts, offsets, out)
         return out
 
+    def fixed_ticks(self, span: Span) -> int | None:
+        """A clock span's length, unless that depends on the date."""
+        if span.months or (span.days and self.zone):
+            return None
+        return span.usual_nanos // self.unit
+
     def back(self, span: Span, exact: bool = False) -> "Times":
         """Each instant, a clock span earlier.
 
         With `exact`, a local time that never happened becomes missing, and a missing one stays
         so. Without it, none may be missing.
         """
-        if not span.months and not (span.days and self.zone):
-            earlier = self.ticks - span.usual_nanos // self.unit
+        if (length := self.fixed_ticks(span)) is not None:
+            earlier = self.ticks - length
             if exact and self.zone:
                 earlier[self.ticks == NO_TIME] = NO_TIME
             return self.like(earlier)

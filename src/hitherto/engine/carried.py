@@ -10,7 +10,7 @@ from hitherto.core.columns import take
 from hitherto.core.errors import HistoryError, warn
 from hitherto.core.table import Table, stack
 from hitherto.core.times import NO_TIME
-from hitherto.engine.demand import tail
+from hitherto.engine.demand import tail, union
 from hitherto.engine.node import Node, groupings_of, sources_of
 from hitherto.engine.rows import Rows
 from hitherto.kernels.arrays import Ints, Mask
@@ -33,12 +33,13 @@ class Carried:
     def of(cls, lookers: Sequence[Node], events: Rows, by: tuple[str, ...]) -> "Carried":
         """What `lookers` will need after these rows. `by` is the plan's entity."""
         groupings = groupings_of(lookers)
-        edges = np.zeros(events.table.n, bool)
-        for timeline in map(events.timeline, groupings):
-            edges[timeline.rows_at(timeline.offsets[:-1])] = True
-            edges[timeline.rows_at(timeline.offsets[1:] - 1)] = True
+        edges = [
+            timeline.rows_at(positions)
+            for timeline in map(events.timeline, groupings)
+            for positions in (timeline.offsets[:-1], timeline.offsets[1:] - 1)
+        ]
         keys = events.table.select(name for grouping in groupings for name in grouping)
-        marks = Table(keys.n, keys.columns, keys.time).take(np.flatnonzero(edges))
+        marks = Table(keys.n, keys.columns, keys.time).take(union(edges))
         assert marks.time is not None
         pause = events.timeline(groupings[0]).longest_pause * (marks.time.unit or 1)
         return cls(tail(lookers, events).select([*sources_of(lookers), *by]), marks, pause)

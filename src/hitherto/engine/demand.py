@@ -20,7 +20,7 @@ def tail(lookers: Sequence[Node], events: Rows) -> Table:
 
     Unbounded steps leave seeds in place of the rest. Rows keep their order.
     """
-    keep = np.zeros(events.table.n, bool)
+    kept: list[Ints] = []
     wanted: defaultdict[Node, list[Ints]] = defaultdict(list)
     seeds = {}
     for node in reversed(list(descend(lookers))):
@@ -41,12 +41,12 @@ def tail(lookers: Sequence[Node], events: Rows) -> Table:
                     earliest = np.maximum(at, earliest)
                 starts = np.minimum(starts, earliest)
             needed = [timeline.rows_at(ranges(starts, ends))]
-            keep[needed[0]] = True
+            kept += needed
         for child in node.inputs:
             if groupings_of([child]):
                 wanted[child] += needed
     table = events.table
-    return Table(table.n, table.columns, table.time, seeds).take(np.flatnonzero(keep))
+    return Table(table.n, table.columns, table.time, seeds).take(union(kept))
 
 
 def rows_read(lookers: Sequence[Node], events: Rows, asked: Ints) -> dict[str, Mask]:
@@ -74,6 +74,15 @@ def rows_read(lookers: Sequence[Node], events: Rows, asked: Ints) -> dict[str, M
         for child in node.inputs:
             wanted[child] |= needed
     return read
+
+
+def union(parts: Sequence[Ints]) -> Ints:
+    """The distinct rows among several lists of them, rising."""
+    rows = np.concatenate([np.empty(0, np.int64), *parts])
+    if (rows[1:] > rows[:-1]).all():
+        return rows
+    rows.sort()
+    return rows[np.append(True, rows[1:] != rows[:-1])]
 
 
 def ranges(starts: Ints, ends: Ints) -> Ints:

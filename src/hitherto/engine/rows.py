@@ -16,8 +16,9 @@ from hitherto.core.past import Past
 from hitherto.core.table import Table
 from hitherto.core.timeline import Timeline, gather, timeline_of
 from hitherto.engine.node import Node
-from hitherto.kernels.arrays import Ints
-from hitherto.kernels.threads import in_chunks
+from hitherto.kernels.arrays import Bytes, Floats, Ints
+from hitherto.kernels.bitmaps import fetch_and_mark
+from hitherto.kernels.threads import CHUNK_ROWS, in_chunks
 
 
 class Lookback(NamedTuple):
@@ -97,7 +98,9 @@ class Rows:
         if isinstance(bound, Historic):
             events, past, places = self.lookback(node)
             blocks = bound.compute(past, events.arranged(node.inputs, past.timeline))
-            return blocks if places is None else [_in_input_order(b, places) for b in blocks]
+            if places is None:
+                return blocks
+            return [piece for block in blocks for piece in _in_input_order(block, places)]
         if node.inputs:
             return bound.compute(unpack(self.outputs(node.inputs)))
         if node.column is not None:
@@ -129,15 +132,22 @@ class Subset(Rows):
         return self._lookbacks[past]
 
 
-def _in_input_order(block: Block, places: Ints) -> Block:
+def _in_input_order(block: Block, places: Ints) -> list[Block]:
     if not isinstance(block, Wide):
-        return take_or_miss(block, places)
-    values = block.dense()
-    if values.shape[1] != len(places):
-        return Dense(np.array([take_or_miss(column, places) for column in values]))
-    # In place, column by column, so that the output is never held twice.
-    spare = np.empty(len(places), values.dtype)
-    for column in values:
-        gather(column, places, spare)
-        in_chunks(lambda part: np.copyto(column[part], spare[part]), len(places))  # noqa: B023
-    return Dense(values)
+        return [take_or_miss(block, places)]
+    values, n = block.dense(), len(places)
+    if n <= CHUNK_ROWS or values.shape[1] != n or values.dtype != np.float64 or not len(values):
+        if (places < 0).any():
+            return [take_or_miss(column, places) for column in values]
+        return [Dense(values.take(places, axis=1))]
+    # Each column moves into the one before it, so that the output is never held twice.
+    first, present = np.empty((1, n)), np.empty((len(values), (n + 7) // 8), np.uint8)
+    for source, goal, bits in zip(values, [first[0], *values], present, strict=False):
+        _fetch(source, places, goal, bits)
+    return [Dense(first, present[:1]), Dense(values[:-1], present[1:])][: len(values)]
+
+
+def _fetch(values: Floats, places: Ints, out: Floats, bits: Bytes) -> None:
+    in_chunks(
+        lambda part: fetch_and_mark(values, places, part.start, part.stop, out, bits), len(out)
+    )

@@ -15,7 +15,7 @@ from hitherto.core.fields import NUMERIC, Field, Kind
 from hitherto.core.times import NANOS, Times
 from hitherto.core.zones import fixed_offset
 from hitherto.kernels.arrays import Array, Bytes
-from hitherto.kernels.bitmaps import mark_present
+from hitherto.kernels.bitmaps import count_missing, mark_present
 from hitherto.kernels.threads import CHUNK_ROWS, in_chunks
 
 if TYPE_CHECKING:
@@ -160,7 +160,8 @@ def _with_bitmap(values: Array, present: Bytes) -> pl.Series:
     import nanoarrow
 
     schema = nanoarrow.float64() if values.dtype == np.float64 else nanoarrow.float32()
-    return pl.Series(nanoarrow.c_array_from_buffers(schema, len(values), [present, values]))
+    n, nulls = len(values), count_missing(present, len(values))
+    return pl.Series(nanoarrow.c_array_from_buffers(schema, n, [present, values], nulls))
 
 
 def _polars_other(field: Field, column: Column) -> pl.Series:

@@ -8,13 +8,14 @@ Each row's statistics are written as soon as they are known. Vectorised passes o
 times as long, because their stores come in bursts that the arithmetic no longer hides.
 """
 
+from typing import Any
+
 import numpy as np
 from numpy import uint64
 
 from hitherto.kernels.arrays import Bytes, Floats, Ints
 from hitherto.kernels.jit import kernel_with
 
-# `slots[k]` is the row of `out` for statistic `k`, or -1.
 STATISTICS = ("count", "sum", "mean", "min", "max", "var", "std", "skew", "kurt", "slope")
 STATISTICS += ("first", "last")
 COUNT, SUM, MEAN, MIN, MAX, VAR, STD, SKEW, KURT, SLOPE, FIRST, LAST = range(len(STATISTICS))
@@ -23,8 +24,9 @@ COUNT, SUM, MEAN, MIN, MAX, VAR, STD, SKEW, KURT, SLOPE, FIRST, LAST = range(len
 Basic = tuple[float, float, float, float, float]
 # Sums of the distances' cubes and fourth powers; of times, squared times, and times by distances.
 Higher = tuple[float, float, float, float, float]
-# Where the first row's count, sum, mean, min, max, var and std go in the flat output, or -1.
-Places = tuple[int, int, int, int, int, int, int]
+# For each statistic, where the first row's value goes in the flat output. An unwanted one is
+# negative, so that one compiled kernel serves all; or None, which compiles its arithmetic away.
+Places = tuple[Any, ...]
 _NO_BASIC = (0.0, 0.0, 0.0, np.inf, -np.inf)
 _NO_HIGHER = (0.0, 0.0, 0.0, 0.0, 0.0)
 
@@ -79,34 +81,22 @@ def _get(array: Floats, at: int) -> Basic:
 
 
 @inlined
-def _places(slots: Ints, out: Floats, offset: int) -> Places:
-    n = out.shape[1]
-    a, b, c = slots[COUNT] * n + offset, slots[SUM] * n + offset, slots[MEAN] * n + offset
-    d, e = slots[MIN] * n + offset, slots[MAX] * n + offset
-    return a, b, c, d, e, slots[VAR] * n + offset, slots[STD] * n + offset
+def _store(out: Floats, place: int | None, i: int, value: float) -> None:
+    if place is not None and place >= 0:
+        out[uint64(place) + uint64(i)] = value
 
 
 @inlined
 def _write(out: Floats, places: Places, i: int, sums: Basic, centre: float) -> None:
     n, s1, s2, low, high = sums
-    flat = out.flat
-    if places[MEAN] >= 0:
-        flat[uint64(places[MEAN] + i)] = centre + s1 / n
-    if places[MIN] >= 0:
-        flat[uint64(places[MIN] + i)] = low
-    if places[MAX] >= 0:
-        flat[uint64(places[MAX] + i)] = high
-    if places[VAR] & places[STD] >= 0:
-        variance = abs(s2 * n - s1 * s1) / (n * (n - 1))
-        if places[STD] >= 0:
-            flat[uint64(places[STD] + i)] = np.sqrt(variance)
-        if places[VAR] >= 0:
-            flat[uint64(places[VAR] + i)] = variance
-    if places[COUNT] & places[SUM] >= 0:
-        if places[COUNT] >= 0:
-            flat[uint64(places[COUNT] + i)] = n
-        if places[SUM] >= 0:
-            flat[uint64(places[SUM] + i)] = centre * n + s1
+    _store(out, places[COUNT], i, n)
+    _store(out, places[SUM], i, centre * n + s1)
+    _store(out, places[MEAN], i, centre + s1 / n)
+    _store(out, places[MIN], i, low)
+    _store(out, places[MAX], i, high)
+    variance = abs(s2 * n - s1 * s1) * (1 / (n * (n - 1)))  # In `steady`, a constant factor.
+    _store(out, places[VAR], i, variance)
+    _store(out, places[STD], i, np.sqrt(variance))
 
 
 @inlined
@@ -120,27 +110,24 @@ def _enough(sums: Basic, enough: bool) -> Basic:
 
 @inlined
 def _write_higher(
-    out: Floats, slots: Ints, at: int, basic: Basic, higher: Higher, per_unit: float
+    out: Floats, places: Places, i: int, basic: Basic, higher: Higher, per_unit: float
 ) -> None:
     """Skew and kurtosis are corrected for bias, as in pandas."""
     n, s1, s2, _, _ = basic
     s3, s4, t1, t2, td = higher
-    if slots[SLOPE] >= 0:
-        spread = t2 * n - t1 * t1
-        slope = (td * n - t1 * s1) / spread * per_unit
-        out[slots[SLOPE], at] = slope if spread and s2 < np.inf else np.nan
-    if slots[SKEW] & slots[KURT] >= 0:
-        share = 1 / n
-        mean = s1 * share
-        m2 = s2 * share - mean * mean
-        if slots[SKEW] >= 0:
-            m3 = s3 * share - mean * (3 * s2 * share - 2 * mean * mean)
-            skew = m3 * np.sqrt(n * (n - 1) / m2) / (m2 * (n - 2))
-            out[slots[SKEW], at] = skew if n > 2 else np.nan
-        if slots[KURT] >= 0:
-            m4 = s4 * share - mean * (4 * s3 * share - mean * (6 * s2 * share - 3 * mean * mean))
-            excess = ((n + 1) * m4 - 3 * (n - 1) * m2 * m2) * (n - 1)
-            out[slots[KURT], at] = excess / (m2 * m2 * (n - 2) * (n - 3)) if n > 3 else np.nan
+    spread = t2 * n - t1 * t1
+    slope = (td * n - t1 * s1) / spread * per_unit
+    _store(out, places[SLOPE], i, slope if spread and s2 < np.inf else np.nan)
+
+    share = 1 / n
+    mean = s1 * share
+    m2 = s2 * share - mean * mean
+    m3 = s3 * share - mean * (3 * s2 * share - 2 * mean * mean)
+    skew = m3 * np.sqrt(n * (n - 1) / m2) / (m2 * (n - 2))
+    _store(out, places[SKEW], i, skew if n > 2 else np.nan)
+    m4 = s4 * share - mean * (4 * s3 * share - mean * (6 * s2 * share - 3 * mean * mean))
+    excess = ((n + 1) * m4 - 3 * (n - 1) * m2 * m2) * (n - 1) / (m2 * m2 * (n - 2) * (n - 3))
+    _store(out, places[KURT], i, excess if n > 3 else np.nan)
 
 
 @inlined
@@ -158,12 +145,11 @@ def sliding(
     min_rows: int,
     min_values: int,
     per_unit: float | None,
-    slots: Ints,
+    places: Places,
     suffixes: Floats,
     out: Floats,
-    offset: int,
 ) -> int:
-    """Statistics of `x[starts[i]:ends[i]]`, written to `out[:, offset + i]`.
+    """Statistics of each `x[starts[i]:ends[i]]`.
 
     Rows are taken in runs whose windows all hold one *pivot*, the centre. Each window is then a
     suffix of the run's first window, looked up, plus the values that have come since.
@@ -179,7 +165,6 @@ def sliding(
         return (longest + 2) * width
     _put(suffixes, 5, _NO_HIGHER)
     _put(suffixes, 0, _NO_BASIC)
-    places = _places(slots, out, offset)
 
     i = 0
     while i < n:
@@ -221,7 +206,7 @@ def sliding(
             if per_unit is not None:
                 a, b = _get(suffixes, (split - start) * width + 5), higher
                 both = (a[0] + b[0], a[1] + b[1], a[2] + b[2], a[3] + b[3], a[4] + b[4])
-                _write_higher(out, slots, offset + i, sums, both, per_unit)
+                _write_higher(out, places, i, sums, both, per_unit)
             i += 1
     return 0
 
@@ -242,26 +227,18 @@ def steady(
     splits: Ints,
     first_end: int,
     length: int,
-    slots: Ints,
+    places: Places,
     suffixes: Floats,
     out: Floats,
-    offset: int,
-    present: Bytes,
 ) -> None:
     """`sliding`, in half the time, where row `i` has the `length` rows before `first_end + i`.
 
-    The values must be ordinary and `length` at least 2, so that only windows which start before
-    their group are missing. Their bits in `present`, which comes all set, are cleared.
+    The values must be ordinary. Windows that start before their group are left to `blank_short`.
     """
-    places, n = _places(slots, out, offset), float(length)
+    n = float(length)
     for g in range(len(splits) - 1):
         stop = splits[g + 1]
-        full = min(max(offsets[g] + length - first_end, splits[g]), stop)
-        for slot in slots:
-            if slot >= 0:
-                for at in range(offset + splits[g], offset + full):
-                    out[slot, uint64(at)] = np.nan
-                    present[slot, uint64(at >> 3)] &= ~(1 << (at & 7))
+        full = max(offsets[g] + length - first_end, splits[g])
         for run in range(full, stop, length):
             pivot = first_end + run - 1
             centre = x[uint64(pivot)]
@@ -277,6 +254,21 @@ def steady(
 
 
 @kernel
+def blank_short(
+    offsets: Ints, splits: Ints, first_end: int, length: int, start: int, out: Floats, bits: Bytes
+) -> None:
+    """In one output column, from row `start`, make missing the windows that `steady` leaves."""
+    for g in range(len(splits) - 1):
+        at, full = start + splits[g], start + min(offsets[g] + length - first_end, splits[g + 1])
+        for short in range(at, full):
+            out[uint64(short)] = np.nan
+        while at < full:
+            in_byte = min(8 - (at & 7), full - at)
+            bits[uint64(at >> 3)] &= ~(((1 << in_byte) - 1) << (at & 7))
+            at += in_byte
+
+
+@kernel
 def expanding(
     x: Floats,
     splits: Ints,
@@ -285,16 +277,14 @@ def expanding(
     ends: Ints,
     min_values: int,
     per_unit: float | None,
-    slots: Ints,
+    places: Places,
     out: Floats,
-    offset: int,
 ) -> None:
     """Statistics of all that precedes `ends[i]`, which rise. A slope is per row.
 
     Group `g` goes on from `states[g]` at position `begins[g]`, and leaves its last state there.
     All zeros is the state of no rows.
     """
-    places, edges = _places(slots, out, offset), slots[FIRST] & slots[LAST] >= 0
     for g in range(len(splits) - 1):
         state, reached = states[g], begins[g]
         basic = _get(state, 0) if state[0] else _NO_BASIC
@@ -307,7 +297,7 @@ def expanding(
                     age += 1
                 elif abs(value) < np.inf:
                     centre, age = value, 1.0
-                if edges and value == value:
+                if value == value:
                     first, last = first if basic[0] else value, value
                 basic = _add(basic, value, centre)
                 if per_unit is not None:
@@ -316,11 +306,9 @@ def expanding(
             sums = _enough(basic, basic[0] >= min_values)
             _write(out, places, i, sums, centre)
             if per_unit is not None:
-                _write_higher(out, slots, offset + i, sums, higher, per_unit)
-            if edges and slots[FIRST] >= 0:
-                out[slots[FIRST], offset + i] = first if sums[0] > 0 else np.nan
-            if edges and slots[LAST] >= 0:
-                out[slots[LAST], offset + i] = last if sums[0] > 0 else np.nan
+                _write_higher(out, places, i, sums, higher, per_unit)
+            _store(out, places[FIRST], i, first if sums[0] > 0 else np.nan)
+            _store(out, places[LAST], i, last if sums[0] > 0 else np.nan)
         _put(state, 0, basic)
         _put(state, 5, higher)
         state[10], state[11], state[12], state[13] = centre, age, first, last

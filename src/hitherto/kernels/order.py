@@ -4,6 +4,8 @@ Groups are runs of sorted rows: group `g` is `offsets[g]` to `offsets[g + 1]`. T
 are grouped likewise by `splits`.
 """
 
+from numpy import uint64
+
 from hitherto.kernels.arrays import Array, Codes, Ints
 from hitherto.kernels.clock import NO_TIME
 from hitherto.kernels.jit import kernel
@@ -48,16 +50,18 @@ def count_disorder(ticks: Ints, offsets: Ints, start: int, stop: int) -> tuple[i
 
 
 @kernel
-def sort_by_group(codes: Codes, offsets: Ints, order: Ints) -> None:
-    """A stable counting sort. `offsets` comes as zeros, two more than there are groups."""
-    for code in codes:
-        offsets[code + 2] += 1
-    for g in range(2, len(offsets)):
-        offsets[g] += offsets[g - 1]
-    for row in range(len(codes)):
-        slot = codes[row] + 1
-        order[offsets[slot]] = row
-        offsets[slot] += 1
+def count_groups(codes: Codes, counts: Ints) -> None:
+    for i in range(len(codes)):
+        counts[uint64(codes[i])] += 1
+
+
+@kernel
+def sort_by_group(codes: Codes, first: int, slots: Ints, order: Ints, rank: Ints) -> None:
+    """One stretch of a counting sort: the rows from `first` take each group's next `slots`."""
+    for i in range(len(codes)):
+        code = uint64(codes[i])
+        order[uint64(slots[code])], rank[i] = first + i, slots[code]
+        slots[code] += 1
 
 
 @kernel
@@ -71,22 +75,23 @@ def row_bounds(positions: Ints, offsets: Ints, splits: Ints, shift: int, out: In
 
 
 @kernel
-def seek(ticks: Ints, offsets: Ints, splits: Ints, limits: Ints, out: Ints) -> None:
-    """For each row asked for, the end of its group's rows whose tick is at most its limit."""
+def seek(ticks: Ints, offsets: Ints, splits: Ints, limits: Ints, less: int, out: Ints) -> None:
+    """For each row asked for, the end of its group's ticks that are at most `limits - less`."""
     for g in range(len(splits) - 1):
         first, end = offsets[g], offsets[g + 1]
-        at = first
+        at, last_limit = first, NO_TIME
         for i in range(splits[g], splits[g + 1]):
-            limit = limits[i]
+            limit = limits[uint64(i)] - less
             # The answer is usually a step or two past the last one: take those without branching.
-            if at + 3 <= end:
-                at += (ticks[at] <= limit) + (ticks[at + 1] <= limit) + (ticks[at + 2] <= limit)
-            if (at < end and ticks[at] <= limit) or (at > first and ticks[at - 1] > limit):
-                at, high = first, end
-                while at < high:
-                    middle = (at + high) >> 1
-                    if ticks[middle] <= limit:
-                        at = middle + 1
-                    else:
-                        high = middle
-            out[i] = at
+            if at + 4 <= end and limit >= last_limit and ticks[uint64(at + 3)] > limit:
+                near = (ticks[uint64(at)] <= limit) + (ticks[uint64(at + 1)] <= limit)
+                at += near + (ticks[uint64(at + 2)] <= limit)
+            else:
+                at, stride = at if limit >= last_limit else first, 1
+                while at + stride <= end and ticks[uint64(at + stride - 1)] <= limit:
+                    at, stride = at + stride, 2 * stride
+                while stride > 1:
+                    stride >>= 1
+                    if at + stride <= end and ticks[uint64(at + stride - 1)] <= limit:
+                        at += stride
+            out[uint64(i)], last_limit = at, limit

@@ -1,6 +1,7 @@
 """Runs kernels side by side. Work is cut by size alone, so the thread count changes no bit."""
 
 import os
+from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
@@ -25,8 +26,32 @@ def parallel(work: Callable[[T], R], items: Sequence[T]) -> list[R]:
     """`work` over `items`, in order. The pool is new each time: a shared one hangs after fork."""
     if len(items) < 2 or (threads := min(thread_count(), len(items))) == 1:
         return [work(item) for item in items]
-    with ThreadPoolExecutor(threads) as pool:
-        return list(pool.map(work, items))
+    # Threads far apart in the output do not wait on each other's fresh pages.
+    stride = -(-len(items) // threads)
+    queue = deque(sorted(range(len(items)), key=lambda place: place % stride))
+    results: dict[int, R] = {}
+
+    def drain() -> None:
+        try:
+            while (place := _pop(queue)) is not None:
+                results[place] = work(items[place])
+        finally:
+            queue.clear()  # After an error, the others stop too.
+
+    # The caller works as well: waking it for each finished item costs more than small items do.
+    with ThreadPoolExecutor(threads - 1) as pool:
+        helpers = [pool.submit(drain) for _ in range(threads - 1)]
+        drain()
+        for helper in helpers:
+            helper.result()
+    return [results[place] for place in range(len(items))]
+
+
+def _pop(queue: deque[int]) -> int | None:
+    try:
+        return queue.popleft()
+    except IndexError:
+        return None
 
 
 def in_chunks(work: Callable[[slice], R], n: int, size: int = CHUNK_ROWS) -> list[R]:

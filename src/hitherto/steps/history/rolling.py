@@ -20,7 +20,7 @@ from hitherto.core.step import Input, Step
 from hitherto.core.table import Seeds
 from hitherto.kernels.arrays import Floats
 from hitherto.kernels.bitmaps import mark_present
-from hitherto.kernels.moments import STATE_WIDTH
+from hitherto.kernels.moments import STATE_WIDTH, are_ordinary
 from hitherto.steps.history.options import check_count, check_flag, entity_suffix
 from hitherto.steps.history.scan import Scan
 from hitherto.steps.history.statistics import COUNTING, PICKING, Statistics, check_statistic
@@ -143,7 +143,8 @@ class _Windows:
             for place, window in enumerate(windows)
         ]
         # A part spends one window's length on warming up.
-        self.part_rows = max(PART_ROWS, 8 * max(window.rows for window in windows))
+        self.longest = max(window.rows for window in windows)
+        self.part_rows = max(PART_ROWS, 8 * self.longest)
         self.expanding = next((jobs for jobs in self.jobs if jobs[0][0].expands), None)
         self.scan, self.folds = None, False
         if jobs := self.expanding:
@@ -166,16 +167,22 @@ class _Windows:
         def write_bounded(part: Past) -> None:
             stop = part.start + part.n
             present[:, part.start // 8 : (stop + 7) // 8] = 255
+            ordinary: dict[int, bool] = {}
             for jobs in self.jobs:
-                bounds = None
-                for x, (statistics, rows) in zip(values, jobs, strict=True):
-                    if not statistics.write_steady(part, x, out, present):
-                        bounds = bounds or statistics.window.bounds(part)
-                        statistics.write(part, x, *bounds, out)
-                        for row in rows if marked else ():
-                            mark_present(
-                                out[row : row + 1], part.start, stop, present[row : row + 1]
-                            )
+                bounds, end = None, jobs[0][0].steady_end(part, out)
+                for column, (statistics, rows) in enumerate(jobs):
+                    x = values[column]
+                    if end is not None:
+                        if column not in ordinary:
+                            read = slice(max(end - self.longest, 0), max(end + part.n - 1, 0))
+                            ordinary[column] = are_ordinary(x[read])
+                        if ordinary[column]:
+                            statistics.write_steady(part, x, end, out, present)
+                            continue
+                    bounds = bounds or statistics.window.bounds(part)
+                    statistics.write(part, x, *bounds, out)
+                    for row in rows if marked else ():
+                        mark_present(out[row : row + 1], part.start, stop, present[row : row + 1])
 
         def write_expanding(part: Past) -> None:
             assert self.expanding is not None

@@ -20,8 +20,8 @@ COUNTING = ("count", "distinct")
 _RANKED = ("median", "distinct", "mode")
 _QUANTILE = re.compile(r"q(100|[0-9]{1,2}(\.[0-9]{1,9})?)")
 
-# Under this many rows `steady` would not repay compiling it.
-_STEADY_ROWS = 20_000
+# From this many rows on, it pays to compile kernels for just the statistics asked for.
+_MANY_ROWS = 150_000
 _USUAL_ROOM = 4096
 
 
@@ -42,10 +42,10 @@ class Statistics:
         self.window = window
         self.min_rows = window.rows if min_values is None else 0
         self.min_values = min_values or 0
-        self.slots = np.array([rows.get(stat, -1) for stat in moments.STATISTICS])
+        self.rows = [rows.get(stat, -1) for stat in moments.STATISTICS]
         self.ranked = {stat: row for stat, row in rows.items() if stat not in moments.STATISTICS}
-        self.has_moments = bool((self.slots[: moments.FIRST] >= 0).any())
-        self.has_higher = bool((self.slots[moments.SKEW : moments.FIRST] >= 0).any())
+        self.has_moments = max(self.rows[: moments.FIRST]) >= 0
+        self.has_higher = max(self.rows[moments.SKEW : moments.FIRST]) >= 0
         self.edges = [(stat == "last", rows[stat]) for stat in ("first", "last") if stat in rows]
         self.per_day = "slope" in rows and window.over is not None and window.over.is_clock
         # Whether `expanding` gives all but the ranked statistics.
@@ -54,29 +54,20 @@ class Statistics:
             self.has_higher or self.edges or self.ranked or window.max_gap
         )
 
-    def write_steady(self, part: Past, x: Floats, out: Floats, present: Bytes) -> bool:
-        """The quick way for consecutive row windows of ordinary values, if these are such."""
-        if not self.may_be_steady or out.shape[1] < _STEADY_ROWS:
-            return False
-        length, end = self.min_rows, self.window.steady_end(part)
-        if end is None or not moments.are_ordinary(
-            x[max(end - length, 0) : max(end + part.n - 1, 0)]
-        ):
-            return False
-        suffixes = np.empty(5 * min(length, len(x)))
-        moments.steady(
-            x,
-            part.offsets,
-            part.splits,
-            end,
-            length,
-            self.slots,
-            suffixes,
-            out,
-            part.start,
-            present,
-        )
-        return True
+    def steady_end(self, part: Past, out: Floats) -> int | None:
+        """Where the first window ends, if `write_steady` can serve given ordinary values."""
+        if self.may_be_steady and out.shape[1] >= _MANY_ROWS:
+            return self.window.steady_end(part)
+        return None
+
+    def write_steady(self, part: Past, x: Floats, end: int, out: Floats, present: Bytes) -> None:
+        """`present` comes all set."""
+        where = (part.offsets, part.splits, end, self.min_rows)
+        suffixes = np.empty(5 * min(self.min_rows, len(x)))
+        moments.steady(x, *where, self._places(part, out), suffixes, out.ravel())
+        for row in self.rows:
+            if row >= 0:
+                moments.blank_short(*where, part.start, out[row], present[row])
 
     def write(self, part: Past, x: Floats, starts: Ints, ends: Ints, out: Floats) -> None:
         """All the statistics that `advance` does not give."""
@@ -92,28 +83,25 @@ class Statistics:
         if self.has_moments:
             ticks, unit = (part.ticks, part.clock.per_day) if self.per_day else (NO_TICKS, 1)
             per_unit = float(unit) if self.has_higher else None
-            room = _USUAL_ROOM
+            places, room = self._places(part, out), _USUAL_ROOM
             while room:
                 room = moments.sliding(
-                    x, ticks, *needs[1:], per_unit, self.slots, np.empty(room), out, part.start
+                    x, ticks, *needs[1:], per_unit, places, np.empty(room), out.ravel()
                 )
 
     def advance(
         self, past: Past, x: Floats, begins: Ints, states: Floats, ends: Ints, out: Floats
     ) -> None:
-        per_unit = 1.0 if self.has_higher else None
+        per_unit, places = 1.0 if self.has_higher else None, self._places(past, out)
         moments.expanding(
-            x,
-            past.splits,
-            begins,
-            states,
-            ends,
-            self.min_values,
-            per_unit,
-            self.slots,
-            out,
-            past.start,
+            x, past.splits, begins, states, ends, self.min_values, per_unit, places, out.ravel()
         )
+
+    def _places(self, part: Past, out: Floats) -> moments.Places:
+        n, start = out.shape[1], part.start
+        if n < _MANY_ROWS:
+            return tuple([row * n + start for row in self.rows])
+        return tuple(None if row < 0 else np.uint64(row * n + start) for row in self.rows)
 
 
 def _write_ranked(needs: tuple[Floats, Ints, Ints, int, int], outs: Mapping[str, Floats]) -> None:
