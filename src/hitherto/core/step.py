@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, partial
 from typing import Any, ClassVar, Self
 
 from hitherto.core import custom
@@ -149,6 +149,10 @@ class Step(metaclass=_Value):
 
     def __hash__(self) -> int:
         return hash(self.key)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """By its arguments, since what `__init__` makes of them need not pickle."""
+        return partial(type(self), **self._kwargs), self._args
 
     def __deepcopy__(self, memo: object) -> Self:
         return self
