@@ -1,6 +1,7 @@
 """How long after its time a value becomes known."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from hitherto.core.spans import Span
 
@@ -30,11 +31,11 @@ class Delay:
     def __str__(self) -> str:
         return " and ".join(sorted(map(str, self.spans)))
 
-    @property
+    @cached_property
     def rows(self) -> int:
         return max((span.rows for span in self.spans), default=0)
 
-    @property
+    @cached_property
     def clock_spans(self) -> list[Span]:
         return [span for span in self.spans if span.is_clock]
 
