@@ -1,8 +1,10 @@
-"""Latent Dirichlet allocation: collapsed Gibbs sampling, and the topic shares of new texts.
+"""Collapsed Gibbs sampling for latent Dirichlet allocation.
 
-Tables have one column per topic, padded with zeros to a multiple of `WIDTH`.
+Tables of counts have one column per topic, padded with zeros to a multiple of `LANES`.
 """
 
+from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -11,178 +13,165 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from hitherto.kernels.arrays import Codes, Floats, Ints
+from hitherto.kernels.arrays import Array, Codes, Ints
 from hitherto.kernels.jit import kernel
-from hitherto.kernels.lanes import WIDTH, lane, load, spread, store
+
+LANES = 16
+# So many tokens are drawn before any is moved, so that the processor can overlap their work.
+# Neighbours should differ in word and text: then none needs to see another's move.
+BATCH = 16
 
 # Knuth's MMIX generator, of which only the top bits are used.
 _MULTIPLIER, _INCREMENT = np.uint64(6364136223846793005), np.uint64(1442695040888963407)
-_MAX_PASSES = 50
-_SETTLED = 1e-3
+
+_WHOLE = ir.IntType(32)
+_WHOLES, _REALS = ir.VectorType(_WHOLE, LANES), ir.VectorType(ir.FloatType(), LANES)
+_ZEROS = _REALS([0.0] * LANES)
+_llvm: Any = cgutils
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def _weigh_others(
-    _: Any, text: Any, word: Any, inverse: Any, running: Any, alpha: Any, beta: Any, old: Any
-) -> Any:
-    """The sum of `(text + alpha) * (word + beta) * inverse` over all topics but `old`.
+def _repeated(builder: Any, value: Any) -> Any:
+    empty = ir.VectorType(value.type, LANES)(None)
+    first = builder.insert_element(empty, value, _WHOLE(0))
+    return builder.shuffle_vector(first, empty, _WHOLES(None))
 
-    Entry `t` of `running` gets the sum over topics `t`, `t - WIDTH`, ...; its last `WIDTH` entries
-    get the running sum of the `WIDTH` before them. This is spelled out in vector instructions
-    because the compiler leaves so short a loop scalar.
-    """
 
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        whole = ir.IntType(32)
-        wholes, reals = ir.VectorType(whole, WIDTH), ir.VectorType(ir.FloatType(), WIDTH)
-        zeros = reals([0.0] * WIDTH)
-        text, word, inverse, running = (
-            context.make_array(signature.args[place])(context, builder, values[place])
-            for place in range(4)
+def _shifted(builder: Any, vector: Any, step: int) -> Any:
+    return builder.shuffle_vector(_ZEROS, vector, _WHOLES([*range(LANES - step, 2 * LANES - step)]))
+
+
+def _emit_draw(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    in_text, in_word, scales = (
+        context.make_array(signature.args[place])(context, builder, values[place]).data
+        for place in range(3)
+    )
+    index, width = ir.IntType(64), signature.args[3].literal_value
+    text, word = values[4:6]
+    old, alpha, beta, uniform = (_repeated(builder, value) for value in values[6:])
+
+    def fetch(table: Any, row: Any, vector: Any, kind: Any = _REALS) -> Any:
+        first = builder.gep(table, [builder.mul(row, index(width))])
+        return builder.load(
+            builder.gep(builder.bitcast(first, kind.as_pointer()), [vector]), align=4
         )
 
-        def repeated(value: Any) -> Any:
-            empty = ir.VectorType(value.type, WIDTH)(None)
-            return builder.shuffle_vector(
-                builder.insert_element(empty, value, whole(0)), empty, wholes(None)
-            )
+    def add_to(variable: Any, add: Any, amount: Any) -> Any:
+        builder.store(total := add(builder.load(variable), amount), variable)
+        return total
 
-        def vector_at(array: Any, first: Any, kind: Any) -> Any:
-            return builder.bitcast(builder.gep(array.data, [first]), kind.as_pointer())
+    running = _llvm.alloca_once(builder, _REALS, size=width // LANES)
+    total = _llvm.alloca_once_value(builder, _REALS([-0.0] * LANES))
+    topics = _llvm.alloca_once_value(builder, _WHOLES([*range(-LANES, 0)]))
+    with _llvm.for_range(builder, index(width // LANES)) as (at, _):
+        is_old = builder.icmp_signed(
+            "==", add_to(topics, builder.add, _WHOLES([LANES] * LANES)), old
+        )
+        weights = builder.select(is_old, fetch(scales, index(1), at), fetch(scales, index(0), at))
+        for table, row, prior in ((in_text, text, alpha), (in_word, word, beta)):
+            counts = builder.add(fetch(table, row, at, _WHOLES), builder.sext(is_old, _WHOLES))
+            weights = builder.fmul(weights, builder.fadd(builder.sitofp(counts, _REALS), prior))
+        builder.store(add_to(total, builder.fadd, weights), builder.gep(running, [at]))
 
-        def smoothed(counts: Any, first: Any, prior: Any) -> Any:
-            loaded = builder.load(vector_at(counts, first, wholes), align=4)
-            return builder.fadd(builder.sitofp(loaded, reals), repeated(prior))
-
-        alpha, beta, old = values[4:]
-        total, width = cgutils.alloca_once_value(builder, zeros), inverse.nitems
-        with cgutils.for_range_slice(builder, width.type(0), width, width.type(WIDTH)) as (at, _):
-            weights = builder.fmul(smoothed(text, at, alpha), smoothed(word, at, beta))
-            weights = builder.fmul(weights, builder.load(vector_at(inverse, at, reals), align=4))
-            column = repeated(builder.sub(old, builder.trunc(at, whole)))
-            is_old = builder.icmp_signed("==", column, wholes(list(range(WIDTH))))
-            sums = builder.fadd(builder.load(total), builder.select(is_old, zeros, weights))
-            builder.store(sums, total)
-            builder.store(sums, vector_at(running, at, reals), align=4)
-        sums = builder.load(total)
-        for step in (1, 2, 4):
-            earlier = wholes([WIDTH + column - step for column in range(WIDTH)])
-            sums = builder.fadd(sums, builder.shuffle_vector(zeros, sums, earlier))
-        builder.store(sums, vector_at(running, width, reals), align=4)
-        return builder.extract_element(sums, whole(WIDTH - 1))
-
-    real = types.float32
-    return real(text, word, inverse, running, real, real, types.int32), generate
+    sums = builder.load(total)
+    for step in (1, 2, 4, 8):
+        sums = builder.fadd(sums, _shifted(builder, sums, step))
+    whole = builder.shuffle_vector(sums, sums, _WHOLES([LANES - 1] * LANES))
+    left = builder.fsub(builder.fmul(uniform, whole), _shifted(builder, sums, 1))
+    count = _llvm.alloca_once_value(builder, _WHOLE(0))
+    with _llvm.for_range(builder, index(width // LANES)) as (at, _):
+        passed = builder.fcmp_ordered("<=", builder.load(builder.gep(running, [at])), left)
+        bits = builder.zext(builder.bitcast(passed, ir.IntType(LANES)), _WHOLE)
+        add_to(count, builder.add, builder.ctpop(bits))
+    return builder.load(count)
 
 
-@kernel
-def resample(
-    texts: Codes,
-    words: Codes,
-    topics: Codes,
-    in_text: Codes,
-    in_word: Codes,
-    sizes: Ints,
-    alpha: np.float32,
-    beta: np.float32,
-    state: np.uint64,
-) -> Ints:
-    """Draw each token's topic anew, keeping the two tables of counts in step.
-
-    `sizes` counts each topic's tokens; it is left alone, and the change to it returned.
-    """
-    k, width = len(sizes), in_text.shape[1]
-    all_beta, one = beta * np.float32(len(in_word)), np.float32(1)
-    change = np.zeros(k, np.int64)
-    # One over each topic's smoothed size, as it is and with one token taken out.
-    inverse, without = np.zeros(width, np.float32), np.zeros(width, np.float32)
-    running = np.zeros(width + WIDTH, np.float32)
-    for topic in range(k):
-        inverse[topic] = one / (np.float32(sizes[topic]) + all_beta)
-        without[topic] = one / (np.float32(max(sizes[topic] - 1, 0)) + all_beta)
-
-    for at in range(len(topics)):
-        text, word = in_text[np.uint32(texts[at])], in_word[np.uint32(words[at])]
-        old = np.uint32(topics[at])
-        others = _weigh_others(text, word, inverse, running, alpha, beta, old)  # type: ignore[call-arg]
-        stay = (np.float32(text[old] - 1) + alpha) * (np.float32(word[old] - 1) + beta)
-        stay *= without[old]
-        state = state * _MULTIPLIER + _INCREMENT
-        draw = np.float32(np.int32(state >> np.uint64(40))) * np.float32(2.0**-24) * (others + stay)
-        # Most tokens keep their topic, which takes no search and no write.
-        if draw >= others:
-            continue
-        column = 0
-        for earlier in range(WIDTH - 1):
-            column += running[np.uint32(width + earlier)] <= draw
-        draw -= running[np.uint32(width + column - 1)] * np.float32(column > 0)
-        chosen = column
-        for block in range(width // WIDTH - 1):
-            chosen += WIDTH * (running[np.uint32(block * WIDTH + column)] <= draw)
-        if chosen >= k:  # Rounding can carry a draw into the padding.
-            continue
-        topics[at] = chosen
-        for moved, step in ((old, -1), (np.uint32(chosen), 1)):
-            text[moved] += step
-            word[moved] += step
-            change[moved] += step
-            size = sizes[moved] + change[moved]
-            inverse[moved] = one / (np.float32(size) + all_beta)
-            without[moved] = one / (np.float32(max(size - 1, 0)) + all_beta)
-    return change
+def _type_draw(
+    _: Any, in_text: Any, in_word: Any, scales: Any, width: Any, text: Any, word: Any,
+    old: Any, alpha: Any, beta: Any, uniform: Any,
+) -> Any:  # fmt: skip
+    numbers = (types.int64, types.int64, types.int32, *[types.float32] * 3)
+    return types.uint32(in_text, in_word, scales, width, *numbers), _emit_draw
 
 
-@kernel
-def infer_shares(
-    indptr: Ints,
-    indices: Codes,
-    counts: Floats,
-    chances: Floats,
-    alpha: float,
-    first: int,
-    out: Floats,
-) -> None:
-    """Write each text's topic shares to `out[:, first:]`, given each word's chance in each topic.
+# Draws a topic with chances in proportion to
+#     (in_text[text] + alpha) * (in_word[word] + beta) / (the topic's smoothed size),
+# not counting the token itself, which is in topic `old`. Row 0 of `scales` holds one over the
+# sizes, and row 1 the same with a token less. The topics are taken as rows of `LANES` and summed
+# column by column; the result is the topic's place in that order. It is spelled out in vector
+# instructions, because the compiler leaves loops this short scalar.
+_draw: Callable[..., int] = intrinsic(prefer_literal=True)(_type_draw)
 
-    This is the sampler's own update with expected counts in place of draws (CVB0), so it needs
-    no random numbers.
-    """
-    k, width = len(out), chances.shape[1]
-    longest = 0
-    for row in range(len(indptr) - 1):
-        longest = max(longest, indptr[row + 1] - indptr[row])
-    # How each word's tokens are spread over the topics, and the sum of those plus the prior.
-    beliefs, expected = np.empty(longest * width), np.empty(width)
-    before, weights = np.empty(width), np.empty(width)
-    for row in range(len(indptr) - 1):
-        start, size = indptr[row], indptr[row + 1] - indptr[row]
-        length = alpha * k
-        for topic in range(width):
-            expected[topic] = before[topic] = alpha
-        for place in range(size):
-            length += counts[start + place]
-        for at in range(size * width):
-            beliefs[at] = 0.0
-        for _ in range(_MAX_PASSES):
-            for place in range(size):
-                word, own, sums = indices[start + place] * width, place * width, spread(0)
-                for at in range(0, width, WIDTH):
-                    others = load(expected, at) - load(beliefs, own + at)
-                    weight = load(chances, word + at) * others
-                    store(weights, at, weight)
-                    sums = sums + weight
-                total = (lane(sums, 0) + lane(sums, 4)) + (lane(sums, 2) + lane(sums, 6))
-                total += (lane(sums, 1) + lane(sums, 5)) + (lane(sums, 3) + lane(sums, 7))
-                for at in range(0, width, WIDTH):
-                    belief = load(weights, at) * (1 / total)
-                    gain = (belief - load(beliefs, own + at)) * counts[start + place]
-                    store(expected, at, load(expected, at) + gain)
-                    store(beliefs, own + at, belief)
-            moved = 0.0
-            for topic in range(k):
-                moved = max(moved, abs(expected[topic] - before[topic]))
-                before[topic] = expected[topic]
-            if moved < _SETTLED * length:
-                break
-        for topic in range(k):
-            out[topic, first + row] = expected[topic] / length
+
+def drawing_order(k: int, width: int) -> Codes:
+    """The topic at each place that `_draw` may give. Only rounding reaches those of the padding."""
+    return np.append(np.arange(width).reshape(-1, LANES).T, 0).clip(max=k - 1).astype(np.int32)
+
+
+@cache
+def resampler(width: int) -> Callable[..., Ints]:
+    """The kernel for tables of this width. Knowing it halves the instructions per token."""
+
+    @kernel
+    def resample(
+        texts: Codes,
+        words: Codes,
+        topics: Codes,
+        in_text: Codes,
+        in_word: Codes,
+        sizes: Ints,
+        order: Codes,
+        alpha: np.float32,
+        beta: np.float32,
+        seeds: Array,
+    ) -> Ints:
+        """Draw each token's topic anew, keeping the two tables of counts in step.
+
+        `sizes` counts each topic's tokens; it is left alone, and the change to it returned.
+        `seeds` holds `BATCH` random numbers.
+        """
+        all_beta, one = beta * np.float32(len(in_word)), np.float32(1)
+        change, scales = np.zeros(len(sizes), np.int64), np.zeros((2, width), np.float32)
+        uniforms, moves = np.zeros(BATCH, np.float32), np.zeros((2, BATCH), np.int64)
+        states = seeds.copy()  # Or threads would write to one line of the cache.
+        # A stretch holds too few of the tokens to change the sizes much. A small corpus goes
+        # token by token.
+        batch = max(min(len(topics) >> 10, BATCH), 1)
+        stretch = batch * batch
+        for begin in range(0, len(topics), stretch):
+            for topic in range(len(sizes)):
+                size = sizes[topic] + change[topic]
+                scales[0, topic] = one / (np.float32(size) + all_beta)
+                scales[1, topic] = one / (np.float32(max(size - 1, 0)) + all_beta)
+            for first in range(begin, min(begin + stretch, len(topics)), batch):
+                for lane in range(BATCH):
+                    states[lane] = states[lane] * _MULTIPLIER + _INCREMENT
+                    top = np.int32(states[lane] >> np.uint64(40))
+                    uniforms[lane] = np.float32(top) * np.float32(2.0**-24)
+                moved = np.uint64(0)
+                for place in range(np.uint64(min(batch, len(topics) - first))):
+                    at = np.uint64(first) + place
+                    text, word, old, uniform = texts[at], words[at], topics[at], uniforms[place]
+                    new = order[
+                        _draw(
+                            in_text, in_word, scales, width, text, word, old, alpha, beta, uniform
+                        )
+                    ]
+                    moves[0, moved], moves[1, moved] = at, new
+                    moved += np.uint64(new != old)
+                for move in range(moved):
+                    at, to = np.uint64(moves[0, move]), np.uint64(moves[1, move])
+                    row, term, away = (
+                        np.uint32(texts[at]),
+                        np.uint32(words[at]),
+                        np.uint32(topics[at]),
+                    )
+                    topics[at] = to
+                    in_text[row, away] -= 1
+                    in_word[term, away] -= 1
+                    change[away] -= 1
+                    in_text[row, to] += 1
+                    in_word[term, to] += 1
+                    change[to] += 1
+        return change
+
+    return resample

@@ -14,18 +14,13 @@ import numpy as np
 from hitherto.core.blocks import Sparse
 from hitherto.core.errors import PlanError
 from hitherto.kernels.arrays import Array, Codes, Ints
-from hitherto.kernels.gibbs import resample
-from hitherto.kernels.lanes import WIDTH
+from hitherto.kernels.gibbs import BATCH, LANES, drawing_order, resampler
 from hitherto.kernels.threads import thread_count
 
 MAX_CELLS = 2**29
 # A smaller block would take less time to sample than to hand to a thread.
 _BLOCK_TOKENS = 25_000
 _MAX_GROUPS = 16
-
-
-def padded(k: int) -> int:
-    return -(-k // WIDTH) * WIDTH
 
 
 def fit_topics(bags: Sparse, k: int, sweeps: int, alpha: float, beta: float, seed: int) -> Codes:
@@ -39,21 +34,22 @@ def fit_topics(bags: Sparse, k: int, sweeps: int, alpha: float, beta: float, see
     groups = len(blocks)
     random = np.random.default_rng(seed)
     topics = random.integers(k, size=len(words), dtype=np.int32)
-    in_text, in_word = _tally(texts, topics, n, k), _tally(words, topics, bags.width, k)
+    width = k + -k % LANES
+    in_text, in_word = _tally(texts, topics, n, width), _tally(words, topics, bags.width, width)
     sizes = np.bincount(topics, minlength=k)
-    priors = np.float32(alpha), np.float32(beta)
+    resample = resampler(width)
+    shared = in_text, in_word, sizes, drawing_order(k, width), np.float32(alpha), np.float32(beta)
 
-    def run(jobs: list[tuple[slice, np.uint64]]) -> list[Ints]:
+    def run(jobs: list[tuple[slice, Array]]) -> list[Ints]:
         return [
-            resample(texts[own], words[own], topics[own], in_text, in_word, sizes, *priors, state)
-            for own, state in jobs
+            resample(texts[own], words[own], topics[own], *shared, seeds) for own, seeds in jobs
         ]
 
     threads = min(thread_count(), groups)
     # One pool for the whole fit: a round is too short to start threads for.
     with ThreadPoolExecutor(threads) as pool:
         for _ in _with_progress(range(sweeps)):
-            states = random.integers(2**64, size=(groups, groups), dtype=np.uint64)
+            states = random.integers(2**64, size=(groups, groups, BATCH), dtype=np.uint64)
             for turn in range(groups):
                 jobs = [(own[(g + turn) % groups], states[g, turn]) for g, own in enumerate(blocks)]
                 others = [pool.submit(run, jobs[first::threads]) for first in range(1, threads)]
@@ -74,6 +70,12 @@ def _lay_out(bags: Sparse) -> tuple[Codes, Codes, list[list[slice]]]:
     keys = np.sort(keys.repeat(counts))
     edges = [0, *np.bincount(block, counts, groups**2).cumsum().astype(np.int64).tolist()]
     blocks = list(map(slice, edges, edges[1:]))
+    for own in blocks:
+        # Each batch takes its tokens from far apart, and each stream of them runs through the
+        # words in order, which spares the cache.
+        size = own.stop - own.start
+        mixed = np.arange(size + -size % BATCH).reshape(BATCH, -1).T.ravel()
+        keys[own] = keys[own][mixed[mixed < size]]
     texts, words = keys & 2**30 - 1, keys >> 30 & 2**25 - 1
     by_words = [blocks[first : first + groups] for first in range(0, groups**2, groups)]
     return texts.astype(np.int32), words.astype(np.int32), by_words
@@ -96,9 +98,12 @@ def _even_groups(owners: Array, counts: Ints, groups: int) -> Ints:
     return group[owners]
 
 
-def _tally(owners: Codes, topics: Codes, n: int, k: int) -> Codes:
-    cells = owners.astype(np.int64) * padded(k) + topics
-    return np.bincount(cells, minlength=n * padded(k)).astype(np.int32).reshape(n, -1)
+def _tally(owners: Codes, topics: Codes, n: int, width: int) -> Codes:
+    """Each owner's tokens in each topic, in rows that start where lines of the cache do."""
+    room = np.zeros(n * width + LANES, np.int32)
+    table = room[-room.ctypes.data % (4 * LANES) // 4 :][: n * width]
+    np.add.at(table, owners.astype(np.int64) * width + topics, np.int32(1))
+    return table.reshape(n, width)
 
 
 def _with_progress(sweeps: range) -> Iterable[int]:

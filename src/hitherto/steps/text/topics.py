@@ -10,10 +10,11 @@ from hitherto.core.blocks import Dense
 from hitherto.core.errors import PlanError, shorten
 from hitherto.core.fields import Field
 from hitherto.core.step import Input
-from hitherto.kernels.gibbs import infer_shares
+from hitherto.kernels.lanes import WIDTH
+from hitherto.kernels.shares import infer_shares
 from hitherto.kernels.threads import parallel
 from hitherto.steps.text.pipeline import Corpus
-from hitherto.steps.text.sampler import fit_topics, padded
+from hitherto.steps.text.sampler import fit_topics
 from hitherto.steps.text.text_step import Encoder, TextStep, check_whole
 from hitherto.steps.text.vocabulary import Vocabulary, read
 
@@ -100,7 +101,7 @@ class Topics(TextStep):
     def encoder(self, source: Field, learned: Model) -> Encoder:
         terms, fields = learned["terms"].split("\n"), []
         vocabulary = Vocabulary(learned["terms"])
-        chances = np.zeros((len(terms), padded(self.k)))
+        chances = np.zeros((len(terms), self.k + -self.k % WIDTH))
         for topic in range(self.k):
             held = np.cumsum(learned["steps"][topic], dtype=np.int64)
             counts = np.array(learned["counts"][topic], np.int64)
