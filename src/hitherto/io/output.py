@@ -2,6 +2,7 @@
 
 import datetime as dt
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -30,7 +31,9 @@ def to_polars(fields: Sequence[Field], blocks: Sequence[Block], dtype: str) -> p
     _check_frame_width(fields)
     columns = []
     for own, block in _with_fields(fields, blocks):
-        if own[0].kind in NUMERIC:
+        if isinstance(block, Indicators) and len(block.codes) > CHUNK_ROWS:
+            columns += _polars_indicators(own, block, dtype)
+        elif own[0].kind in NUMERIC:
             values = _matrix(own, block)
             present = block.present if isinstance(block, Dense) else None
             columns += _polars_numbers(own, values, present, dtype)
@@ -67,12 +70,16 @@ def to_pandas(
 
 def to_numpy(fields: Sequence[Field], blocks: Sequence[Block], dtype: str, n: int) -> Array:
     """Column-major, as the blocks are."""
-    if len(blocks) == 1 and isinstance(blocks[0], Wide):
+    if len(blocks) == 1 and isinstance(blocks[0], Dense | Sparse):
         return _cast(blocks[0].dense(), dtype).T
     out = dense_zeros(len(fields), n, dtype)
     start = 0
     for own, block in _with_fields(fields, blocks):
-        _copy(_matrix(own, block), out[start : (start := start + len(own))])
+        goal = out[start : (start := start + len(own))]
+        if isinstance(block, Indicators):
+            block.write(goal)
+        else:
+            _copy(_matrix(own, block), goal)
     return out.T
 
 
@@ -156,10 +163,20 @@ def _polars_numbers(
     return columns
 
 
+def _polars_indicators(fields: Sequence[Field], block: Indicators, dtype: str) -> list[pl.Series]:
+    """Straight into their final type, with one bitmap for them all."""
+    kind = np.uint8 if block.weights is None else dtype
+    values = replace(block, missing=None).write(dense_zeros(block.width, len(block.codes), kind))
+    if block.missing is None:
+        return [pl.Series(field.name, row) for field, row in zip(fields, values, strict=True)]
+    present = np.packbits(~block.missing, bitorder="little")
+    return [_with_bitmap(row, present).alias(f.name) for f, row in zip(fields, values, strict=True)]
+
+
 def _with_bitmap(values: Array, present: Bytes) -> pl.Series:
     import nanoarrow
 
-    schema = nanoarrow.float64() if values.dtype == np.float64 else nanoarrow.float32()
+    schema = getattr(nanoarrow, values.dtype.name)()
     n, nulls = len(values), count_missing(present, len(values))
     return pl.Series(nanoarrow.c_array_from_buffers(schema, n, [present, values], nulls))
 
@@ -176,7 +193,11 @@ def _polars_other(field: Field, column: Column) -> pl.Series:
     if field.levels is None:
         return as_text(column).cast(pl.String if field.kind is Kind.TEXT else pl.Categorical)
     labels = [str(level) for level in field.levels]
-    return pl.Series([*labels, None], dtype=pl.Enum(labels)).gather(_ranks(field, column))
+    ranks, enum = _ranks(field, column), pl.Enum(labels)
+    if len(ranks) <= CHUNK_ROWS or len(labels) >= 255:
+        return pl.Series([*labels, None], dtype=enum).gather(ranks)
+    present = np.packbits(ranks >= 0, bitorder="little")
+    return _with_bitmap(ranks.astype(np.uint8), present).cat.to(enum)
 
 
 def _pandas_numbers(kind: Kind, values: Array, dtype: str) -> "pd.DataFrame":
