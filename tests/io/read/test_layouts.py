@@ -99,6 +99,11 @@ def test_table_of_text_alone(read):
     assert read("Staff\nname,town\nAda,\nBo,Rome\n").rows() == [("Ada", None), ("Bo", "Rome")]
 
 
+def test_numbers_between_spaces(read):
+    assert read("a b\n1 2\n3 4.5\n").rows() == [(1, 2), (3, 4.5)]
+    assert read("name\nAda B 1\n").columns == ["name"]
+
+
 def test_header_alone(read):
     assert read("a,b\n").shape == (0, 2)
 

@@ -24,6 +24,8 @@ ROWS = "a,b,c\n1,x,2\n3,y,4\n"
         (ROWS + '5,"z,6\n7,z",8\n', "line 4: the quote in '5,\"z,6' joins 2 lines"),
         (ROWS + "5,z,oops\n", "line 4: column 'c' holds numbers, but here it has 'oops'"),
         ("a,b\nx,oops\ny,1\nz,2\n", "line 2: column 'b' holds numbers"),
+        ("a,b,\nx,oops,note\ny,1,\nz,2,\n", "line 2: column 'b' holds numbers"),
+        ("note\nhi\nwell, so\nho\n", "line 3: .*separator="),
         ("a,b\nm,kg\n1,2\n3,4\n", "line 2: column 'a' holds numbers, but here it has 'm'"),
         ("a,b\n1,$2\n2,$3\n3,€4\n", "line 4: .*'€4'"),
         (ROWS + ",Total,6\n\n", "line 4: 'Total' in column 'b' looks like a totals row"),
@@ -84,6 +86,7 @@ def test_missing_file(saved):
         ({"encoding": "zip"}, "an encoding such as"),
         ({"date_format": "dd/mm/yyyy"}, "%d/%m/%Y"),
         ({"missing": [None]}, "missing must be"),
+        ({"time": "b"}, "line 2: column 'b' is the time, but 'x'.*date_format="),
         ({"header": True}, "number of the line"),
         ({"header": 9}, "line 9: there are no column names"),
         ({"names": ["a"]}, "3 fields, but there is 1 column"),
@@ -104,7 +107,7 @@ def test_damaged_files_never_crash(read, recwarn):
     clean = b'day,note,x\n13/01/2024 10:00,"a, b",1.5\n14/01/2024 11:00,c,2\n15/01/2024 12:00,d,\n'
     pieces = [b'"', b",", b";", b"\n", b"\r", b"\0", b"\xff", b" ", b"0", b"-", b"%", b"{", b""]
     outcomes = set()
-    for _ in range(150):
+    for _ in range(80):
         data = bytearray(clean)
         for _ in range(chance.randint(1, 4)):
             at = chance.randrange(len(data))

@@ -183,7 +183,9 @@ class Column:
                 best, best_count = max(counts.items(), key=lambda pair: pair[1])
                 if misfit is Misfit.STRAYS:
                     break
-        self.forms = [best or self._text()]
+        # A time column is never text: its first value will be reported as a stray.
+        last = Stamp(("%Y-%m-%d",)) if self.name in self.options.time else self._text()
+        self.forms = [best or last]
 
     def _expected(self) -> Form:
         """The form of a column that has no values, as far as the options tell it."""
@@ -226,6 +228,11 @@ class Column:
         return Cell(shorten(block.cells[self.name][row].strip()), line, error)
 
     def _stray_error(self, cell: Cell) -> FileError:
+        if self.name in self.options.time and not self.read_count:
+            return cell.error(
+                f"column {self.name!r} is the time, but {cell.value!r} is not in a known form. "
+                f"Give its format, as in {option('date_format', '%d/%m/%Y %H:%M')}."
+            )
         written = f" ({self.form.describe()})" if isinstance(self.form, Stamp) else ""
         return cell.error(
             f"column {self.name!r} holds {self.form.noun}{written}, but here it has "

@@ -21,6 +21,7 @@ from hitherto.io.read.sources import Block, Source
 
 Types = Mapping[str, type[pl.DataType]]
 
+_SPACED_NUMBERS = re.compile(r" -?\d+(\.\d+)?\n\Z")
 _FILLED = re.compile(rb'[^\s,;|"]')
 _SEPARATOR_LINE = re.compile(rb'"?sep=([\t -~])"?\s*?\n', re.IGNORECASE)
 
@@ -40,6 +41,8 @@ class Delimited:
         head = next(self._chunks(1), b"")
         if declared := _SEPARATOR_LINE.match(head):
             first = max(first, 2)
+        if options.header is None:
+            first = max(first, 1 + head.count(b"\n", 0, len(head) - len(head.lstrip())))
         if first > 1:
             head = next(self._chunks(first), b"")
         lines = [
@@ -160,30 +163,27 @@ class Delimited:
         return not len(records.quotes) and count_byte(records.data, self.separator) == full
 
     def _check_widths(self, records: Records, has_names: bool) -> None:
-        names, widths = self.header.names, records.widths(self.separator)
-        named = max(
-            (at for at, name in enumerate(names, 1) if type(name) is not Unnamed), default=0
-        )
-        # Only columns with no name may be left off a row, and only empty fields be extra.
-        odd = (widths < named) | (widths > len(names))
-        if len(names) > self.header.width:
-            odd |= widths > self.header.width
+        """Only columns with no name may be left off a row, and only empty fields be extra."""
+        names, width = self.header.names, self.header.width
+        named = [at for at, name in enumerate(names, 1) if not isinstance(name, Unnamed)]
+        counts = records.widths(self.separator)
+        odd = (counts < max(named, default=0)) | (counts > width)
         odd[0] &= not has_names
         for row in map(int, np.flatnonzero(odd)):
-            text, blank = records.text(row), f' \t\xa0"{self.separator}'
-            trailing = len(text) - len(text.rstrip(blank))
-            empty = text[len(text) - trailing :].count(self.separator)
-            if trailing == len(text) or widths[row] - empty <= self.header.width < widths[
-                row
-            ] <= len(names):
+            text, count = records.text(row), int(counts[row])
+            filled = text.rstrip(f' \t\xa0"{self.separator}')
+            empty = text.count(self.separator, len(filled))
+            if not filled or count - empty <= width < count <= len(names):
                 continue
             line = int(records.lines()[row])
-            raise self.source.error(
-                line,
-                f"{shorten(text)!r} has {widths[row]} field{'s' * int(widths[row] > 1)}, but there "
-                f"{'is 1 column' if self.header.width == 1 else f'are {self.header.width} columns'}"
-                f". Mend the line, or leave it out with {option('skip_lines', [line])}.",
-            )
+            columns = f"are {width} columns" if width > 1 else "is 1 column"
+            remedy = f"Mend the line, or leave it out with {option('skip_lines', [line])}."
+            if width == 1:
+                remedy = (
+                    f"If it is one value, pass {option('separator', 'tab')}. Otherwise mend it."
+                )
+            found = f"{shorten(text)!r} has {count} field{'s' * (count > 1)}"
+            raise self.source.error(line, f"{found}, but there {columns}. {remedy}")
 
     def _check_swallowed_rows(self, records: Records, lines: Sequence[int]) -> None:
         """Two stray quotes make one valid field of all the rows between them."""
@@ -206,8 +206,12 @@ class Delimited:
 def _sniff(lines: list[str]) -> str:
     sample = "".join(line[:2000].rstrip("\r\n") + "\n" for line in lines[:60])
     present = [mark for mark in ",;\t|" if mark in sample]
-    if len(present) < 2:
-        return present[0] if present else ","
+    if not present:
+        widths = {len(line.split(" ")) for line in sample.splitlines() if line}
+        is_grid = len(widths) == 1 and _SPACED_NUMBERS.search(sample)
+        return " " if is_grid else ","
+    if len(present) == 1:
+        return present[0]
     import clevercsv
 
     dialect = clevercsv.Sniffer().sniff(sample, delimiters=present)

@@ -14,6 +14,7 @@ from hitherto.io.read.parquet import Parquet
 from hitherto.io.read.sources import Block, Source
 from hitherto.io.read.totals import without_totals
 
+_JSON_NAME = re.compile(r"\.(jsonl?|ndjson)(\.gz)?$", re.IGNORECASE)
 _JSON = re.compile(rb'[\xef\xbb\xbf\xff\xfe]*\s*(\[\s*)?\{\s*["}]')
 
 
@@ -71,7 +72,7 @@ def _is_blank(cells: pl.Series) -> bool:
 def _open(
     source: Source, options: Options, needed: Collection[str] | None
 ) -> tuple[list[str], Delimited | Iterable[Block]]:
-    """A file's column names and blocks. Its first bytes tell its format, whatever its name."""
+    """A file's column names and blocks. Its first bytes tell its format."""
     head = source.read(4096)
     if head.startswith(b"PAR1") and b"\0" in head:
         source.notes["format"] = "Parquet"
@@ -82,7 +83,7 @@ def _open(
 
         source.notes["format"] = "Excel"
         return read_sheet(source, options, needed)
-    if _JSON.match(head.replace(b"\0", b"")):
+    if _JSON.match(head.replace(b"\0", b"")) or _JSON_NAME.search(source.name):
         from hitherto.io.read.json_lines import read_json
 
         source.notes["format"] = "JSON"

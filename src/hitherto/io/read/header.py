@@ -100,8 +100,13 @@ def _guess(source: Source, rows: Rows, width: int, unit: str) -> int:
                 unit,
             )
         above.append(line)
-        # With no numbers or times to go by, any later row could be data.
-        if not typed and len(row) == width and not is_comment(row):
+        # It names every column of numbers or times, so any later row could be data.
+        if (
+            len(row) == width
+            and len(values) == len(typed)
+            and not any(values)
+            and not is_comment(row)
+        ):
             break
     return max(above or [min(rows)], key=lambda at: (not is_comment(rows[at]), words(rows[at])))
 

@@ -42,8 +42,10 @@ def read_json(source: Source, options: Options) -> Block:
             raise source.error(at, f"expected an object, not {shorten(repr(row))}.", unit)
         rows[at] = row
     names = dict.fromkeys(name for row in rows.values() for name in row)
-    if not 0 < len(names) <= MAX_COLUMNS:
-        raise FileError(f"{source.label} has {len(names):,} keys, not 1 to {MAX_COLUMNS:,}.")
+    if not names:
+        raise FileError(f"{source.label} is empty.")
+    if len(names) > MAX_COLUMNS:
+        raise FileError(f"{source.label} has more than the limit of {MAX_COLUMNS:,} columns.")
     columns = {name: [_cell(row.get(name)) for row in rows.values()] for name in names}
     try:
         cells = pl.DataFrame(columns, dict.fromkeys(names, pl.String))

@@ -173,11 +173,12 @@ class Table:
                 block, [each.survey(block, quick) for each, quick in self._quick(block)]
             )
         habits = {each.form.habit for each in columns if len(each.forms) == 1 and not each.stray}
+        point_is_usual = self._point_is_usual and "," not in habits
         # A workbook's own numbers have points, whatever its text cells have.
         if any("separator" not in source.notes for source in self.sources):
             habits -= {",", "."}
         for column in columns:
-            column.settle(habits, self._point_is_usual)
+            column.settle(habits, point_is_usual)
 
     def _convert(self) -> Iterator[Block]:
         for block in self._blocks():

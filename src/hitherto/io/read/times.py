@@ -26,6 +26,8 @@ class Stamp(Form):
         return self._one(cells, self.formats[0])
 
     def parse(self, cells: pl.Expr) -> pl.Expr:
+        if "%B" in "".join(self.formats):
+            cells = cells.str.replace(r"(?i)\bsept\b", "Sep")
         return pl.coalesce(self._one(cells, each) for each in self.formats)
 
     def describe(self) -> str:
@@ -36,7 +38,7 @@ class Stamp(Form):
         unit: Literal["us", "ns"] = "ns" if "9f" in every else "us"
         if written.endswith("%H"):  # Polars wants minutes with its hours.
             cells, written = cells + ":00", written + ":%M"
-        if re.search(r"%[-_0]?[HIklTRXcsr+]", every):
+        if re.search(r"%[-_0]?[HIklTRXcsr+z#:]", every):
             values = cells.str.to_datetime(written, time_unit=unit, strict=False, cache=False)
         else:
             values = cells.str.to_date(written, strict=False)
