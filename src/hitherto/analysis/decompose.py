@@ -128,7 +128,7 @@ def decompose(
         values - trend,
     ]
     parts = (
-        to_pandas(fields, blocks, "float64", frame.data.index)
+        to_pandas(fields, blocks, "float64", df.index)
         if frame.is_pandas
         else to_polars(fields, blocks, "float64")
     )

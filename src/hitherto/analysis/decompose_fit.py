@@ -68,10 +68,11 @@ def solve(moments: Array, values: Floats, degree: int, season: Seasonal) -> Fit:
     plan = Plan([Trend(max(degree, 1)), season], time="time", output="numpy")
     plan.fit(pl.DataFrame({"time": moments}))
     # R of the design's QR, with the values as a last column, built up in bounded memory.
-    triangle, level = np.empty((0, unknowns + 1)), values.mean()
+    triangle: Floats = np.empty((0, unknowns + 1))
+    level = values.mean()
     for rows in _chunks(n):
         block = np.column_stack([_design(plan, degree, moments[rows]), values[rows] - level])
-        triangle = np.linalg.qr(np.vstack([triangle, block]), mode="r")
+        triangle = _triangle(np.vstack([triangle, block]))
     cycles = (moments.max() - moments.min()) / np.timedelta64(season.nanos[0] // 1000, "us")
     _check_separable(triangle[:-1, :-1] / math.sqrt(n), degree, cycles, season.periods[0])
 
@@ -97,7 +98,7 @@ def _check_separable(triangle: Floats, degree: int, cycles: float, period: str) 
     def works(lower: int, count: int) -> bool:
         # The rows below a trend's own hold what it leaves of the waves.
         waves = triangle[:, degree + 1 : degree + 1 + 2 * count]
-        centred = np.linalg.qr(waves[1:], mode="r")
+        centred = _triangle(waves[1:])
         if 2 * np.linalg.norm(centred, -2) ** 2 < MIN_COVERED:  # A wave's mean square is 1/2.
             return False
         left = np.linalg.norm(waves[lower + 1 :] @ np.linalg.inv(centred), -2) ** 2
@@ -124,6 +125,10 @@ def _check_separable(triangle: Floats, degree: int, cycles: float, period: str) 
             f"{spans}: too few to tell a trend of degree {degree} from the season, so the "
             f"amplitudes would mean nothing. The highest degree that works is {highest}."
         )
+
+
+def _triangle(matrix: Floats) -> Floats:
+    return np.asarray(np.linalg.qr(matrix, mode="r"))
 
 
 def _chunks(n: int) -> list[slice]:

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from hitherto.kernels.arrays import Array, Floats, Ints
+from hitherto.kernels.arrays import Array, Bytes, Floats, Ints
 from hitherto.kernels.clock import NO_TIME
 from hitherto.kernels.jit import kernel
 
@@ -37,6 +37,12 @@ def split_days(ticks: Ints, per_day: int, days: Ints, seconds: Ints) -> int:
 
 
 @kernel
+def copy_if_timed(ticks: Ints, values: Array, out: Floats) -> None:
+    for i in range(len(ticks)):
+        out[i] = np.nan if ticks[i] == NO_TIME else values[i]
+
+
+@kernel
 def _wrapped(place: int, length: int) -> np.uint64:
     # Unsigned, a place needs one comparison, and no check for a negative index later.
     return np.uint64(place if np.uint64(place) < np.uint64(length) else place % length)
@@ -57,6 +63,18 @@ def look_round_pairs(
     for i in range(len(places)):
         row = table[_wrapped(places[i], len(table))]
         left[i], right[i] = pairs[row, 0], pairs[row, 1]
+
+
+@kernel
+def unpack_bits(rows: Bytes, start: int, stop: int) -> None:
+    """Within these columns, give row k the bit k of row 0."""
+    packed = rows[0, start:stop]
+    for bit in range(1, len(rows)):
+        row = rows[bit, start:stop]
+        for i in range(len(row)):
+            row[i] = (packed[i] & np.uint8(1 << bit)) != 0
+    for i in range(len(packed)):
+        packed[i] &= 1
 
 
 @kernel

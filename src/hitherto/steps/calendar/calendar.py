@@ -10,7 +10,7 @@ from hitherto.core.fields import Field
 from hitherto.core.literals import as_tuple
 from hitherto.core.step import Input, Step
 from hitherto.kernels.calendar import look_round
-from hitherto.steps.calendar.parts import ERA_DAYS, ERA_YEARS, HEMISPHERES, PARTS, values
+from hitherto.steps.calendar.parts import ERA_DAYS, ERA_YEARS, HEMISPHERES, PARTS, Part, values
 from hitherto.steps.calendar.wall import Wall, fill_by_wall, prefix, require_clock, time_input
 
 
@@ -61,8 +61,11 @@ class Calendar(Step):
         self.words = tuple(w for part in as_tuple(parts, what) for w in as_tuple(part, what))
         for word in self.words:
             _check_part(word, every)
-        self.parts = tuple(HEMISPHERES[hemisphere][word] for word in self.words)
-        self.of, self.every = of, every
+        self.of, self.hemisphere, self.every = of, hemisphere, every
+
+    @property
+    def parts(self) -> list[Part]:
+        return [HEMISPHERES[self.hemisphere][word] for word in self.words]
 
     def fields(self, inputs: tuple[Field, ...]) -> list[Field]:
         """One per part, given the fields of the time."""
@@ -81,7 +84,7 @@ class Calendar(Step):
     def bind(self, context: Context, state: State) -> Bound:
         kind = np.int32 if "year" in self.words else np.int16
         tables = [
-            (part, values(part, 1 if part.levels is None else self.every).astype(kind))
+            (part, values(part, 1 if part.levels is None else self.every).astype(kind, copy=False))
             for part in self.parts
         ]
 

@@ -9,12 +9,11 @@ from hitherto.core.columns import Column, as_numbers, as_text, as_times
 from hitherto.core.errors import ColumnError, PlanError, shorten
 from hitherto.core.fields import NUMERIC, Field, Kind
 from hitherto.core.step import Input, Step
-from hitherto.core.times import NO_TIME
 from hitherto.kernels.arrays import Array, Floats
 from hitherto.kernels.calendar import look_round_pairs
 from hitherto.steps.calendar.calendar import Calendar
 from hitherto.steps.calendar.parts import PARTS, Part, circle
-from hitherto.steps.calendar.wall import read_wall
+from hitherto.steps.calendar.wall import blank, read_wall
 from hitherto.steps.calendar.waves import check_harmonics, wave_fields, write_waves
 
 _FIXED_CYCLES = {
@@ -90,7 +89,7 @@ class Cyclic(Step):
                     sines, cosines = out[2 * place], out[2 * place + 1]
                     look_round_pairs(part.places(wall), table, pairs, sines, cosines)
                 if wall.missing:
-                    np.copyto(out, np.nan, where=times.ticks[rows] == NO_TIME)
+                    blank(times, rows, out, out)
 
             return [real_block(2 * len(tables), len(times), write)]
 

@@ -13,7 +13,7 @@ from hitherto.core.fields import Field, Kind
 from hitherto.core.literals import as_tuple
 from hitherto.core.times import Times
 from hitherto.kernels.arrays import Array, Codes, Floats, Ints
-from hitherto.kernels.calendar import look_round
+from hitherto.kernels.calendar import look_round, unpack_bits
 from hitherto.steps.calendar.wall import Wall, extent, fill_by_wall, read_wall
 from hitherto.steps.levels import level_names
 
@@ -72,7 +72,8 @@ class Diary:
             np.where(columns.named, places, -1), starts, stops, strict=True
         ):
             holds[place, start:stop] = True
-        self.each, self.flag = holds[:-1], holds.any(axis=0)
+        self.each = holds[:-1]
+        self.flag: Array = np.any(holds, axis=0)
         # For each stretch, where the nearest special one starts, and where the latest ended.
         opens = np.where(self.flag, np.append(-np.inf, self.edges), np.inf)
         closes = np.where(self.flag, np.append(self.edges - 1, np.inf), -np.inf)
@@ -150,32 +151,42 @@ def consult(
         )
 
     if len(diaries) * length < len(times):
-        every_day = np.arange(first, first + length)
-        table = np.hstack([describe(diary, every_day) for diary in diaries])
-        if not np.isnan(table).any():
-            table = table.astype(np.int32 if set(columns.gives) & set(_COUNTS) else np.uint8)
-        out = _room(columns.width, len(times), table.dtype)
+        table = np.hstack([describe(diary, np.arange(first, first + length)) for diary in diaries])
+        return Dense(_spread(table, first, length, times, which))
+    out = _room(columns.width, len(times), np.float64)
 
-        def write(wall: Wall) -> None:
-            places = wall.days if which is None else which[wall.rows] * np.int64(length) + wall.days
-            for source, column in zip(table, out, strict=True):
-                look_round(places, first, source, column[wall.rows])
-    else:
-        out = _room(columns.width, len(times), np.dtype(np.float64))
-
-        def write(wall: Wall) -> None:
-            if which is None:
-                out[:, wall.rows] = describe(diaries[0], wall.days)
-                return
-            for code, diary in enumerate(diaries):
-                own = np.flatnonzero(which[wall.rows] == code)
-                out[:, wall.rows.start + own] = describe(diary, wall.days[own])
+    def write(wall: Wall) -> None:
+        if which is None:
+            out[:, wall.rows] = describe(diaries[0], wall.days)
+            return
+        for code, diary in enumerate(diaries):
+            own = np.flatnonzero(which[wall.rows] == code)
+            out[:, wall.rows.start + own] = describe(diary, wall.days[own])
 
     return Dense(fill_by_wall(times, out, write))
 
 
-def _room(width: int, n: int, dtype: np.dtype[np.generic]) -> Array:
-    if (size := width * n * dtype.itemsize) > MAX_DENSE_BYTES:
+def _spread(table: Array, first: int, length: int, times: Times, which: Codes | None) -> Array:
+    """Copy to each row its day's column of a table: `length` days from `first` for each diary."""
+    flags = bool(((table == 0) | (table == 1)).all())
+    kind = np.uint8 if flags else np.float64 if np.isnan(table).any() else np.int32
+    out, table = _room(len(table), len(times), kind), table.astype(kind)
+    if flags:  # Eight to a byte, they share one look-up.
+        table = np.packbits(table, axis=0, bitorder="little")
+
+    def write(wall: Wall) -> None:
+        places = wall.days if which is None else which[wall.rows] * np.int64(length) + wall.days
+        for place, source in enumerate(table):
+            rows = out[8 * place : 8 * place + 8] if flags else out[place : place + 1]
+            look_round(places, first, source, rows[0, wall.rows])
+            if flags:
+                unpack_bits(rows, wall.rows.start, wall.rows.stop)
+
+    return fill_by_wall(times, out, write)
+
+
+def _room(width: int, n: int, dtype: type[np.generic]) -> Array:
+    if (size := width * n * np.dtype(dtype).itemsize) > MAX_DENSE_BYTES:
         raise PlanError(
             f"{width:,} columns of {n:,} rows would take {size / 2**30:,.0f} GiB. "
             "Use give='flag', or transform fewer rows at a time."

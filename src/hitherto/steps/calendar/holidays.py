@@ -124,7 +124,9 @@ class Holidays(Step):
                 if region is not None and _overlap(years, known_years(region)) != years:
                     own = times if which is None else times.like(times.ticks[which == code])
                     _warn_of_unknown(region, _years(day_range(own)))
-            diaries = [region and _diary(region, years, asked, names) for region in regions]
+            diaries = [
+                _diary(region, years, asked, names) if region else None for region in regions
+            ]
             return [consult(times, days, diaries, which, asked)]
 
         return RowWise(diary_fields(stem, self.gives, names, self.name is not None), compute)

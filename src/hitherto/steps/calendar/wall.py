@@ -10,8 +10,8 @@ from hitherto.core.expressions import PlanTime
 from hitherto.core.fields import Field, Kind
 from hitherto.core.step import Input, Step, as_step
 from hitherto.core.times import NO_TIME, Times
-from hitherto.kernels.arrays import Array, Ints
-from hitherto.kernels.calendar import extremes, split_days
+from hitherto.kernels.arrays import Array, Floats, Ints
+from hitherto.kernels.calendar import copy_if_timed, extremes, split_days
 from hitherto.kernels.threads import CHUNK_ROWS, in_chunks
 
 
@@ -62,17 +62,24 @@ def fill_by_wall(times: Times, out: Array, write: Callable[[Wall], None]) -> Arr
         write(wall := read_wall(times, rows))
         return wall.missing
 
-    if any(in_chunks(work, len(times), CHUNK_ROWS // 2)):
-        out = out.astype(np.float64, copy=False)
-        np.copyto(out, np.nan, where=times.ticks == NO_TIME)
-    return out
+    if not any(in_chunks(work, len(times), CHUNK_ROWS // 2)):
+        return out
+    reals = out if out.dtype == np.float64 else np.empty(out.shape)
+    in_chunks(lambda rows: blank(times, rows, out[:, rows], reals[:, rows]), len(times))
+    return reals
+
+
+def blank(times: Times, rows: slice, values: Array, out: Floats) -> None:
+    """Copy these rows' features to `out`, which may be `values`, with NaN where there is no time."""
+    for source, column in zip(values, out, strict=True):
+        copy_if_timed(times.ticks[rows], source, column)
 
 
 def extent(times: Times) -> Times:
-    """The first and last of the times; no rows if none is present."""
+    """The first and last of the times, which may be one row; no rows if none is present."""
     ticks = times.ticks
     if len(ticks) == 1:
-        return times.like(ticks.repeat(2 * (ticks[0] != NO_TIME)))
+        return times if ticks[0] != NO_TIME else times.like(ticks[:0])
     ends = np.array(in_chunks(lambda rows: extremes(ticks[rows]), len(ticks), 8 * CHUNK_ROWS))
     first, last = ends[:, 0].min(), ends[:, 1].max()
     return times.like(np.array([first, last] if first <= last else [], np.int64))
