@@ -9,7 +9,7 @@ from hitherto.kernels.arrays import Floats, Ints, Mask
 from hitherto.kernels.fourier import spectrum_height, standardise, transform
 from hitherto.kernels.lanes import WIDTH
 
-_SAMPLES_AT_ONCE = 1 << 15
+_SAMPLES_AT_ONCE = 1 << 16
 
 
 class Analyser:
