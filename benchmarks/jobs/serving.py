@@ -1,0 +1,100 @@
+"""One live row. Run as a script for the latencies at 100,000 entities."""
+
+import time
+
+import numpy as np
+import polars as pl
+
+import hitherto as ht
+from benchmarks.harness import Race, job, same_numbers
+
+HOURS = 200
+
+
+def readings(entities, hours):
+    """Hourly rows of each entity, in time order."""
+    rng, n = np.random.default_rng(0), entities * hours
+    return pl.DataFrame(
+        {
+            "time": np.datetime64("2024-03-01", "us")
+            + np.arange(hours).repeat(entities) * np.timedelta64(1, "h"),
+            "meter": np.tile(np.arange(entities), hours),
+            "tariff": pl.Series(["day", "flat", "night", "peak"]).gather(rng.integers(0, 4, n)),
+            "temp": rng.normal(10, 5, n),
+            "load": rng.gamma(2, 3, n),
+        }
+    )
+
+
+def plan():
+    """31 features."""
+    features = [
+        ht.Cyclic(ht.Calendar("hour")),
+        ht.OneHot(ht.Calendar("weekday")),
+        ht.OneHot("tariff"),
+        ht.Scale("temp"),
+        ht.Lag("load", ["1h", "2h", "24h", "168h"]),
+        ht.Rolling("load", ["mean", "std", "min", "max"], ["6h", "24h", "168h"]),
+        ht.Rolling("temp", "mean", "24h"),
+    ]
+    return ht.Plan(features, time="time", by="meter", target="load")
+
+
+@job("One live row", goal=10)
+def live_row():
+    from sklearn.compose import ColumnTransformer
+    from sklearn.preprocessing import OneHotEncoder, StandardScaler
+
+    entities, calls = 100, 50
+    table = readings(entities, HOURS)
+    past, last = table[:-entities], table[-entities:][:calls]
+    live, rows = ht.Live(plan().fit(past)), last.drop("load").to_dicts()
+    steps = [
+        ("hot", OneHotEncoder(sparse_output=False), ["tariff"]),
+        ("z", StandardScaler(), ["temp"]),
+    ]
+    training = past.select("tariff", "temp")
+    peers = {
+        "pandas": ColumnTransformer(steps).fit(training.to_pandas()),
+        "Polars": ColumnTransformer(steps).fit(training),
+    }
+    frames = [last[row].select("tariff", "temp") for row in range(calls)]
+    frames = {"pandas": [frame.to_pandas() for frame in frames], "Polars": frames}
+
+    def check(ours, theirs):
+        shared = pl.DataFrame(ours).select("^tariff_.*$", "^temp_s.*$")
+        same_numbers(shared, np.vstack(theirs), tolerance=1e-4)
+
+    return Race(
+        lambda: [live.features(row) for row in rows],
+        {
+            f"ColumnTransformer on {kind}": lambda kind=kind: [
+                *map(peers[kind].transform, frames[kind])
+            ]
+            for kind in peers
+        },
+        check,
+        notes=[f"{calls} calls"],
+    )
+
+
+def latencies(entities=100_000, calls=20_000):
+    """Each entity has a full week of history. The calls go to entities at random."""
+    table = readings(entities, 170)
+    live = ht.Live(plan().fit(table[:-entities]))
+    rows = table[-entities:].sample(calls, seed=0, shuffle=True).to_dicts()
+    del table
+    live.features(rows[0])
+    print("| Call | Median, µs | 99th percentile, µs |\n|---|--:|--:|")
+    for call in (live.features, live.observe):
+        seconds = []
+        for row in rows:
+            start = time.perf_counter()
+            call(row)
+            seconds.append(time.perf_counter() - start)
+        median, slow = np.percentile(seconds, [50, 99]) * 1e6
+        print(f"| `{call.__name__}` | {median:.0f} | {slow:.0f} |")
+
+
+if __name__ == "__main__":
+    latencies()
