@@ -22,8 +22,8 @@ _NARROW = 1 << 12
 # These passes are so quick that only long stretches repay a thread.
 _SCAN_ROWS = 1 << 19
 
-# The categories of text, by the id of its series and for as long as that lives.
-_of_text: dict[int, Categories] = {}
+# Categories already found, by the id of their series or array, for as long as that lives.
+_found: dict[int, Categories] = {}
 
 
 def as_categories(column: Column) -> Categories:
@@ -39,15 +39,13 @@ def as_categories(column: Column) -> Categories:
         places: dict[Any, int] = {}
         codes = [-1 if v is None else places.setdefault(v, len(places)) for v in _listed(column)]
         return Categories(np.array(codes, np.int32), list(places))
-    if not isinstance(column, Text):
-        return _factorised(column)
-    if id(column.series) not in _of_text:
-        # A handle that no one else holds cannot be changed in place.
-        column.series = series = column.series.clone()
-        _of_text[id(series)] = found = _factorised(column)
-        weakref.finalize(series, _of_text.pop, id(series))
-        return found
-    return _of_text[id(column.series)]
+    if (found := _found.get(id(column.series if isinstance(column, Text) else column))) is None:
+        found = _factorised(column)
+        if isinstance(column, Text):
+            # A handle that no one else holds cannot be changed in place.
+            column.series = series = column.series.clone()
+            _remember(series, found)
+    return found
 
 
 def compact(column: Categories) -> Categories:
@@ -100,7 +98,7 @@ def any_below(codes: Codes | Lookup, floor: int) -> bool:
     if any_below(codes.table[1:], floor):
         return any_below(codes[:], floor)
     # Often only the first entry is, which stands for missing values.
-    return codes.table[0] < floor and codes.values.min() == codes.least
+    return bool(codes.table[0] < floor and codes.values.min() == codes.least)
 
 
 def count_levels(column: Column) -> dict[Any, int]:
@@ -108,6 +106,9 @@ def count_levels(column: Column) -> dict[Any, int]:
     if len(column) <= _FEW_ROWS:
         return Counter(_listed(column))
     values, least, levels = _Index.of(column)
+    if isinstance(column, np.ndarray) and values is not column:
+        # Training columns are counted, then encoded, and do not change in between.
+        _remember(column, Categories(values, levels[1:]))
 
     def count(rows: slice) -> Ints:
         counts = np.zeros(len(levels), np.int64)
@@ -179,6 +180,11 @@ def _span(values: Array, most: int) -> range | None:
     ends = in_chunks(lambda rows: (values[rows].min(), values[rows].max()), len(values), _SCAN_ROWS)
     low, high = min(int(low) for low, _ in ends), max(int(high) for _, high in ends)
     return range(low, high + 1) if high - low < most and high < 2**63 else None
+
+
+def _remember(holder: object, found: Categories) -> None:
+    _found[id(holder)] = found
+    weakref.finalize(holder, _found.pop, id(holder), None)
 
 
 def _factorised(column: Array | Text | Times) -> Categories:

@@ -1,5 +1,7 @@
 """Columns as steps, and arithmetic between steps."""
 
+from typing import Any
+
 import numpy as np
 
 from hitherto.core.binding import Bound, Context, RowWise, State
@@ -97,7 +99,8 @@ class Arithmetic(Step):
 
         def compute(columns: list[Column]) -> list[Block]:
             def write(rows: slice, out: Floats) -> None:
-                values = [*(numbers_at(column, rows) for column in columns), *constants]
+                values: list[Any] = [numbers_at(column, rows) for column in columns]
+                values += constants
                 with np.errstate(all="ignore"):
                     for place, (a, b) in enumerate(pairs):
                         operate(values[a], values[b], out[place])

@@ -22,16 +22,18 @@ def carry_forward(
     """
     for g in range(len(splits) - 1):
         seen, last = offsets[g], np.nan
+        seed = seed_positions[g]
         for i in range(splits[g], splits[g + 1]):
-            end = ends[i]
-            if seen <= seed_positions[g] < end:
-                seen, last = seed_positions[g] + 1, seed_values[g]
+            end = ends[np.uint64(i)]
+            if seen <= seed < end:
+                seen, last = seed + 1, seed_values[g]
             if end == seen + 1:  # The usual case, kept free of a branch on the value.
-                last = values[seen] if values[seen] == values[seen] else last
+                value = values[np.uint64(seen)]
+                last = value if value == value else last
             else:
                 for position in range(end - 1, seen - 1, -1):
                     if values[position] == values[position]:
                         last = values[position]
                         break
             seen = end
-            out[i] = last
+            out[np.uint64(i)] = last

@@ -39,7 +39,7 @@ def is_valid(validity: Bytes, bit: int) -> bool:
 
 
 @kernel
-def locate_string(views: Ints, buffers: Ints, row: int) -> tuple[int, int]:
+def locate_string(views: Ints, buffers: Ints, row: int) -> tuple[Any, int]:
     """The address and length in bytes of a string that is not missing."""
     length = views[row, 0] & 0xFFFFFFFF
     if length <= INLINE_BYTES:

@@ -66,3 +66,17 @@ def test_edges_are_described():
 def test_labels_for_merged_quantiles_are_refused():
     with pytest.raises(ht.ColumnError, match="leave the buckets '<5', '>=5', but there are 3"):
         ranks(ht.Bucket("x", quantiles=3, labels=["a", "b", "c"]), [0] * 7 + [5])
+
+
+@pytest.mark.parametrize("edges", [3, 300])
+def test_a_large_frame_holds_the_same_buckets(edges):
+    values = np.tile([np.nan, -1, 0.5, 2, 1000], 30_000)
+    plan = ht.Plan([ht.Bucket("x", range(edges))])
+    large, small = plan.fit_transform({"x": values}), plan.transform({"x": values[:5]})
+    assert large.schema == small.schema
+    assert large.equals(small[np.arange(len(values)) % 5])
+
+
+def test_given_edges_are_spelled_in_full_and_may_end_in_infinities(features):
+    found = features(ht.Bucket("x", [-np.inf, 0, 1234567.25, np.inf]), {"x": [5]})
+    assert found == {"x_bucket": ["[0, 1234567.25)"]}

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 import pytest
 
+import hitherto as ht
 from hitherto.core import categories, factorise
 from hitherto.core.categories import as_categories, count_levels, group_codes, recode
 from hitherto.core.columns import Categories, Text
@@ -104,9 +105,19 @@ def test_strings_that_share_a_slot_stay_apart():
 
 def test_text_is_factorised_once_and_then_forgotten():
     series = pl.Series(["a", "b"] * 200)
-    column, held = Text(series), len(categories._of_text)
+    column, held = Text(series), len(categories._found)
     assert as_categories(column) is as_categories(column)
     series[0] = "c"
     assert as_categories(Text(series)).levels == ["c", "b", "a"]
     del column
-    assert len(categories._of_text) <= held
+    assert len(categories._found) <= held
+
+
+def test_training_numbers_are_factorised_once(monkeypatch):
+    calls = []
+    monkeypatch.setattr(
+        categories, "factorise", lambda c: calls.append(c) or factorise.factorise(c)
+    )
+    table = pl.DataFrame({"x": [0.5, 1.5] * 200, "c": ["a", "b"] * 200})
+    ht.Plan([ht.OneHot("x", "c"), ht.Interact(ht.OneHot("x"), "c")]).fit_transform(table)
+    assert len(calls) == 2

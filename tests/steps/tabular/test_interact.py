@@ -71,7 +71,7 @@ def test_any_mix_is_the_product_of_its_parts(n, output):
 def test_a_wide_interaction_is_refused_unless_sparse():
     table = pl.DataFrame({"a": np.arange(100_000) % 120, "b": np.arange(100_000) % 121})
     step = ht.Interact(ht.OneHot("a"), ht.OneHot("b"))
-    with pytest.raises(ht.PlanError, match='14,520 columns.*max_levels=.*output="sparse"'):
+    with pytest.raises(ht.PlanError, match=r'14,520 columns.*max_levels=.*output="sparse"'):
         ht.Plan([step]).fit(table)
     matrix = ht.Plan([step], output="sparse").fit_transform(table)
     assert np.array_equal(matrix.indices, table["a"] * 121 + table["b"])

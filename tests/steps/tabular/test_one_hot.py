@@ -111,7 +111,7 @@ def test_january_is_the_intercept():
 
 def test_an_id_column_is_refused_unless_pooled_or_sparse():
     ids = pl.DataFrame({"id": np.arange(12_000)})
-    with pytest.raises(ht.PlanError, match='12,000 columns.*max_levels=.*output="sparse"'):
+    with pytest.raises(ht.PlanError, match=r'12,000 columns.*max_levels=.*output="sparse"'):
         ht.Plan([ht.OneHot("id")]).fit(ids)
     assert names(ht.OneHot("id", max_levels=2), ids) == ["id_0", "id_1", "id_other"]
     matrix = ht.Plan([ht.OneHot("id")], output="sparse").fit_transform(ids)

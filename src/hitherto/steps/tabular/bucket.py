@@ -7,7 +7,7 @@ import numpy as np
 
 from hitherto.core.binding import Bound, Context, RowWise, State, Training
 from hitherto.core.blocks import Block, numbers_at
-from hitherto.core.columns import Categories, Column, as_numbers
+from hitherto.core.columns import Categories, Column
 from hitherto.core.errors import ColumnError, PlanError, listing, shorten
 from hitherto.core.fields import Field, Kind
 from hitherto.core.literals import as_tuple
@@ -16,6 +16,7 @@ from hitherto.kernels.arrays import Codes, Floats
 from hitherto.kernels.elementwise import find_buckets
 from hitherto.kernels.threads import in_chunks
 from hitherto.steps.tabular.arguments import check_number, check_value, inputs_of
+from hitherto.steps.tabular.statistics import each_column
 
 MAX_QUANTILES = 10_000
 
@@ -54,7 +55,7 @@ class Bucket(Step):
         super().__init__(*inputs_of([x]), name=name)
         if (edges is None) == (quantiles is None):
             raise PlanError("Give either edges=, such as [18, 65], or quantiles=, such as 4.")
-        self.edges = None if edges is None else _rising(edges, "edges")
+        self.edges = None if edges is None else _edges(edges)
         self.shares = [] if quantiles is None else _shares(quantiles)
         self.labels = (
             None if labels is None else _labels(labels, len(self.edges or self.shares) + 1)
@@ -64,19 +65,17 @@ class Bucket(Step):
         fields = context.numbers()
         if self.edges is not None:
             return None
-        state = []
-        for field, column in zip(fields, training.sample(), strict=True):
-            values = np.sort(as_numbers(column))
-            values = values[: values.searchsorted(np.nan)]
-            if not len(values):
+        state = each_column(lambda values: _quantile_edges(values, self.shares), training)
+        for field, edges in zip(fields, state, strict=True):
+            if edges is None:
                 raise ColumnError(
                     f"{field.name!r} has no values in the training rows to take quantiles of. "
                     "Fit on more rows, or give edges=."
                 )
-            state.append(edges := _quantile_edges(values, self.shares))
             if self.labels is not None and len(self.labels) != len(edges) + 1:
+                left, _ = _ranges(_spelled(edges))
                 raise ColumnError(
-                    f"Ties in {field.name!r} leave the buckets {listing(_ranges(edges)[0])}, but "
+                    f"Ties in {field.name!r} leave the buckets {listing(left)}, but "
                     f"there are {len(self.labels)} labels. Leave out labels=, or give edges=."
                 )
         return state
@@ -85,8 +84,9 @@ class Bucket(Step):
         fields, cuts = [], []
         for place, field in enumerate(context.numbers()):
             edges = self.edges or state[place]
-            levels, labels = _ranges(edges) if self.labels is None else (self.labels, None)
-            note = "" if self.edges else f"edges {', '.join(_spelled(edges)) or 'none'}"
+            texts = _spelled(edges, 15) if self.edges else _spelled(edges)
+            levels, labels = _ranges(texts) if self.labels is None else (self.labels, None)
+            note = "" if self.edges else f"edges {', '.join(texts) or 'none'}"
             fields.append(Field(f"{field.name}_bucket", Kind.CATEGORY, levels, labels, note=note))
             cuts.append((np.array(edges, np.float64), levels))
 
@@ -105,8 +105,11 @@ def _codes(column: Column, edges: Floats) -> Codes:
     return codes
 
 
-def _quantile_edges(ordered: Floats, shares: list[float]) -> list[float]:
-    """Edges at these shares of the sorted values, leaving no bucket empty."""
+def _quantile_edges(ordered: Floats, shares: list[float]) -> list[float] | None:
+    """Edges at these shares of the values, leaving no bucket empty. Sorts the values."""
+    if not len(ordered):
+        return None
+    ordered.sort()
     ranks = np.round(np.array([0, *shares, 1]) * (len(ordered) - 1), 6)
     low, high = ordered[np.floor(ranks).astype(int)], ordered[np.ceil(ranks).astype(int)]
     with np.errstate(all="ignore"):
@@ -118,26 +121,28 @@ def _quantile_edges(ordered: Floats, shares: list[float]) -> list[float]:
     return [float(edge) for edge in edges[firsts[below > 0]]]
 
 
-def _ranges(edges: Sequence[float]) -> tuple[tuple[str, ...], tuple[str, ...]]:
+def _ranges(texts: Sequence[str]) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """Each bucket as its level and as part of a column's name."""
-    if not (texts := _spelled(edges)):
+    if not texts:
         return ("all",), ("all",)
     first, last, inner = f"<{texts[0]}", f">={texts[-1]}", list(pairwise(texts))
     levels = (first, *(f"[{low}, {high})" for low, high in inner), last)
     return levels, (first, *(f"{low} to {high}" for low, high in inner), last)
 
 
-def _spelled(edges: Sequence[float]) -> list[str]:
-    """With as few digits as tell them apart, but no fewer than six, and whole numbers in full."""
-    for digits in range(6, 18):
-        texts = [f"{e:.0f}" if e % 1 == 0 and abs(e) < 1e15 else f"{e:.{digits}g}" for e in edges]
+def _spelled(edges: Sequence[float], least_digits: int = 6) -> list[str]:
+    """With as few digits as tell them apart, and all those before the decimal point."""
+    for digits in range(least_digits, 18):
+        texts = [
+            format(e + 0.0, ".0f" if 10**digits <= abs(e) < 1e15 else f".{digits}g") for e in edges
+        ]
         if len(set(map(float, texts))) == len(texts):
             break
     return [text.replace("e+", "e") for text in texts]
 
 
 def _rising(given: object, what: str) -> list[float]:
-    values = [check_number(value, what) for value in as_tuple(given, "edge or share")]
+    values = [check_number(value, what) for value in as_tuple(given, "finite number in the list")]
     for low, high in pairwise(values):
         if high <= low:
             raise PlanError(
@@ -145,6 +150,11 @@ def _rising(given: object, what: str) -> list[float]:
                 "Sort them, and drop any repeat."
             )
     return values
+
+
+def _edges(given: object) -> list[float]:
+    """The outer buckets have no end, so infinities cut nothing."""
+    return _rising([e for e in as_tuple(given, "edge") if e not in (-np.inf, np.inf)], "edges")
 
 
 def _shares(quantiles: object) -> list[float]:

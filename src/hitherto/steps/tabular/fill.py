@@ -9,7 +9,7 @@ import numpy as np
 
 from hitherto.core.binding import Bound, Context, Historic, RowWise, State, Training
 from hitherto.core.blocks import Block, Dense, real_block, unpack
-from hitherto.core.columns import Categories, Column, Text, as_numbers
+from hitherto.core.columns import Categories, Column, Text
 from hitherto.core.delay import Delay
 from hitherto.core.errors import ColumnError, PlanError, did_you_mean, shorten
 from hitherto.core.fields import NUMERIC, Field, Kind
@@ -22,7 +22,7 @@ from hitherto.kernels.elementwise import fill_missing
 from hitherto.steps.levels import as_level, spell_level
 from hitherto.steps.tabular.arguments import check_value, inputs_of
 from hitherto.steps.tabular.last_known import LastKnown
-from hitherto.steps.tabular.moments import means
+from hitherto.steps.tabular.statistics import each_column, means
 
 _WAYS = ("mean", "median", "last")
 
@@ -77,7 +77,7 @@ class Fill(Step):
                     f"{field.name!r} holds {field.sort}, with no {self.how}. "
                     "Fill it with value=, or with how='last'."
                 )
-        fills = means(training) if self.how == "mean" else list(map(_median, training.sample()))
+        fills = means(training) if self.how == "mean" else each_column(_median, training)
         for field, fill in zip(context.fields, fills, strict=True):
             if math.isnan(fill):
                 raise ColumnError(
@@ -109,9 +109,7 @@ class Fill(Step):
         return Historic(fields, compute, last.fold)
 
 
-def _median(column: Column) -> float:
-    values = as_numbers(column)
-    values = values[values == values]
+def _median(values: Floats) -> float:
     if not len(values):
         return math.nan
     middle = len(values) // 2

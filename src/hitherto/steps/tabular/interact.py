@@ -8,8 +8,8 @@ import numpy as np
 
 from hitherto.core.binding import Bound, Context, RowWise, State, Training
 from hitherto.core.blocks import Block, Dense, Indicators, real_block
-from hitherto.core.categories import Lookup
-from hitherto.core.columns import Column, as_numbers
+from hitherto.core.categories import Lookup, recode_lazily
+from hitherto.core.columns import Column, as_numbers, is_missing
 from hitherto.core.errors import PlanError
 from hitherto.core.fields import Field, Kind
 from hitherto.core.step import Input, Step, as_step
@@ -67,9 +67,10 @@ class Interact(Step):
         width = math.prod(sum(len(names[place]) for place in own) for own in places)
         check_width(width, "This interaction", context.output)
 
-        flags = [p for p, f in enumerate(inputs) if f.kind is Kind.FLAG and p not in encodings]
-        reals = [p for p in range(len(inputs)) if p not in encodings and p not in flags]
-        for place in reals:
+        plain = set(range(len(inputs))) - set(encodings)
+        flags = {place for place in plain if inputs[place].kind is Kind.FLAG}
+        reals = plain - flags
+        for place in sorted(reals):
             inputs[place].require_numbers()
         fields: list[Field] = []
         # Each product, as the places of its indicators and those of its real numbers.
@@ -101,7 +102,8 @@ class Interact(Step):
 
     def _categories(self, context: Context) -> dict[int, OneHot]:
         """The place of each category, and a one-hot with its settings."""
-        fields, categories = context.fields, {}
+        fields = context.fields
+        categories: dict[int, OneHot] = {}
         for factor, places in zip(self.factors, self._places(context), strict=True):
             if isinstance(factor, OneHot) and factor.name is None:
                 categories |= dict.fromkeys(places, factor)
@@ -115,9 +117,7 @@ def _inputs(factor: Step) -> tuple[Step, ...]:
 
 
 def _as_indicators(flag: Column) -> Indicators:
-    values = flag if isinstance(flag, np.ndarray) else as_numbers(flag)
-    missing = np.isnan(values) if values.dtype.kind == "f" else None
-    return Indicators(np.subtract(values == 1, 1, dtype=np.int32), 1, missing=missing)
+    return Indicators(recode_lazily(flag, {1: 0}, -1), 1, missing=is_missing(flag))
 
 
 def _product(crossed: list[Indicators], numbers: list[Floats]) -> Block:

@@ -8,7 +8,7 @@ from hitherto.core.blocks import Block, Dense
 from hitherto.core.columns import Column, as_numbers, is_missing, take_or_miss
 from hitherto.core.delay import Delay
 from hitherto.core.fields import NUMERIC, Field
-from hitherto.core.past import Past
+from hitherto.core.past import PART_ROWS, Past
 from hitherto.core.table import Seeds
 from hitherto.kernels.arrays import Floats
 from hitherto.kernels.carry import carry_forward
@@ -54,7 +54,8 @@ class LastKnown:
                 target = out[place, part.start :]
                 carry_forward(values, part.offsets, part.splits, ends, at, seeds, target)
 
-        return past.fill(len(sources), write, None)
+        # Each part may search back to its group's start, so their number is bounded.
+        return past.fill(len(sources), write, PART_ROWS * (1 + past.n // (16 * PART_ROWS)))
 
 
 def _own_positions(column: Column) -> Floats:

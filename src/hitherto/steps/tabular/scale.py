@@ -12,7 +12,7 @@ from hitherto.core.step import Input, Step
 from hitherto.kernels.arrays import Floats
 from hitherto.kernels.elementwise import standardise
 from hitherto.steps.tabular.arguments import inputs_of
-from hitherto.steps.tabular.moments import means_and_stds
+from hitherto.steps.tabular.statistics import means_and_stds
 
 
 class Scale(Step):

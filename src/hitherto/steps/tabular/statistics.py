@@ -1,13 +1,19 @@
-"""Means and spreads of the training rows, merged over any number of parts."""
+"""Statistics of the training rows. Means and spreads merge over any number of parts."""
 
 import math
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import NamedTuple, TypeVar
+
+import numpy as np
 
 from hitherto.core.binding import Part, Training
 from hitherto.core.blocks import numbers_at
-from hitherto.core.columns import Column
-from hitherto.kernels.elementwise import first_present, sums_about
-from hitherto.kernels.threads import in_chunks
+from hitherto.core.columns import Column, as_numbers
+from hitherto.kernels.arrays import Floats
+from hitherto.kernels.elementwise import copy_present, first_present, sums_about
+from hitherto.kernels.threads import CHUNK_ROWS, in_chunks, parallel
+
+T = TypeVar("T")
 
 
 class Sums(NamedTuple):
@@ -17,6 +23,19 @@ class Sums(NamedTuple):
     n: int
     total: float
     squares: float
+
+
+def each_column(summarise: Callable[[Floats], T], training: Training) -> list[T]:
+    """`summarise` of a copy of each sampled column's present values, which it may reorder."""
+
+    def of_column(column: Column) -> T:
+        values = np.empty(len(column))
+        return summarise(values[: copy_present(as_numbers(column), values)])
+
+    columns = training.sample()
+    if columns and len(columns[0]) > CHUNK_ROWS:
+        return parallel(of_column, columns)
+    return list(map(of_column, columns))
 
 
 def means(training: Training) -> list[float]:
