@@ -12,6 +12,7 @@ from hitherto.core.errors import NotFittedError, PlanError, did_you_mean, shorte
 from hitherto.core.step import Input, Step, as_step
 from hitherto.engine.fitted import CARRIED, Fitted, fit
 from hitherto.engine.graph import Graph
+from hitherto.engine.lineage import lineages
 from hitherto.engine.roles import Roles
 from hitherto.engine.rows import Rows
 from hitherto.engine.thinning import thin
@@ -132,20 +133,18 @@ class Plan:
     def describe(self) -> pl.DataFrame:
         """Each output column, its step, its sources, how far back it reads and what it learned."""
         graph = self.fitted.graph
-        nodes = pl.DataFrame(
-            [
-                (repr(node.step), ", ".join(graph.sources_shown(node)), node.reach_text())
-                for node in graph.outputs
+        found, texts = lineages(graph), [repr(node.step) for node in graph.outputs]
+        origins = [lineage for node in graph.outputs for lineage in found[node]]
+        columns = {
+            "column": [field.name for field in graph.fields],
+            "step": [
+                text for text, node in zip(texts, graph.outputs, strict=True) for _ in node.fields
             ],
-            schema={"step": pl.String, "sources": pl.String, "reach": pl.String},
-            orient="row",
-        )
-        owners = np.arange(len(nodes)).repeat([len(node.fields) for node in graph.outputs])
-        return nodes[owners].select(
-            pl.Series("column", [field.name for field in graph.fields], pl.String),
-            pl.all(),
-            pl.Series("learned", [field.note for field in graph.fields], pl.String),
-        )
+            "sources": [", ".join(origin.sources) for origin in origins],
+            "reach": [origin.reach for origin in origins],
+            "learned": [field.note for field in graph.fields],
+        }
+        return pl.DataFrame(columns, schema=dict.fromkeys(columns, pl.String))
 
     def save(self, path: str | PathLike[str], history: bool = False) -> None:
         """Write the fitted plan as JSON, for `ht.load`. `history=True` adds the carried rows."""

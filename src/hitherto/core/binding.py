@@ -98,6 +98,8 @@ class Historic:
     # position in each, or -1, and a state. Rows before that position are dropped, and `compute`
     # finds both again in `past.seeds(step.key, width)`.
     fold: Callable[[Past, list[Column]], Seeds] | None = None
+    # For `describe`: the one reach of each field, where they differ.
+    reads: Sequence[Reach] = ()
 
 
 Bound = RowWise | Historic

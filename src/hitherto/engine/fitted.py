@@ -16,6 +16,7 @@ from hitherto.engine.cutoffs import Cutoffs
 from hitherto.engine.demand import rows_read
 from hitherto.engine.graph import Graph, Schema
 from hitherto.engine.joining import join
+from hitherto.engine.lineage import lineages, merged
 from hitherto.engine.node import Node, descend, sources_of
 from hitherto.engine.rows import Rows, Subset
 from hitherto.kernels.arrays import Ints, Mask
@@ -116,9 +117,11 @@ class Fitted:
     def held(self) -> Memory:
         """The rows kept by `fit`, which the caller cannot do without."""
         if self.memory is None:
+            found = lineages(self.graph)
             needs = {
-                f"{listing(sorted(node.sources))} over {node.reach_text()}": None
+                f"{listing(sources) or 'the time'} over {reach}": None
                 for node in self.graph.lookers
+                for sources, reach in [merged(found[node])]
             }
             raise HistoryError(
                 "This plan was saved without its rows, and reads earlier ones: "

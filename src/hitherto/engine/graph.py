@@ -66,16 +66,6 @@ class Graph:
             )
         self.fields = output_fields(self.outputs)
 
-    def sources_shown(self, node: Node) -> list[str]:
-        """The columns whose values go into a node, the time among them."""
-        names: list[str] = []
-        for inner in descend([node]):
-            if isinstance(inner.step, PlanTime):
-                names += self.roles.time
-            elif inner.column is not None:
-                names.append(inner.column)
-        return list(dict.fromkeys(names))
-
     @property
     def states(self) -> list[State]:
         """What each of `nodes` has learned."""

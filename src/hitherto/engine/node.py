@@ -34,12 +34,6 @@ class Node:
     fields: tuple[Field, ...] = ()
     bound: Bound = field(init=False)
 
-    def reach_text(self) -> str:
-        """How far back the node reads; empty if it reads its own row alone."""
-        inner = " or ".join(dict.fromkeys(filter(None, map(Node.reach_text, self.inputs))))
-        own = " and ".join(dict.fromkeys(map(str, self.reaches)))
-        return f"{own}, each reading {inner}" if own and inner else own or inner
-
 
 def descend(roots: Iterable[Node], past_history: bool = True) -> Iterator[Node]:
     """Each node once, after its inputs. Without `past_history`, history steps are leaves."""

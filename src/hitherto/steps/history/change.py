@@ -73,4 +73,4 @@ class Change(Step):
 
             return [past.fill(len(names), write)]
 
-        return Historic(list(map(Field, names)), compute)
+        return Historic(list(map(Field, names)), compute, reads=earlier * len(context.fields))

@@ -78,7 +78,7 @@ class Lag(Step):
             return [past.fill(len(values) * len(points), write)]
 
         fields = [field.renamed(f"{field.name}_lag_{lag}") for field in inputs for lag in self.lags]
-        return Historic(fields, compute)
+        return Historic(fields, compute, reads=points * len(inputs))
 
 
 def check_ties(ties: object) -> str:

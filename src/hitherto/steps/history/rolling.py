@@ -114,7 +114,8 @@ class Rolling(Step):
             assert windows.scan is not None
             return windows.scan.fold(past, [x for x, _ in map(_as_ranks, context.fields, columns)])
 
-        return Historic(fields, compute, fold if windows.folds else None)
+        reads = context.windows * (len(fields) // len(self.over))
+        return Historic(fields, compute, fold if windows.folds else None, reads)
 
     def _field(self, source: Field, stat: str, over: int | str) -> Field:
         name = f"{source.name}_{stat}_{over}{entity_suffix(self.by)}"

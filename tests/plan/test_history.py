@@ -1,0 +1,120 @@
+"""Carried rows, `history=` and cutoffs."""
+
+import polars as pl
+import pytest
+
+import hitherto as ht
+from tests.helpers import daily, values
+
+SALES = daily([1, 2, 3, 4, 5, 6] * 2, shop=["a"] * 6 + ["b"] * 6, y=[2**k for k in range(12)])
+TRAIN = SALES.filter(pl.col("day").dt.day() <= 4)
+
+
+def weekly(step=None, **options):
+    step = step or ht.Rolling("y", "sum", "2d")
+    return ht.Plan([step], time="day", by="shop", target="y", **options)
+
+
+def test_each_entity_follows_or_starts_again_on_its_own(flavour):
+    plan = weekly().fit(flavour(TRAIN))
+    later = daily([5, 1, 2, 5], shop=["a", "b", "b", "new"], y=[0, 7, 0, 0])
+    assert values(plan.transform(flavour(later))) == [12, 0, 7, 0]
+
+
+def test_input_that_starts_in_between_is_refused():
+    with pytest.raises(ht.HistoryError, match=r"shop 'a' starts at 2024-01-03.*history="):
+        weekly().fit(TRAIN).transform(SALES[2:4])
+
+
+@pytest.mark.parametrize(
+    "history", [SALES, SALES[:2], SALES[:3]], ids=["all", "before", "touching"]
+)
+def test_the_remedy_works_whether_or_not_the_history_holds_the_input(history):
+    assert values(weekly().fit(TRAIN).transform(SALES[2:4], history=history)) == [3, 6]
+
+
+def test_rows_resent_with_new_values_replace_their_history():
+    revised = SALES[2:4].with_columns(y=100)
+    assert values(weekly().fit(TRAIN).transform(revised, history=SALES)) == [3, 102]
+
+
+def test_equal_events_at_one_time_are_not_taken_for_repeats():
+    events = daily([1, 1, 2, 2, 2, 3], x=[5] * 6)
+    plan = ht.Plan([ht.Rolling("x", "count", "all")], time="day").fit(events[:3])
+    assert values(plan.transform(events[3:])) == [4, 5, 6]
+    assert values(plan.transform(events[3:], history=events[:3])) == [4, 5, 6]
+    assert values(plan.transform(events[5:], history=events)) == [6]
+
+
+def test_no_history_means_none():
+    assert values(weekly().fit(TRAIN).transform(SALES[4:6], history=None)) == [0, 16]
+
+
+def test_a_longer_pause_than_in_training_gets_a_warning():
+    with pytest.warns(ht.HithertoWarning, match="starts at 2024-01-06.*end at 2024-01-04"):
+        assert values(weekly().fit(TRAIN).transform(SALES[5:6])) == [8]
+
+
+def test_the_target_may_be_absent_only_while_no_step_needs_it():
+    plan = weekly(ht.Lag("y", "2d"), horizon="2d").fit(TRAIN)
+    assert values(plan.transform(daily([5, 6], shop=["a", "a"]))) == [4, 8]
+    with pytest.raises(ht.ColumnError, match=r"lacks 'y', which Lag\('y', '2d'\) needs"):
+        plan.transform(daily([5, 6, 7], shop=["a"] * 3))
+
+
+def test_history_given_to_fit_is_kept():
+    plan = weekly()
+    assert values(plan.fit_transform(SALES[2:4], history=SALES[:2])) == [3, 6]
+    assert values(plan.transform(SALES[2:4])) == [3, 6]
+    assert values(plan.transform(SALES[4:5])) == [12]
+
+
+def test_changing_the_training_frame_later_changes_nothing():
+    train = TRAIN.with_columns(pl.col("y") * 1.0).to_pandas()
+    plan = weekly().fit(train)
+    train.loc[:, "y"] = 0.0
+    assert values(plan.transform(SALES[4:5])) == [12]
+
+
+def test_a_history_without_the_column_is_refused():
+    with pytest.raises(ht.ColumnError, match="history lacks 'y'"):
+        weekly().fit(TRAIN).transform(SALES[4:6], history=TRAIN.drop("y"))
+
+
+EVENTS = daily([1, 3, 5, 9, 2], user=["u", "u", "u", "u", "v"], amount=[1, 10, 100, 1000, 7])
+LABELS = daily([5, 8, 5, 5], user=["u", "u", "v", "w"], churned=[0, 1, 1, 0])
+
+
+@pytest.mark.parametrize(
+    ("step", "expected"),
+    [
+        (ht.Rolling("amount", "sum", "4d"), [11, 100, 7, 0]),
+        (ht.Rolling("amount", "count", "all"), [2, 3, 1, 0]),
+        (ht.Rolling("amount", "sum", 2), [11, 110, None, None]),
+        (ht.Lag("amount", 1), [10, 100, 7, None]),
+        (ht.Since(), [2, 3, 3, None]),
+        (ht.Rolling(ht.Since(), "max", "all"), [2, 2, None, None]),
+        (ht.Rolling(ht.Scale("amount"), "count", "all"), [2, 3, 1, 0]),
+    ],
+    ids=str,
+)
+def test_cutoffs_read_strictly_earlier_events(step, expected, flavour):
+    plan = ht.Plan([step], time="day", by="user", target="churned")
+    assert values(plan.fit_transform(flavour(LABELS), history=flavour(EVENTS))) == expected
+    assert values(plan.transform(flavour(LABELS[1:].drop("churned")))) == expected[1:]
+
+
+def test_cutoffs_keep_a_history_of_their_own_labels():
+    steps = [ht.Rolling("amount", "sum", "all"), ht.Rolling("churned", "mean", "all", by=[])]
+    plan = ht.Plan(steps, time="day", by="user", target="churned").fit(LABELS, history=EVENTS)
+    later = daily([10], user=["u"])
+    assert plan.transform(later).row(0) == (1111, 0.5)
+    assert plan.transform(later, history=EVENTS[:1]).row(0) == (1, 0.5)
+
+
+def test_tomorrow_without_its_target_still_counts_in_windows_of_known_columns():
+    table = daily([1, 2, 3], y=[1, 2, 4], promo=[1, 1, 1])
+    steps = [ht.Rolling("y", "sum", "2d"), ht.Rolling("promo", "sum", "2d")]
+    plan = ht.Plan(steps, time="day", target="y", horizon="1d", known=["promo"])
+    expected = plan.fit_transform(table)[2:]
+    assert plan.transform(table[2:].drop("y"), history=table[:2]).equals(expected)
