@@ -47,9 +47,12 @@ def draw(fit: Fit, name: str) -> go.Figure:
     # Plotly reads tags in text, so a column's name must be escaped.
     figure.update_yaxes(title_text=html.escape(name, quote=False))
     amplitude, _, error, _ = fit.polar()[:, 0]
+    size = f"{season.harmonics} harmonics"
+    if season.harmonics == 1:
+        size = f"amplitude {_short(amplitude)} ± {_short(error)}"
     title = (
-        f"A trend of degree {fit.degree} and a {season.periods[0]} season of amplitude "
-        f"{_short(amplitude)} ± {_short(error)}; R² = {fit.r2:.3f}"
+        f"A trend of degree {fit.degree} and a {season.periods[0]} season of {size}; "
+        f"R² = {fit.r2:.3f}"
     )
     return figure.update_layout(title_text=title, template="plotly_white", height=700)
 

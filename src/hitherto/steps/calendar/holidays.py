@@ -183,7 +183,7 @@ def _warn_of_unknown(region: Region, years: range) -> None:
         if year not in known:
             warn(
                 f"The holidays of {region} are known from {known[0]} to {known[-1]}, so rows in "
-                f"{year} get missing values. List those years' days in Events, or use Fill."
+                f"{year} get missing values. Use Events for those years, or Fill(..., value=0)."
             )
             return
 

@@ -70,7 +70,7 @@ def fill_by_wall(times: Times, out: Array, write: Callable[[Wall], None]) -> Arr
 
 
 def blank(times: Times, rows: slice, values: Array, out: Floats) -> None:
-    """Copy these rows' features to `out`, which may be `values`, with NaN where there is no time."""
+    """Copy these rows' features to `out`, which may be `values`; NaN where there is no time."""
     for source, column in zip(values, out, strict=True):
         copy_if_timed(times.ticks[rows], source, column)
 
