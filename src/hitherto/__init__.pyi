@@ -1,6 +1,7 @@
 from .analysis.audit import audit as audit
 from .analysis.decompose import decompose as decompose
 from .analysis.evaluate import evaluate as evaluate
+from .analysis.splits import Splits as Splits
 from .analysis.suggest import suggest as suggest
 from .core.errors import ColumnError as ColumnError
 from .core.errors import FileError as FileError

@@ -1,0 +1,147 @@
+"""A table read once, on whose splits a plan is fitted without touching the user's own."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from hitherto.analysis.splits import Cutter, Split, Splits
+from hitherto.analysis.target import Target
+from hitherto.core.binding import Context, State
+from hitherto.core.columns import take_or_miss
+from hitherto.core.errors import PlanError
+from hitherto.core.past import Past
+from hitherto.core.table import Table
+from hitherto.core.times import ORDER_ONLY
+from hitherto.engine.extent import longest_extents
+from hitherto.engine.fitted import History, LocalTraining, follow
+from hitherto.engine.graph import Graph
+from hitherto.engine.node import Node
+from hitherto.engine.rows import Rows, Subset
+from hitherto.engine.thinning import thin, window_rows
+from hitherto.io.frames import Frame
+from hitherto.io.inputs import read_training
+from hitherto.kernels.arrays import Floats, Ints
+from hitherto.plan import Plan
+
+
+@dataclass(frozen=True)
+class Fold:
+    """A plan fitted on a split's training rows, and both sides ready to be evaluated."""
+
+    graph: Graph
+    train: Rows
+    test: Rows
+
+
+class Backtest:
+    """Every row is history to later ones, whether it is trained on, tested or neither."""
+
+    def __init__(self, how: Splits, df: Any, history: Any = None, task: str | None = None) -> None:
+        self.plan = Plan(**how.plan.get_params())
+        graph, frame = self.plan.resolve(), Frame(df)
+        if graph.roles.target is None:
+            raise PlanError("The plan has no target to predict. Name one in target=.")
+        self.roles = graph.roles
+        self.schema, table, self.history, self.is_log = read_training(graph, frame, history)
+        frame.require(graph.roles.target)
+        self.target = Target.read(*frame.column(graph.roles.target), task)
+        table.columns |= {name: frame.column(name)[1] for name in how.groups}
+        # A pandas frame may be changed in place while its report is still to be drawn.
+        self.table = table.take(np.arange(table.n)) if frame.is_pandas else table
+
+        usable, windows = self.target.present, None
+        if how.max_overlap is not None:
+            kept, windows = self._thinned(graph, how.max_overlap)
+            usable &= np.bincount(kept, minlength=table.n) > 0
+        self.cutter = Cutter(how, graph, self.table, usable)
+        self.splits = self.cutter.splits(
+            windows, self.target.values if self.target.classes else None
+        )
+        for split in self.splits:
+            self.target.require_variety(self.target.values[split.train], "training row")
+
+    def fold(self, split: Split) -> Fold:
+        graph = self.plan.resolve()
+        found, whole = self.surround(graph, self.table)
+        seen = whole
+        if self.cutter.kind == "groups" and self.target.name in graph.sources:
+            seen = self.surround(graph, self._without_labels(split.test))[1]
+        train = Subset(seen.table.take(split.train), seen, split.train)
+        on_log = found.learning_from_log(graph)
+        log = self._known_events(found.log, split) if on_log and found.log else train
+
+        def learn(node: Node, context: Context) -> State:
+            return node.step.learn(context, LocalTraining(log if node in on_log else train, node))
+
+        graph.bind(self.schema, "sparse", learn)
+        return Fold(graph, train, Subset(self.table.take(split.test), whole, split.test))
+
+    def surround(self, graph: Graph, table: Table) -> tuple[History, Rows]:
+        """The table's rows, seeing whatever was passed as `history=`."""
+        found = History.of_training(graph, table, self.history, self.is_log)
+        events = follow(graph, found.followers, Rows(table), found.earlier, self.schema)
+        return found, found.around(events)
+
+    def naive(self) -> tuple[str, list[Floats]]:
+        """What a guess with no features is called, and what it is for each split's test rows."""
+        target = self.target
+        typical = [target.typical(split.train) for split in self.splits]
+        guesses = [
+            np.broadcast_to(value, (len(split.test), *value.shape))
+            for value, split in zip(typical, self.splits, strict=True)
+        ]
+        if target.classes:
+            return "the classes' shares in training", guesses
+        if self.cutter.kind in ("time", "order"):
+            last, train = self._last_known(), self.splits[0].train
+            repeated = np.nan_to_num(last[train], nan=float(typical[0]))
+            if target.losses(train, repeated).sum() < target.losses(train, typical[0]).sum():
+                return "the last known value", [
+                    np.nan_to_num(last[split.test], nan=float(value))
+                    for value, split in zip(typical, self.splits, strict=True)
+                ]
+        return "the training mean", guesses
+
+    def _last_known(self) -> Floats:
+        timeline = self.cutter.timeline
+        past = Past.of_all(timeline)
+        values = self.target.values[timeline.rows_at(past.positions)]
+        latest = np.maximum.accumulate(np.where(np.isnan(values), -1, past.positions))
+        found = np.append(-1, latest)[past.known_end(self.roles.delay_of(self.target.name))]
+        by_position = np.where(found >= past.firsts(), values[found], np.nan)
+        return np.append(by_position, np.nan)[timeline.rank]
+
+    def _thinned(self, graph: Graph, max_overlap: float) -> tuple[Ints, tuple[Ints, Ints] | None]:
+        """The kept rows, and for each row the first and last position in its window."""
+        time = self.table.time
+        clocked = (s for n in graph.nodes for r in n.reaches for s in r.spans if s.is_clock)
+        if (time is None or time.unit == ORDER_ONLY) and (span := next(clocked, None)):
+            raise PlanError(f"'{span}' is clock time. Name a date column in time=, or count rows.")
+        rows, kept = thin(graph, self.surround(graph, self.table)[1], max_overlap)
+        if not (extents := longest_extents(graph)) or not len(kept):
+            return kept, None
+        timeline = rows.lookback(extents[0].node).past.timeline
+        firsts, lasts = np.full((2, self.table.n), -1)
+        for positions, ends in zip((firsts, lasts), window_rows(graph, rows), strict=True):
+            positions[kept[ends >= 0]] = timeline.positions_of(ends[ends >= 0])
+        return kept, (firsts, lasts)
+
+    def _without_labels(self, held: Ints) -> Table:
+        """Windows may cross groups, and must not carry held-out labels into training."""
+        codes, name = self.cutter.group_codes, self.target.name
+        rows = np.where(np.isin(codes, codes[held]), -1, np.arange(self.table.n))
+        hidden = take_or_miss(self.table.columns[name], rows)
+        return replace(self.table, columns=self.table.columns | {name: hidden})
+
+    def _known_events(self, log: Rows, split: Split) -> Rows:
+        """The part of a log that steps may learn from: what precedes the first test prediction."""
+        time, events = self.table.time, log.table.time
+        if self.cutter.kind != "time" or time is None or events is None:
+            return log
+        start = time.like(time.ticks[split.test].min(keepdims=True))
+        if self.roles.horizon.is_clock:
+            start = start.back(self.roles.horizon)
+        unit = min(time.unit, events.unit)
+        known = np.flatnonzero(events.in_unit(unit).ticks < start.in_unit(unit).ticks[0])
+        return Subset(log.table.take(known), log, known)
