@@ -1,7 +1,10 @@
 """One table, saved in many ways."""
 
+import csv
 import gzip
 import io
+import random
+import re
 import sys
 from datetime import date, datetime, time
 
@@ -11,6 +14,7 @@ import xlsxwriter
 from polars.testing import assert_frame_equal
 
 import hitherto as ht
+from hitherto.io.read.quotes import check_quotes
 
 CLEAN = "day,shop,id,price,open\n2024-01-31,Zürich,007,1234.5,true\n2024-02-01,Oslo,012,,false\n"
 TABLE = pl.DataFrame(
@@ -190,3 +194,26 @@ def test_folder_and_pattern(saved, tmp_path):
     saved("a,c\n1,2\n", "logs/11.csv")
     with pytest.raises(ht.FileError, match=r"11\.csv and .* different columns.*'B', 'c'"):
         ht.read(tmp_path / "logs")
+
+
+def test_any_text_that_the_csv_module_writes(read, small_chunks):
+    chance, text = random.Random(0), io.StringIO()
+    notes = ["".join(chance.choices('ab ,"\né', k=chance.randint(0, 90))) for _ in range(150)]
+    rows = [(n, f"a{note}z") for n, note in enumerate(notes)]
+    csv.writer(text).writerows([("n", "note"), *rows])
+    assert read(text.getvalue()).rows() == rows
+
+
+def test_quote_check_matches_a_pattern():
+    chance, field = random.Random(0), '(?:"(?:[^"]|"")*"|[^",\\n]*)'
+    regular = re.compile(f'(?:{field}[,\\n])*(?:"(?:[^"]|"")*)?')
+    seen = set()
+    for _ in range(500):
+        pieces = chance.choices(
+            ['"a,""",', "bc,", "d\n", '"'], [9, 9, 9, 1], k=chance.randrange(60)
+        )
+        text = "".join(pieces) + "\n"
+        expected = bool(regular.fullmatch(text)), text.count('"') % 2 == 1
+        assert check_quotes(text.encode(), ",") == expected
+        seen.add(expected)
+    assert len(seen) == 4

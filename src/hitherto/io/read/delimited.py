@@ -63,7 +63,7 @@ class Delimited:
 
         def prepare() -> Records | None:
             if records := next(batches, None):
-                records.prepare(digits=pl.Int64 in types().values())
+                records.suits_integers(_integers(types()))  # Its findings are cached.
             return records
 
         # The next text is read and checked while Polars parses this one.
@@ -122,7 +122,7 @@ class Delimited:
 
     def _parse(self, records: Records, has_names: bool, types: Types) -> Block:
         names = self.header.names
-        if pl.Int64 in types.values() and records.has_padded_digits:
+        if not records.suits_integers(_integers(types)):
             types = {name: dtype for name, dtype in types.items() if dtype != pl.Int64}
         cells = self._cells(records, types) if types and not has_names else None
         cells = self._cells(records, {}) if cells is None else cells
@@ -148,7 +148,7 @@ class Delimited:
                 has_header=False,
                 schema={name: types.get(name, pl.String) for name in self.header.names},
                 separator=self.separator,
-                quote_char='"' if len(records.quotes) else None,
+                quote_char='"' if records.quoted else None,
                 missing_columns="insert",
                 extra_columns="ignore" if cut else "raise",
                 truncate_ragged_lines=cut,
@@ -160,7 +160,7 @@ class Delimited:
     def _is_full(self, records: Records, cells: pl.DataFrame) -> bool:
         """A quick proof that no row is short, given that none is long."""
         full = cells.height * (cells.width - 1)
-        return not len(records.quotes) and count_byte(records.data, self.separator) == full
+        return not records.quoted and count_byte(records.data, self.separator) == full
 
     def _check_widths(self, records: Records, has_names: bool) -> None:
         """Only columns with no name may be left off a row, and only empty fields be extra."""
@@ -201,6 +201,10 @@ class Delimited:
                 f"{option('quote', 'none')} if quotes are plain text here, or "
                 f"{option('quote', chr(34))} if the lines are one row.",
             )
+
+
+def _integers(types: Types) -> int:
+    return sum(dtype == pl.Int64 for dtype in types.values())
 
 
 def _sniff(lines: list[str]) -> str:

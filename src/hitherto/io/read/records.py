@@ -8,9 +8,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from hitherto.core.errors import FileError, shorten
 from hitherto.io.read.decoding import MAX_LINE_BYTES, count_byte
-from hitherto.io.read.options import option
+from hitherto.io.read.quotes import check_quotes, requote, unclosed
 from hitherto.io.read.sources import Source
 
 Places = NDArray[np.intp]
@@ -22,11 +21,12 @@ class Records:
 
     data: bytes
     first_line: int
-    quotes: Places
+    quoted: bool
 
-    def prepare(self, digits: bool) -> tuple[int, bool]:
-        """Work out now what will be asked for later."""
-        return self.line_count, digits and self.has_padded_digits
+    def suits_integers(self, columns: int) -> bool:
+        """Whether that many columns of integers may be parsed at once, and are worth checking."""
+        # Among long texts, casting the integers costs less than looking for leading zeros.
+        return columns * self.line_count * 50 > len(self.data) and not self.has_padded_digits
 
     @cached_property
     def line_count(self) -> int:
@@ -53,8 +53,8 @@ class Records:
 
     def unquoted(self, byte: str) -> Places:
         places = _find(self.data, byte)
-        if len(self.quotes):
-            places = places[np.searchsorted(self.quotes, places) & 1 == 0]
+        if self.quoted:
+            places = places[np.searchsorted(_find(self.data, '"'), places) & 1 == 0]
         return places
 
     def lines(self) -> Places:
@@ -77,23 +77,22 @@ def whole_records(
     rest = b""
     for chunk in chunks:
         data, rest = rest + chunk, b""
-        records = Records(data, line, np.empty(0, np.intp))
-        if quoted and b'"' in data:
-            records.quotes = _find(data, '"')
-            if not _regular(records, separator):
-                data = _requote(source, records, separator)
-                records = Records(data, line, _find(data, '"'))
-            if len(records.quotes) % 2:
+        records = Records(data, line, quoted and b'"' in data)
+        if records.quoted:
+            is_regular, is_open = check_quotes(data, separator)
+            if not is_regular:
+                records.data = data = requote(source, data, line, separator)
+                is_open = data.count(b'"') % 2 == 1
+            if is_open:
                 end = records.ends[-1] + 1 if len(records.ends) else 0
-                records = Records(data[:end], line, records.quotes[records.quotes < end])
-                rest = data[end:]
+                records, rest = Records(data[:end], line, True), data[end:]
         if records.data:
             yield records
             line += records.line_count
         if len(rest) > MAX_LINE_BYTES:
             break
     if rest:
-        raise _unclosed(source, line, rest)
+        raise unclosed(source, line, rest)
 
 
 def _is_digit(codes: NDArray[np.uint8]) -> NDArray[np.bool_]:
@@ -102,41 +101,3 @@ def _is_digit(codes: NDArray[np.uint8]) -> NDArray[np.bool_]:
 
 def _find(data: bytes, byte: str) -> Places:
     return np.flatnonzero(np.frombuffer(data, np.uint8) == ord(byte))
-
-
-def _regular(records: Records, separator: str) -> bool:
-    """Whether every quote opens a field, closes one or is doubled."""
-    codes = np.frombuffer(records.data, np.uint8)
-    # Before the first byte, -1 finds the last, which is a line feed.
-    beside = (codes.take(records.quotes[::2] - 1), codes[1:].take(records.quotes[1::2]))
-    return not any(each.tobytes().translate(None, f'{separator}"\r\n'.encode()) for each in beside)
-
-
-def _requote(source: Source, records: Records, separator: str) -> bytes:
-    """Drop spaces around quoted fields, and quote fields such as `5" disk`. No line moves."""
-    end = re.escape(separator.encode()) + rb"\r\n"
-    space = b"" if separator == " " else b" *+"
-    field = re.compile(
-        rb'(?<![^%b])(?:%b(?:("(?:[^"]++|"")*+")%b(?=[%b])|("(?:[^"]++|"")*+\Z))|([^"%b]*+"[^%b]*+))'
-        % (end, space, space, end, end, end)
-    )
-
-    def mend(found: re.Match[bytes]) -> bytes:
-        bare = found[3]
-        if bare is None:
-            return found[1] or found[2]
-        if bare.lstrip().startswith(b'"') and bare.count(b'"') % 2:
-            line = records.first_line + records.data.count(b"\n", 0, found.start())
-            raise _unclosed(source, line, records.data[found.start() :])
-        return b'"' + bare.replace(b'"', b'""') + b'"'
-
-    return field.sub(mend, records.data)
-
-
-def _unclosed(source: Source, line: int, data: bytes) -> FileError:
-    text = shorten(data[:400].decode(errors="replace").splitlines()[0])
-    return source.error(
-        line,
-        f"the quote in {text!r} is not closed at the end of its field. Close it, or pass "
-        f"{option('quote', 'none')} if quotes are plain text in this file.",
-    )

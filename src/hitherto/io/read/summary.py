@@ -82,10 +82,10 @@ def _missing_codes(frame: pl.DataFrame) -> str:
             for code in _codes_in(_present(values).cast(pl.Float64)):
                 found.setdefault(f"{code:.15g}", []).append(values.name)
     lines = []
-    for code, names in found.items():
+    for shown, names in found.items():
         where = listing(names) if len(names) < 5 else count(len(names), "column")
-        remedy = option("missing", [code], names[0] if len(names) == 1 else None)
-        lines.append(f"{code} may mean missing in {where}. If so, pass {remedy}")
+        remedy = option("missing", [shown], names[0] if len(names) == 1 else None)
+        lines.append(f"{shown} may mean missing in {where}. If so, pass {remedy}")
     return "\n".join(lines)
 
 
