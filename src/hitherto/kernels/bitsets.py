@@ -7,7 +7,7 @@ on a later row than the one before.
 
 import numpy as np
 
-from hitherto.kernels.arrays import Array, Bytes, Codes, Ints
+from hitherto.kernels.arrays import Array, Codes, Ints
 from hitherto.kernels.jit import kernel_with
 
 MARGIN = 64
@@ -62,8 +62,8 @@ def find_chains(sets: Words, lone: Ints, cuts: Ints, offsets: Ints, n: int, foun
     and its tail in the second. So windows double, or grow by a row, 64 at a time.
 
     Chain 0 is empty, and no chain comes before a part of itself. `cuts[offsets[c] : offsets[c +
-    1]]` are the heads and tails of chain `c`, and `lone[c]` is its set if it has just one, else
-    -1. `found` comes empty, with a row to spare.
+    1]]` are the heads and tails of chain `c`, the whole first, and `lone[c]` is its set if it has
+    just one, else -1. `found` comes empty, with a row to spare.
     """
     spare = found[-1]
     for chain in range(len(lone)):
@@ -76,14 +76,16 @@ def find_chains(sets: Words, lone: Ints, cuts: Ints, offsets: Ints, n: int, foun
         doubling, digit = stage & 1, stage >> 1
         if not (doubling or (n >> digit) & 1):
             continue
+        width = n >> (digit + 1) if doubling else (n >> digit) - 1
         for chain in range(len(lone) - 1, 0, -1):
-            _clear(spare)
             for cut in range(offsets[chain], offsets[chain + 1]):
                 head, tail = cuts[cut, 0], cuts[cut, 1]
-                if doubling or lone[tail] >= 0:
-                    later = found[tail] if doubling else sets[lone[tail]]
-                    _add_shifted(spare, found[head], n >> (digit + 1) if doubling else 1, later)
-            _copy(spare, found[chain])
+                if doubling or lone[head] >= 0:
+                    earlier = found[head] if doubling else sets[lone[head]]
+                    if doubling and head == chain:
+                        _copy(earlier, spare)
+                        earlier = spare
+                    _add_shifted(found[chain], earlier, width, found[tail])
 
 
 @_inner
@@ -110,35 +112,34 @@ def _clear(out: Words) -> None:
 @_bare
 def pick_bits(found: Words, chains: Ints, bits: Ints, out: Words) -> None:
     """Bit `i` of `out[p]` becomes bit `bits[i]` of `found[chains[p]]`."""
-    for word in range(out.shape[1]):
-        block = bits[word << 6 : (word + 1) << 6]
-        strays = 0
-        for i in range(len(block)):
-            strays |= block[i] - block[0] - i
-        at, down = _u(block[0] >> 6), _u(block[0] & 63)
+    word = 0
+    while word < out.shape[1]:
+        # Mostly the bits run on, and whole words can be moved.
+        first, stop = word << 6, word
+        while stop < out.shape[1] and _run_on(
+            bits[stop << 6 : (stop + 1) << 6], bits[first] + (stop << 6) - first
+        ):
+            stop += 1
+        down = _u(bits[first] & 63)
         for p in range(len(chains)):
-            source = found[_u(chains[p])]
-            picked = (source[at] >> down) | (source[at + _u(1)] << _u(1) << (_u(63) - down))
-            if strays:
-                picked = _u(0)
+            source, picked = found[chains[p]], out[p, word:]
+            low, high = source[bits[first] >> 6 :], source[(bits[first] >> 6) + 1 :]
+            for i in range(stop - word):
+                picked[i] = (low[i] >> down) | (high[i] << _u(1) << (_u(63) - down))
+            if stop == word:
+                block, gathered = bits[first : first + 64], _u(0)
                 for i in range(len(block)):
-                    picked |= (source[_u(block[i] >> 6)] >> _u(block[i] & 63) & _u(1)) << _u(i)
-            out[p, word] = picked
+                    gathered |= (source[_u(block[i] >> 6)] >> _u(block[i] & 63) & _u(1)) << _u(i)
+                picked[0] = gathered
+        word = max(stop, word + 1)
 
 
-@_bare
-def spread_bits(packed: Bytes, n: int, out: Bytes, offset: int) -> None:
-    """Write the first `n` bits of each row as bytes of `out`, from `offset`."""
-    whole = n >> 3
-    for p in range(len(packed)):
-        source, flags = packed[p], out[p, offset : offset + n]
-        eights = flags[: whole << 3].view(np.uint64)
-        for i in range(whole):
-            # Copy the byte eight times, keep a different bit of each, and carry that to the top.
-            own = (_u(source[i]) * _u(0x0101010101010101)) & _u(0x8040201008040201)
-            eights[i] = (own + _u(0x7F7F7F7F7F7F7F7F)) >> _u(7) & _u(0x0101010101010101)
-        for i in range(whole << 3, n):
-            flags[i] = source[whole] >> (i & 7) & 1
+@_inner
+def _run_on(numbers: Ints, first: int) -> bool:
+    strays = 0
+    for i in range(len(numbers)):
+        strays |= numbers[i] - first - i
+    return strays == 0
 
 
 @_bare

@@ -5,32 +5,35 @@ from itertools import accumulate
 
 import numpy as np
 
+from hitherto.core.categories import Lookup
 from hitherto.core.past import Past
 from hitherto.core.reach import Window
 from hitherto.kernels import bitsets
-from hitherto.kernels.arrays import Codes, Ints, Mask
+from hitherto.kernels.arrays import Bytes, Codes, Ints, Mask
 from hitherto.kernels.bitsets import EVERY, MARGIN, Words
+from hitherto.kernels.threads import in_chunks
 
 # Items are numbered from 1, column by column.
 Group = tuple[int, ...]
 Pattern = tuple[Group, ...]
 
-_PART_POSITIONS = 1 << 15
+_PART_POSITIONS = 1 << 16
+_FLAGS_AT_ONCE = 1 << 24
 
 
 class Stretch:
     """Some rows' windows, and the items at the positions that they cover."""
 
     def __init__(
-        self, part: Past, window: Window, codes: Sequence[Codes], firsts: Sequence[int]
+        self, part: Past, window: Window, codes: Sequence[Codes | Lookup], firsts: Sequence[int]
     ) -> None:
         """`firsts` holds each column's first item, then the number after the last."""
-        starts, ends = window.bounds(part)
+        starts, ends = self.starts, self.ends = window.bounds(part)
         self.rows = window.rows
         self.full: Mask = ends - starts >= max(window.rows, 1)
         low, high = (int(starts.min()), int(ends.max())) if part.n else (0, 0)
-        # As numbers of bits.
-        self.starts, self.ends = starts + (MARGIN - low), ends + (MARGIN - low)
+        # A position plus this is the number of its bit.
+        self.shift = MARGIN - low
         self.items = np.zeros((firsts[-1], (high - low + 63) // 64 + 2), np.uint64)
         self.items[EVERY, 1:] = 2**64 - 1
         for place, column in enumerate(codes):
@@ -66,7 +69,7 @@ class Matcher:
         found = np.zeros((len(self._lone) + 1, sets.shape[1]), np.uint64)
         bitsets.find_chains(sets, self._lone, self._cuts, self._cut_offsets, stretch.rows, found)
         out = np.empty((len(self._wholes), (len(stretch.ends) + 63) // 64), np.uint64)
-        bitsets.pick_bits(found, self._wholes, stretch.ends - 1, out)
+        bitsets.pick_bits(found, self._wholes, stretch.ends + (stretch.shift - 1), out)
         return out
 
     def counts(self, stretch: Stretch) -> Codes:
@@ -75,7 +78,8 @@ class Matcher:
         work = np.empty((2, sets.shape[1] * 64 + 1), np.int64)
         out = np.empty((len(self._wholes), len(stretch.ends)), np.int32)
         chains = (self._links, self._link_offsets)
-        bitsets.count_endings(sets, *chains, stretch.starts, stretch.ends, work, out)
+        starts, ends = stretch.starts + stretch.shift, stretch.ends + stretch.shift
+        bitsets.count_endings(sets, *chains, starts, ends, work, out)
         return out
 
     def _derive(self, stretch: Stretch) -> Words:
@@ -103,7 +107,7 @@ class Matcher:
         if chain not in self._parts:
             cuts = [(self._part(chain[:at]), self._part(chain[at:])) for at in range(1, len(chain))]
             own = self._parts[chain] = len(self._parts)
-            self._cut_list.append([(0, own), *cuts, (own, 0)])
+            self._cut_list.append([(own, 0), *cuts])
         return self._parts[chain]
 
 
@@ -119,6 +123,15 @@ def as_words(flags: Mask) -> Words:
     packed = np.packbits(flags, axis=-1, bitorder="little")
     words.view(np.uint8)[..., : packed.shape[-1]] = packed
     return words
+
+
+def as_flags(words: Words, n: int) -> list[Bytes]:
+    """The first `n` bits of each row as bytes, a few rows to an array."""
+
+    def unpack(rows: slice) -> Bytes:
+        return np.unpackbits(words[rows].view(np.uint8), axis=1, count=n, bitorder="little")
+
+    return in_chunks(unpack, len(words), _FLAGS_AT_ONCE // max(n, 1) + 1)
 
 
 def _offsets(lists: Sequence[Sequence[object]]) -> Ints:

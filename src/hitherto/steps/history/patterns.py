@@ -8,7 +8,7 @@ import numpy as np
 
 from hitherto.core.binding import Bound, Context, Historic, Part, State, Training
 from hitherto.core.blocks import Block, Dense
-from hitherto.core.categories import recode
+from hitherto.core.categories import Lookup, recode_lazily
 from hitherto.core.columns import Column
 from hitherto.core.delay import Delay
 from hitherto.core.errors import ColumnError, PlanError, shorten, warn
@@ -18,9 +18,8 @@ from hitherto.core.reach import Window
 from hitherto.core.spans import parse_window
 from hitherto.core.step import Input, Step
 from hitherto.kernels.arrays import Array, Codes, Ints, Mask
-from hitherto.kernels.bitsets import spread_bits
 from hitherto.steps.history.apriori import mine
-from hitherto.steps.history.matcher import Matcher, Pattern, Stretch, as_words, part_size
+from hitherto.steps.history.matcher import Matcher, Pattern, Stretch, as_flags, as_words, part_size
 from hitherto.steps.history.options import check_count
 from hitherto.steps.levels import in_order, level_names, show_level, spell_level, tally_levels
 
@@ -121,18 +120,20 @@ class Patterns(Step):
 
         def compute(past: Past, columns: list[Column]) -> list[Block]:
             codes, full = items.encode(columns), np.empty(past.n, bool)
-            out = np.empty((len(patterns), past.n), np.int32 if counting else np.uint8)
+            length, dtype = (past.n, np.int32) if counting else ((past.n + 63) // 64, np.uint64)
+            out: Array = np.empty((len(patterns), length), dtype)
 
             def write(part: Past) -> None:
-                stretch, rows = items.stretch(part, codes), slice(part.start, part.start + part.n)
-                full[rows] = stretch.full
+                stretch, first, stop = items.stretch(part, codes), part.start, part.start + part.n
+                full[first:stop] = stretch.full
                 if counting:
-                    out[:, rows] = matcher.counts(stretch)
+                    out[:, first:stop] = matcher.counts(stretch)
                 else:
-                    spread_bits(matcher.flags(stretch).view(np.uint8), part.n, out, part.start)
+                    out[:, first // 64 : (stop + 63) // 64] = matcher.flags(stretch)
 
             past.in_parts(write, part_size(past, items.window))
-            return [_with_gaps(out, ~full)]
+            blocks = [out] if counting else as_flags(out, past.n)
+            return [_with_gaps(values, ~full) for values in blocks]
 
         return Historic(self._fields(context.fields, state), compute)
 
@@ -167,10 +168,12 @@ class _Items:
         ]
         self.count = self._firsts[-1] - 1
 
-    def encode(self, columns: Sequence[Column]) -> list[Codes]:
-        return [recode(c, numbers, -1) for c, numbers in zip(columns, self._numbers, strict=True)]
+    def encode(self, columns: Sequence[Column]) -> list[Codes | Lookup]:
+        return [
+            recode_lazily(c, numbers, -1) for c, numbers in zip(columns, self._numbers, strict=True)
+        ]
 
-    def stretch(self, part: Past, codes: Sequence[Codes]) -> Stretch:
+    def stretch(self, part: Past, codes: Sequence[Codes | Lookup]) -> Stretch:
         return Stretch(part, self.window, codes, self._firsts)
 
 
