@@ -33,11 +33,14 @@ class Extent:
         return length, sum(map(self._size, moves)) + sum(r.delay.strict for r in self.reaches)
 
     def is_rigid(self, past: Past) -> bool:
-        """Whether it lies the same number of rows back from every row."""
-        return not any(
-            any(span.is_clock for span in reach.spans) or (reach.delay and past.timeline.ties)
-            for reach in self.reaches
-        )
+        """Whether every row is asked for, and it lies equally far back from each."""
+        if past.given_positions is not None:
+            return False
+        spans = [span for reach in self.reaches for span in reach.spans]
+        if self.clock:
+            return not any(span.months or (span.days and past.clock.zone) for span in spans)
+        tied = past.timeline.ties and any(reach.delay for reach in self.reaches)
+        return not (tied or any(span.is_clock for span in spans))
 
     def positions(self, past: Past) -> tuple[Ints, Ints, Mask]:
         """Where each row's window starts and ends, and whether it is full."""

@@ -12,7 +12,7 @@ from hitherto.engine.extent import Extent, longest_extents
 from hitherto.engine.graph import Graph
 from hitherto.engine.rows import Rows, Subset
 from hitherto.kernels.arrays import Ints
-from hitherto.kernels.spacing import keep_apart
+from hitherto.kernels.spacing import keep_apart, keep_pace
 
 # 0.57 * 100 is 56.99999999999999, yet 57 rows in 100 are meant to pass.
 _ROUNDING = 1 + 1e-14
@@ -31,8 +31,8 @@ def thin(graph: Graph, rows: Rows, max_overlap: object) -> tuple[Rows, Ints]:
         warn("max_overlap keeps every row, since the plan has no window of limited length.")
         return rows, np.arange(rows.table.n)
     _, past, places = rows.lookback(extents[0].node)
-    if len(extents) == 1 and past.given_positions is None and extents[0].is_rigid(past):
-        kept = _at_a_stride(extents[0], past, share)
+    if len(extents) == 1 and past.n and extents[0].is_rigid(past):
+        kept = (_at_a_pace if extents[0].clock else _at_a_stride)(extents[0], past, share)
     else:
         kept = np.concatenate(past.in_parts(lambda part: _one_by_one(extents, part, share), None))
     if places is not None:
@@ -67,16 +67,14 @@ def _one_by_one(extents: list[Extent], part: Past, share: float) -> Ints:
         for arrays in zip(*measures, strict=True)
     )
     kept = np.empty(part.n, np.int64)
-    count = keep_apart(starts, ends, full.all(axis=0), part.splits, share, kept)
+    count = keep_apart(starts, ends, np.logical_and.reduce(full), part.splits, share, kept)
     return kept[:count] + part.start
 
 
 def _at_a_stride(extent: Extent, past: Past, share: float) -> Ints:
     """What `_one_by_one` would keep of a rigid window, without visiting the other rows."""
-    if not past.n:
-        return np.empty(0, np.int64)
     sizes = np.diff(past.offsets)
-    probe = past.offsets[1:][sizes.argmax(keepdims=True)] - 1
+    probe = past.offsets[[sizes.argmax() + 1]] - 1
     (start,), (end,), (full,) = extent.positions(past.pick(probe))
     if not full:
         return np.empty(0, np.int64)
@@ -85,6 +83,14 @@ def _at_a_stride(extent: Extent, past: Past, share: float) -> Ints:
     kept = ranges(np.zeros_like(counts), counts) * stride
     kept += (past.offsets[:-1] + lead).repeat(counts)
     return kept
+
+
+def _at_a_pace(extent: Extent, past: Past, share: float) -> Ints:
+    """Likewise in clock time, with one look at each row's time."""
+    ticks, kept = past.ticks, np.empty(past.n, np.int64)
+    (start,), (end,), _ = extent.ticks(past.pick(np.array([0])))
+    pace = end - start - int(share * (end - start))
+    return kept[: keep_pace(ticks, past.offsets, ticks[0] - start, pace, kept)]
 
 
 def _parse_share(value: object) -> float:

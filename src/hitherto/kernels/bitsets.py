@@ -160,7 +160,7 @@ def count_endings(
             words, members = sets[links[link]], 0
             for bit in range(size):
                 before[bit], after[_u(members)] = members, bit + 1
-                members += np.int64(words[_u(bit >> 6)] >> _u(bit & 63) & _u(1))
+                members += words[_u(bit >> 6)] >> _u(bit & 63) & _u(1) != 0
             before[size], after[members] = members, size
             if link + 1 < offsets[p + 1]:
                 for row in range(len(starts)):

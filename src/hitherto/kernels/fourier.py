@@ -25,6 +25,8 @@ from hitherto.kernels.lanes import (
     store,
 )
 
+# A range no wider than this counts as none, since dividing by it could overflow.
+FLAT = 1e-300
 # The bins that `_multiply` keeps in registers at once.
 _BINS_AT_ONCE = 4
 _LONGEST_MATRIX = 1024
@@ -90,7 +92,7 @@ def standardise(values: Floats, starts: Ints, windows: Floats, scales: Floats) -
             x = load(window, j * WIDTH)
             low, high, total = smaller(x, low), larger(x, high), total + x
         mean, scale = total / n, high - low
-        shrink = if_above(scale, 1e-300, 1.0 / scale, 0.0)
+        shrink = if_above(scale, FLAT, 1.0 / scale, 0.0)
         for j in range(n):
             store(window, j * WIDTH, (load(window, j * WIDTH) - mean) * shrink)
         store(scales, batch * WIDTH, scale)

@@ -28,7 +28,7 @@ _BITS = ir.VectorType(ir.IntType(64), WIDTH)
 
 class _LanesType(types.Type):
     def __init__(self) -> None:
-        super().__init__("Lanes")  # type: ignore[no-untyped-call]
+        super().__init__("Lanes")
 
 
 _LANES = _LanesType()
@@ -65,9 +65,8 @@ def _llvm(name: str) -> Callable[..., Any]:
     def emit(builder: Any, *vectors: Any) -> Any:
         kind = ir.FunctionType(_FLOATS, [_FLOATS] * len(vectors))
         full_name = f"llvm.{name}.v{WIDTH}f64"
-        return builder.call(
-            cgutils.get_or_insert_function(builder.module, kind, full_name), vectors
-        )  # type: ignore[no-untyped-call]
+        function = cgutils.get_or_insert_function(builder.module, kind, full_name)  # type: ignore[no-untyped-call]
+        return builder.call(function, vectors)
 
     return emit
 

@@ -22,3 +22,17 @@ def keep_apart(starts: Ints, ends: Ints, full: Mask, splits: Ints, share: float,
                 out[kept] = last = row
                 kept += 1
     return kept
+
+
+@kernel
+def keep_pace(ticks: Ints, offsets: Ints, lead: int, pace: int, out: Ints) -> int:
+    """Note each row that is `lead` after its group's first, and `pace` after the last one noted."""
+    kept = 0
+    for g in range(len(offsets) - 1):
+        own = ticks[offsets[g] : offsets[g + 1]]
+        due = own[0] + lead if len(own) else 0
+        for row in range(len(own)):
+            if own[row] >= due:
+                out[kept], due = offsets[g] + row, own[row] + pace
+                kept += 1
+    return kept

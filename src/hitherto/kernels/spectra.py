@@ -7,6 +7,7 @@ transform, and each later one by sliding the one before. Eight runs go side by s
 import numpy as np
 
 from hitherto.kernels.arrays import Floats, Ints, Mask
+from hitherto.kernels.fourier import FLAT
 from hitherto.kernels.jit import kernel_with
 from hitherto.kernels.lanes import (
     WIDTH,
@@ -111,7 +112,7 @@ def describe(
     for batch in range(len(spectra)):
         spectrum, first = spectra[batch], batch * WIDTH
         lanes = min(WIDTH, len(rows) - first)
-        scale, loudest = load(scales, first), spread(0.0)
+        scale, loudest = larger(load(scales, first), FLAT), spread(0.0)
         shrink = 1.0 / scale
         for step in range(lengths[first]):
             while lengths[first + lanes - 1] <= step:
@@ -129,6 +130,7 @@ def describe(
 
             loudest = larger(total, loudest)
             sound = if_above(total, loudest * min(n * _FAINT, 0.25), rivals, 0.0)
+            sound = if_above(FLAT, total + loudest, 1.0, sound)  # Flat from the start.
             for i in range(lanes if step else 0):
                 if lane(sound, i) != 1:
                     doubtful[rows[first + i] + step] = True
@@ -179,8 +181,8 @@ def _summarise(
     total: Lanes,
     top: Lanes,
     base: float,
-    centroid: bool,
-    entropy: bool,
+    centroid: np.bool_,
+    entropy: np.bool_,
     results: Floats,
 ) -> Lanes:
     """Peak, centroid and entropy. Gives the number of bins that nearly tie for the peak."""
@@ -211,7 +213,7 @@ def _measure(
     size: Lanes,
     width: float,
     bands: Ints,
-    amplitudes: bool,
+    amplitudes: np.bool_,
     results: Floats,
 ) -> None:
     """Powers and amplitudes. A tone of amplitude `size` has power 1, spread over `width` bins."""

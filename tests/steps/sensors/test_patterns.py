@@ -133,6 +133,12 @@ def test_too_many_patterns_names_a_support_that_fits(monkeypatch, limit):
     assert len(fit(advised).get_feature_names_out()) > 4
 
 
+def test_rare_candidates_do_not_count_towards_the_limit(monkeypatch):
+    monkeypatch.setattr(apriori, "MAX_PATTERNS", 4)
+    plan = ht.Plan([ht.Patterns("a", over=2, support=1e-6)])
+    assert plan.fit_transform(pl.DataFrame({"a": ["x", "y"] * 5})).width == 4
+
+
 def test_patterns_in_every_window_call_for_a_smaller_size(monkeypatch):
     monkeypatch.setattr(apriori, "MAX_PATTERNS", 10)
     table = pl.DataFrame({"a": ["x", "y"] * 20})

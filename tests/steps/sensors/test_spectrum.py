@@ -68,6 +68,13 @@ def test_a_flat_window_has_no_peak_and_no_power(value):
     assert found[-3:].rows() == [(None, None, None, 0, 0, 0, 0)] * 3
 
 
+@pytest.mark.parametrize("size", [1e-100, 1, 1e100])
+def test_a_signal_that_starts_flat_is_measured_once_it_moves(size):
+    x = np.append(np.zeros(20), np.random.default_rng(0).normal(size=20)) * size
+    found = features(x, 8, ALL, rate=8).to_numpy()
+    np.testing.assert_allclose(found[20:], reference(x[13:], 8, 8, None), rtol=1e-9)
+
+
 @pytest.mark.parametrize("n", [12, 31, 512])
 def test_the_lowest_of_tied_peaks_wins(n):
     impulse = np.where(np.arange(3 * n) == n + 3, 7.3, 0.1)

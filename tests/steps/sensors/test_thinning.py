@@ -58,6 +58,7 @@ def test_the_longest_window_decides(features, expected):
 def test_a_clock_window_overlaps_in_time_not_rows():
     table = seconds([0, 9, 10, 11, 12, 14, 15, 15, 40, 41])
     assert kept([mean("10s")], table, 0.5) == [10, 15, 40]
+    assert kept([mean("10s"), mean(1)], table, 0.5) == [10, 15, 40]
 
 
 def test_months_have_their_own_lengths():

@@ -59,8 +59,16 @@ class Analyser:
             batches = -(-len(firsts) // WIDTH)
             standardise(values, firsts, windows[:batches], scales)
             transform(windows[:batches], found)
-            runs = (firsts, rows[some], lengths[some], found[:batches], scales)
-            spectra.describe(values, *runs, *self._settings, work, out, doubtful, offset)
+            arguments = (
+                values,
+                firsts,
+                rows[some],
+                lengths[some],
+                found[:batches],
+                scales,
+                *self._settings,
+            )
+            spectra.describe(*arguments, work, out, doubtful, offset)
         return doubtful
 
 

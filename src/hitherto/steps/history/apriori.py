@@ -32,8 +32,9 @@ def mine(
         if not candidates:
             break
         found |= zip(candidates, measure(candidates), strict=True)
-        if len(found) > MAX_PATTERNS:
-            bar = max(bar, _just_above(sorted(found.values(), reverse=True)[MAX_PATTERNS]))
+        frequent = sorted((share for share in found.values() if share >= bar), reverse=True)
+        if len(frequent) > MAX_PATTERNS:
+            bar = _just_above(frequent[MAX_PATTERNS])
         while True:
             found = {pattern: share for pattern, share in found.items() if share >= bar}
             newest = {p: found[p] for p in candidates if p in found and grown < size}
