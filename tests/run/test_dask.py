@@ -78,6 +78,17 @@ def test_cutoffs_read_the_log():
     assert_agrees(plan, local, cutoffs[30:])
 
 
+def test_one_long_series_learns_exactly():
+    rng = np.random.default_rng(0)
+    nanos = rng.integers(19_000_000, 21_000_000, 400).cumsum()
+    frame = pd.DataFrame({"t": nanos.astype("M8[ns]"), "x": rng.normal(size=400)})
+    features = [ht.Spectrum("x", 16), ht.Patterns(ht.Bucket("x", [0]), over=3, support=0.3)]
+    plan = hitherto.dask.fit(ht.Plan(features, time="t"), spread(frame)[0])
+    local = ht.Plan(features, time="t").fit(frame)
+    assert plan.fitted.graph.states == local.fitted.graph.states
+    assert_agrees(plan, local, frame)
+
+
 def test_keys_meet_whatever_their_type_in_each_partition():
     parts = [
         pd.DataFrame({"shop": shops, "t": [t, t], "x": [1.0, 2.0]})
@@ -164,6 +175,7 @@ def test_a_worker_is_killed_midway(cluster, tmp_path):
         except FileExistsError:
             return part
         time.sleep(60)
+        raise AssertionError("This worker was not killed.")
 
     features = hitherto.dask.transform(plan, ddf)
     result = cluster.compute(features.map_partitions(hold, meta=features._meta))

@@ -6,13 +6,12 @@ from typing import Any
 
 import dask
 import dask.dataframe as dd
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 # A result that the cluster is yet to compute.
 Later = Any
-
-_BYTES = pd.ArrowDtype(pa.large_binary())
 
 
 def later(function: Any, *arguments: Any) -> Later:
@@ -29,9 +28,8 @@ def outbox(parcels: Iterable[tuple[int, object]]) -> pd.DataFrame:
     """Values with their addresses, as bytes: these need no types, and Dask knows their size."""
     packed = [(to, pickle.dumps(value, pickle.HIGHEST_PROTOCOL)) for to, value in parcels]
     addresses, contents = zip(*packed, strict=True) if packed else ((), ())
-    return pd.DataFrame(
-        {"to": pd.array(addresses, "int64"), "content": pd.array(list(contents), _BYTES)}
-    )
+    content = pd.arrays.ArrowExtensionArray(pa.array(contents, pa.large_binary()))
+    return pd.DataFrame({"to": np.array(addresses, np.int64), "content": content})
 
 
 def opened(inbox: pd.DataFrame) -> list[Any]:

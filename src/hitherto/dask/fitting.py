@@ -94,7 +94,7 @@ class _ClusterTraining:
     def map(self, tally: Callable[[Part], T]) -> list[T]:
         spread, node = self.spread, self.node
         if node.reaches and node not in spread.history.readers:
-            return _computed(spread.on_legs([node], partial(_tally_leg, tally)))
+            return _computed(spread.on_legs([node], partial(_tally_leg, tally), whole=True))
         return self._on_partitions([tally] * len(self.picks))
 
     def sample(self) -> list[Column]:
@@ -123,9 +123,10 @@ def _picked(rows: Ints, part: Part) -> list[Column]:
 
 def _witness(frame: pd.DataFrame) -> tuple[int, pd.DataFrame]:
     """The size, and rows that show each column's type, which Dask only guesses of objects."""
-    present = frame.notna().to_numpy()
-    rows = np.unique(np.append(present.argmax(axis=0), 0)) if len(frame) else []
-    return len(frame), frame.iloc[rows]
+    if not len(frame):
+        return 0, frame
+    firsts = frame.notna().to_numpy().argmax(axis=0)
+    return len(frame), frame.iloc[np.unique(np.append(firsts, 0))]
 
 
 def _choose(sizes: tuple[int, ...], count: int, seed: int) -> list[Ints]:

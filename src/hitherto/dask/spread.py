@@ -83,11 +83,16 @@ class Spread:
         self,
         lookers: Sequence[Node],
         work: Callable[[Shipment, tasks.Places, Leg, list[tasks.Parcel]], Any],
+        whole: bool = False,
     ) -> list[Later]:
-        """`work` on each share of the entities or, with no shared key, each stretch of time."""
+        """`work` on each share of the entities or, with no shared key, each stretch of time.
+
+        With `whole`, no entity is split, so there is then a single stretch.
+        """
         frames, sent, places = self.partitions.frames, self.sent, self.shipment.places(lookers)
-        keys, where = shared_keys(lookers), len(frames)
-        if not keys and self.shipment.graph.roles.time:
+        keys = shared_keys(lookers)
+        where = count = 1 if whole and not keys else len(frames)
+        if not keys and count > 1 and self.shipment.graph.roles.time:
             samples = [later(tasks.sample_times, sent, frame) for frame in frames]
             where = later(routing.cut_times, samples, self.earlier)
         outboxes = [
@@ -98,7 +103,7 @@ class Spread:
             outboxes.append(later(tasks.send_history, sent, places, self.earlier, where))
 
         blank, carry, results = shared(self.blank()), None, []
-        for inbox in exchange(outboxes, len(frames)):
+        for inbox in exchange(outboxes, count):
             results.append(later(tasks.on_leg, work, sent, places, inbox, carry, blank))
             if not keys:
                 carry = later(tasks.on_leg, tasks.carry_on, sent, places, inbox, carry, blank)

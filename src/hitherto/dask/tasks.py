@@ -145,7 +145,7 @@ def _send(shipment: Shipment, places: Places, whole: Parcel, where: Ints | int) 
     elif keys := shared_keys(lookers):
         addresses = routing.by_entity(graph, table, keys, where)
     else:  # With no time, the partitions are the stretches.
-        addresses = np.full(table.n, max(whole.partition, 0))
+        addresses = np.full(table.n, np.clip(whole.partition, 0, where - 1))
     return outbox((to, whole._replace(table=rows)) for to, rows in routing.split(table, addresses))
 
 

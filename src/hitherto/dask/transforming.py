@@ -59,7 +59,7 @@ def transform(plan: Plan, ddf: Any, *, history: Any = CARRIED) -> Any:
     results = spread.on_partitions(graph.outputs, [features] * len(partitions.frames))
     meta = features(shipment, partitions.empty, fitted.rows(blank, _without_rows(history)))
     open_ended = [f.name for f in graph.fields if f.kind == "category" and f.levels is None]
-    meta = clear_known_categories(meta, open_ended, index=False)  # type: ignore[no-untyped-call]
+    meta = clear_known_categories(meta, open_ended, index=False)
     with dask.config.set({"dataframe.convert-string": False}):
         return dd.from_delayed(results, meta, partitions.divisions, verify_meta=False)
 
