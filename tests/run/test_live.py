@@ -185,7 +185,7 @@ def test_zoned_times_and_nanoseconds():
     later = pd.Timestamp("2024-07-01 14:00", tz=berlin)
     assert live.features({"t": later})["x_lag_1h"] is None
     assert live.features({"t": later + pd.Timedelta(5, "ns")})["x_lag_1h"] == 2
-    with pytest.raises(ht.ColumnError, match="no time zone .* fitted on times in Europe/Berlin"):
+    with pytest.raises(ht.ColumnError, match=r"no time zone .* fitted on times in Europe/Berlin"):
         live.features({"t": dt.datetime(2024, 7, 1)})
 
 

@@ -55,7 +55,7 @@ def test_a_plan_comes_back_with_its_history(name, path):
 
 
 def test_a_log_is_saved_only_when_asked(path):
-    plan, log, cutoffs = churn()
+    plan, _, cutoffs = churn()
     plan.save(path, history=True)
     assert_frame_equal(ht.load(path).transform(cutoffs[30:]), plan.transform(cutoffs[30:]))
     plan.save(path)

@@ -107,7 +107,7 @@ class Features:
                 values += block.values.ravel().tolist()
             elif isinstance(block, Indicators) and block.weights is None and block.missing is None:
                 values += [0] * block.width
-                if (code := block.codes.item(0)) >= 0:
+                if (code := block.codes[:].item(0)) >= 0:
                     values[code - block.width] = 1
             elif isinstance(block, Wide):
                 values += block.dense().ravel().tolist()

@@ -9,7 +9,7 @@ import polars as pl
 
 from hitherto.core.table import Table
 from hitherto.core.timeline import timeline_of
-from hitherto.engine.fitted import CARRIED, History
+from hitherto.engine.fitted import CARRIED, Fitted, History
 from hitherto.engine.node import groupings_of
 from hitherto.engine.rows import Rows
 from hitherto.io.frames import Frame
@@ -36,24 +36,9 @@ def in_chunks(
     `counted` hears the number of rows, if a first pass finds it.
     """
     graph, dtype = plan.fitted.graph, np.dtype(plan.dtype).name
-    found, carry, keys, last_rows = History(), None, (), None
+    found, carry, last_rows = History(), None, None
     if graph.lookers:
-        if history is not None and history is not CARRIED:
-            history = read_history(graph, history)
-        # Which steps take the rows as cutoffs follows from the columns; to those, order is nothing.
-        tables = (read_input(graph, Frame(chunk)) for chunk in chunks)
-        first = next(tables)
-        found = plan.fitted.history(Rows(first.take(np.empty(0, np.int64))), history)
-        groupings = groupings_of(found.followers)
-        survey = Survey.of(graph, groupings, chain([first], tables))
-        counted(survey.rows)
-        found = plan.fitted.history(survey.ends, history)
-        carry = survey.preceding(graph, found)
-        if found.followers and (keys := shared_keys(found.followers)):
-            whole = any(len(by) == len(keys) for by in groupings)
-            last_rows = survey.last_rows(keys) if whole else None
-        del survey
-
+        found, carry, last_rows = _first_pass(plan.fitted, chunks, history, counted)
     start, waiting = 0, iter(chunks)
     log_rows = 0 if found.log is None else found.log.table.n
     for chunk in waiting:
@@ -68,7 +53,7 @@ def in_chunks(
         if leg is not None:
             carry = leg.carry(graph, found.followers)
             if last_rows is not None:
-                carry = _unfinished(carry, keys, last_rows)
+                carry = _unfinished(carry, shared_keys(found.followers), last_rows)
         del rows, leg, table, frame, chunk
         yield features
         del features
@@ -85,6 +70,26 @@ def resized(frames: Iterable[pl.DataFrame], size: int) -> Iterator[pl.DataFrame]
         elif not sent:
             yield frame
         sent = True
+
+
+def _first_pass(
+    fitted: Fitted, chunks: Iterable[pl.DataFrame], history: Any, counted: Callable[[int], object]
+) -> tuple[History, Table | None, Ints | None]:
+    """The history, the rows that the input follows, and where entities end, if that helps."""
+    graph = fitted.graph
+    if history is not None and history is not CARRIED:
+        history = read_history(graph, history)
+    tables = (read_input(graph, Frame(chunk)) for chunk in chunks)
+    first = next(tables)
+    # The columns alone say which steps take the rows as cutoffs, which may come in any order.
+    followers = fitted.history(Rows(first.take(np.empty(0, np.int64))), history).followers
+    groupings = groupings_of(followers)
+    survey = Survey.of(graph, groupings, chain([first], tables))
+    counted(survey.rows)
+    found, last_rows = fitted.history(survey.ends, history), None
+    if followers and (keys := shared_keys(followers)) and len(keys) in map(len, groupings):
+        last_rows = survey.last_rows(keys)
+    return found, survey.preceding(graph, found), last_rows
 
 
 def _at_least(rows: int, first: pl.DataFrame, waiting: Iterator[pl.DataFrame]) -> pl.DataFrame:

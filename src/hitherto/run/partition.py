@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from hitherto.core.categories import as_categories, compact
-from hitherto.core.columns import Categories, Text
+from hitherto.core.columns import Categories, Column, Text
 from hitherto.core.table import Table
 from hitherto.engine.node import Node, groupings_of
 from hitherto.engine.rows import Rows
@@ -46,7 +46,7 @@ def ends_of(rows: Rows, groupings: Sequence[Keys]) -> Table:
 
 def detached(table: Table) -> Table:
     """The same rows, holding on to none of the strings or levels of the table they came from."""
-    columns = {
+    columns: dict[str, Column] = {
         name: compact(as_categories(column)) if isinstance(column, Text | Categories) else column
         for name, column in table.columns.items()
     }

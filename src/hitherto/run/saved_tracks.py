@@ -6,7 +6,7 @@ from hitherto.engine.graph import Graph
 from hitherto.io.saved.document import Document, decode, encode, expect
 from hitherto.io.saved.tables import decode_indices, decode_table, encode_table
 from hitherto.run.store import Store
-from hitherto.run.track import Tracks
+from hitherto.run.track import Tracks, keys_of
 
 
 def encode_tracks(tracks: Tracks, store: Store, graph: Graph) -> Document:
@@ -27,7 +27,7 @@ def decode_tracks(saved: Document, store: Store, graph: Graph) -> Tracks:
     sizes = decode_indices(saved["sizes"], 1, table.n + 1)
     settled = decode_indices(saved["settled"], 0, table.n + 1)
     values = [expect(decode(saved["keys"][name]), list) for name in store.keys]
-    keys = list(zip(*values, strict=True)) if values else [()] * len(sizes)
+    keys = keys_of(values, len(sizes))
     if (
         saved["steps"] != [repr(node.step) for node in store.lookers]
         or table.columns.keys() != store.blank.table.columns.keys()

@@ -20,7 +20,7 @@ from hitherto.engine.rows import Lookback, Rows, Subset
 from hitherto.kernels.arrays import Ints
 from hitherto.run.cells import describe_row, plain, plain_values
 from hitherto.run.partition import numbered, numbers_of, shared_keys
-from hitherto.run.track import Key, Sorted, Track, Tracks, in_one_unit
+from hitherto.run.track import Key, Sorted, Track, Tracks, in_one_unit, keys_of
 from hitherto.run.trimming import trimmed
 
 _ONE_ROW = np.array([0, 1])
@@ -67,7 +67,7 @@ class Store:
         offsets = timeline.offsets
         firsts = timeline.rows_at(offsets[:-1])
         values = [plain_values(take(history.columns[name], firsts)) for name in self.keys]
-        keys = list(zip(*values, strict=True)) if values else [()] * len(firsts)
+        keys = keys_of(values, len(firsts))
         table = history.select(self.blank.table.columns)
         table.seeds = {key: seeds for key, seeds in table.seeds.items() if key in self.folding}
         table = table.take(timeline.rows_at(np.arange(offsets[-1])))

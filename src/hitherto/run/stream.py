@@ -19,7 +19,7 @@ from hitherto.run.chunks import in_chunks, resized
 from hitherto.run.source import Source, Spool
 
 # The values in a chunk's input and output together.
-CHUNK_CELLS = 8_000_000
+CHUNK_CELLS = 16_000_000
 
 
 def stream(
@@ -90,6 +90,7 @@ def stream_source(
             return write_table(plan.table(head[0], history=history), sink)
 
         chunks: Iterable[pl.DataFrame] = chain(head, frames)
+        del head, frames
         if graph.lookers and source.is_parquet:
             chunks = _Again(lambda: resized(source.batches(), size))
         elif graph.lookers:
@@ -105,7 +106,9 @@ def stream_source(
             bar.reset(rows)
 
         try:
-            return write_table(in_chunks(plan, _Again(tracked), history, counted), sink)
+            tables = in_chunks(plan, _Again(tracked), history, counted)
+            # The Parquet writer queues several frames, whatever their size.
+            return write_table(resized(tables, max(size // 8, 1024)), sink)
         except OSError as error:  # The spool lies beside the sink.
             raise FileError(
                 f"Cannot write {sink}: {error.strerror or error}. Nothing was changed."

@@ -13,7 +13,7 @@ from hitherto.engine.graph import Graph
 from hitherto.engine.joining import join
 from hitherto.engine.node import groupings_of, sources_of
 from hitherto.engine.rows import Rows
-from hitherto.kernels.arrays import Ints
+from hitherto.kernels.arrays import Array, Ints
 from hitherto.run.cells import describe_row, plain
 from hitherto.run.partition import ROW, Keys, detached, ends_of, numbered, numbers_of
 
@@ -78,7 +78,7 @@ class Survey:
         return numbered(earlier, -earlier.n)
 
 
-def _step_back(rows: Rows, by: Keys, stages: Ints) -> tuple[int, int] | None:
+def _step_back(rows: Rows, by: Keys, stages: Array) -> tuple[int, int] | None:
     """An entity's row, and its next in time, though that comes at an earlier stage."""
     timeline = rows.timeline(by)
     order = timeline.rows_at(np.arange(timeline.offsets[-1]))

@@ -99,6 +99,10 @@ class Sorted(Rows):
         return self.line
 
 
+def keys_of(columns: list[list[object]], n: int) -> list[Key]:
+    return list(zip(*columns, strict=True)) if columns else [()] * n
+
+
 def in_one_unit(first: Times, second: Times) -> tuple[Times, Times]:
     unit = min(first.unit, second.unit)
     return first.in_unit(unit), second.in_unit(unit)
