@@ -23,10 +23,11 @@ BATCH = 16
 
 # Knuth's MMIX generator, of which only the top bits are used.
 _MULTIPLIER, _INCREMENT = np.uint64(6364136223846793005), np.uint64(1442695040888963407)
+_MARGIN = 32
+_SECOND = np.uint64(BATCH)
 
 _WHOLE = ir.IntType(32)
 _WHOLES, _REALS = ir.VectorType(_WHOLE, LANES), ir.VectorType(ir.FloatType(), LANES)
-_ZEROS = _REALS([0.0] * LANES)
 _llvm: Any = cgutils
 
 
@@ -34,10 +35,6 @@ def _repeated(builder: Any, value: Any) -> Any:
     empty = ir.VectorType(value.type, LANES)(None)
     first = builder.insert_element(empty, value, _WHOLE(0))
     return builder.shuffle_vector(first, empty, _WHOLES(None))
-
-
-def _shifted(builder: Any, vector: Any, step: int) -> Any:
-    return builder.shuffle_vector(_ZEROS, vector, _WHOLES([*range(LANES - step, 2 * LANES - step)]))
 
 
 def _emit_draw(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -72,11 +69,14 @@ def _emit_draw(context: Any, builder: Any, signature: Any, values: Any) -> Any:
             weights = builder.fmul(weights, builder.fadd(builder.sitofp(counts, _REALS), prior))
         builder.store(add_to(total, builder.fadd, weights), builder.gep(running, [at]))
 
-    sums = builder.load(total)
+    # Given constant zeros, LLVM shifts with an instruction that makes each token wait for the last.
+    zeros = builder.fmul(alpha, _REALS([0.0] * LANES))
+    sums = columns = builder.load(total)
     for step in (1, 2, 4, 8):
-        sums = builder.fadd(sums, _shifted(builder, sums, step))
+        earlier = _WHOLES([*range(LANES - step, 2 * LANES - step)])
+        sums = builder.fadd(sums, builder.shuffle_vector(zeros, sums, earlier))
     whole = builder.shuffle_vector(sums, sums, _WHOLES([LANES - 1] * LANES))
-    left = builder.fsub(builder.fmul(uniform, whole), _shifted(builder, sums, 1))
+    left = builder.fsub(builder.fmul(uniform, whole), builder.fsub(sums, columns))
     count = _llvm.alloca_once_value(builder, _WHOLE(0))
     with _llvm.for_range(builder, index(width // LANES)) as (at, _):
         passed = builder.fcmp_ordered("<=", builder.load(builder.gep(running, [at])), left)
@@ -130,9 +130,15 @@ def resampler(width: int) -> Callable[..., Ints]:
         `seeds` holds `BATCH` random numbers.
         """
         all_beta, one = beta * np.float32(len(in_word)), np.float32(1)
-        change, scales = np.zeros(len(sizes), np.int64), np.zeros((2, width), np.float32)
-        uniforms, moves = np.zeros(BATCH, np.float32), np.zeros((2, BATCH), np.int64)
-        states = seeds.copy()  # Or threads would write to one line of the cache.
+        # Whatever is written often has a margin, lest it share a line of the cache with what
+        # another thread uses.
+        wholes = np.zeros(width + 3 * BATCH + 2 * _MARGIN, np.int64)[_MARGIN:]
+        reals = np.zeros(2 * width + BATCH + 2 * _MARGIN, np.float32)[_MARGIN:]
+        change, moves = wholes[: len(sizes)], wholes[width:]
+        states = wholes[width + 2 * BATCH :].view(np.uint64)
+        scales, uniforms = reals[: 2 * width], reals[2 * width :]
+        for lane in range(BATCH):
+            states[lane] = seeds[lane]
         # A stretch holds too few of the tokens to change the sizes much. A small corpus goes
         # token by token.
         batch = max(min(len(topics) >> 10, BATCH), 1)
@@ -140,8 +146,8 @@ def resampler(width: int) -> Callable[..., Ints]:
         for begin in range(0, len(topics), stretch):
             for topic in range(len(sizes)):
                 size = sizes[topic] + change[topic]
-                scales[0, topic] = one / (np.float32(size) + all_beta)
-                scales[1, topic] = one / (np.float32(max(size - 1, 0)) + all_beta)
+                scales[topic] = one / (np.float32(size) + all_beta)
+                scales[width + topic] = one / (np.float32(max(size - 1, 0)) + all_beta)
             for first in range(begin, min(begin + stretch, len(topics)), batch):
                 for lane in range(BATCH):
                     states[lane] = states[lane] * _MULTIPLIER + _INCREMENT
@@ -156,10 +162,10 @@ def resampler(width: int) -> Callable[..., Ints]:
                             in_text, in_word, scales, width, text, word, old, alpha, beta, uniform
                         )
                     ]
-                    moves[0, moved], moves[1, moved] = at, new
+                    moves[moved], moves[_SECOND + moved] = at, new
                     moved += np.uint64(new != old)
                 for move in range(moved):
-                    at, to = np.uint64(moves[0, move]), np.uint64(moves[1, move])
+                    at, to = np.uint64(moves[move]), np.uint64(moves[_SECOND + move])
                     row, term, away = (
                         np.uint32(texts[at]),
                         np.uint32(words[at]),

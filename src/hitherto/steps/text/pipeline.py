@@ -80,7 +80,7 @@ class Pipeline:
             # A stemmer serves one thread, and its cache is no use on distinct words.
             stem = Stemmer.Stemmer(self.language, 0).stemWord
             words = lines.split(b"\n")
-            lines = b"\n".join([len(w) <= _LONGEST_STEMMED and stem(w) or w for w in words])
+            lines = b"\n".join([(len(w) <= _LONGEST_STEMMED and stem(w)) or w for w in words])
         stems, numbers = Lexicon.of(lines)
         numbers[stopped] = -1
         return stems, numbers

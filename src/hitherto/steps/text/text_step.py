@@ -1,6 +1,7 @@
 """What the text steps have in common: their options, their vocabulary and their columns' names."""
 
 import dataclasses
+import gc
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from itertools import chain, repeat
@@ -104,7 +105,13 @@ class TextStep(Step):
 
 def _many_fields(names: list[str], kind: Kind, notes: Iterable[object]) -> list[Field]:
     """Filled in one attribute at a time, which takes a quarter as long as calling `Field`."""
-    fields: list[Field] = list(map(object.__new__, repeat(Field, len(names))))
+    collecting = gc.isenabled()
+    gc.disable()  # So many new objects would have it search the whole heap, several times over.
+    try:
+        fields: list[Field] = list(map(object.__new__, repeat(Field, len(names))))
+    finally:
+        if collecting:
+            gc.enable()
     given = {"name": names, "kind": repeat(kind), "note": notes}
     for slot in dataclasses.fields(Field):
         values = given.get(slot.name, repeat(slot.default))

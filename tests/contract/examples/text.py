@@ -1,0 +1,11 @@
+import hitherto as ht
+
+EXAMPLES = [
+    ht.Words("note"),
+    ht.Words("note", ngrams=2, binary=True, max_terms=15, stop_words=["sun"]),
+    ht.TfIdf("note", min_docs=2),
+    ht.TfIdf(ht.Lag("note", [1, 2]), idf="log", norm="l1", max_terms=4),
+    ht.Topics("note", 3, sweeps=20),
+    ht.Rolling(ht.Topics("note", 2, sweeps=10), "mean", over="6h"),
+    ht.Rolling(ht.Words("colour"), "sum", over=3),
+]
