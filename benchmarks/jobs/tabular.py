@@ -70,6 +70,7 @@ def crossed(table):
 
 GAPS = [f"{name}_gaps" for name in NUMBERS]
 whole, gaps = pl.col(NUMBERS), pl.col(GAPS)
+# Faster than bin_quantiles, though it gives ranks and not categories.
 low, middle, high = (whole >= whole.quantile(share, "linear") for share in (0.25, 0.5, 0.75))
 a, b, c = map(pl.col, NUMBERS)
 STEPS = {
@@ -79,7 +80,10 @@ STEPS = {
     "Fill, mean": ([ht.Fill(*GAPS)], gaps.fill_null(strategy="mean")),
     "Fill, median": ([ht.Fill(*GAPS, how="median")], gaps.fill_null(gaps.median())),
     "Fill, last": ([ht.Fill(*GAPS, how="last")], gaps.forward_fill()),
-    "Bucket, edges": ([ht.Bucket(NUMBERS, EDGES)], whole.cut(EDGES, left_closed=True)),
+    "Bucket, edges": (
+        [ht.Bucket(NUMBERS, EDGES)],
+        whole.bin_intervals(EDGES, labels=list("abcdef")),
+    ),
     "Bucket, quantiles": ([ht.Bucket(NUMBERS, quantiles=4)], low.cast(pl.UInt8) + middle + high),
     "Present": ([ht.Present(GAPS)], gaps.is_not_nan().fill_null(False).cast(pl.UInt8)),
     "IsIn": ([ht.IsIn("review", REVIEWS[2:])], pl.col("review").is_in(REVIEWS[2:]).cast(pl.UInt8)),
