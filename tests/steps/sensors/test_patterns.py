@@ -146,6 +146,12 @@ def test_patterns_in_every_window_call_for_a_smaller_size(monkeypatch):
         ht.Plan([ht.Patterns("a", over=20, support=0.5, size=9)]).fit(table)
 
 
+def test_an_output_too_large_for_memory_is_refused(monkeypatch):
+    monkeypatch.setattr("hitherto.steps.history.patterns.MAX_DENSE_BYTES", 100)
+    with pytest.raises(ht.PlanError, match="patterns for 60 rows would pass the limit"):
+        ht.Plan([ht.Patterns("a", over=5, support=0.1)]).fit_transform(events(0))
+
+
 def test_nothing_frequent_warns(flavour):
     plan = ht.Plan(["who", ht.Patterns("b", over=2, support=1)])
     with pytest.warns(ht.HithertoWarning, match="gives no columns"):

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from hitherto.core.binding import Bound, Context, Historic, Part, State, Training
-from hitherto.core.blocks import Block, Dense
+from hitherto.core.blocks import MAX_DENSE_BYTES, Block, Dense
 from hitherto.core.categories import Lookup, recode_lazily
 from hitherto.core.columns import Column
 from hitherto.core.delay import Delay
@@ -119,6 +119,12 @@ class Patterns(Step):
         counting = self.give == "count"
 
         def compute(past: Past, columns: list[Column]) -> list[Block]:
+            if len(patterns) * past.n * (4 if counting else 1) > MAX_DENSE_BYTES:
+                raise PlanError(
+                    f"{len(patterns):,} patterns for {past.n:,} rows would pass the limit of "
+                    f"{MAX_DENSE_BYTES >> 30} GiB. Raise support=, or keep fewer rows with "
+                    "table(max_overlap=)."
+                )
             codes, full = items.encode(columns), np.empty(past.n, bool)
             length, dtype = (past.n, np.int32) if counting else ((past.n + 63) // 64, np.uint64)
             out: Array = np.empty((len(patterns), length), dtype)
