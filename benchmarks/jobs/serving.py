@@ -1,5 +1,6 @@
-"""One live row. Run as a script for the latencies at 100,000 entities."""
+"""One live row. For the latencies at 100,000 entities: `python -m benchmarks.jobs.serving`."""
 
+import datetime as dt
 import time
 
 import numpy as np
@@ -9,6 +10,7 @@ import hitherto as ht
 from benchmarks.harness import Race, job, same_numbers
 
 HOURS = 200
+START = dt.datetime(2024, 3, 1)
 
 
 def readings(entities, hours):
@@ -16,7 +18,7 @@ def readings(entities, hours):
     rng, n = np.random.default_rng(0), entities * hours
     return pl.DataFrame(
         {
-            "time": np.datetime64("2024-03-01", "us")
+            "time": np.datetime64(START, "us")
             + np.arange(hours).repeat(entities) * np.timedelta64(1, "h"),
             "meter": np.tile(np.arange(entities), hours),
             "tariff": pl.Series(["day", "flat", "night", "peak"]).gather(rng.integers(0, 4, n)),
@@ -79,21 +81,25 @@ def live_row():
 
 
 def latencies(entities=100_000, calls=20_000):
-    """Each entity has a full week of history. The calls go to entities at random."""
-    table = readings(entities, 170)
-    live = ht.Live(plan().fit(table[:-entities]))
-    rows = table[-entities:].sample(calls, seed=0, shuffle=True).to_dicts()
+    """Each entity has a week of history. Half the calls go to any, and half to a few busy ones,
+    whose rows pile up and are trimmed."""
+    table, rng = readings(entities, 170), np.random.default_rng(0)
+    live = ht.Live(plan().fit(table))
+    clocks, rows = np.full(entities, 170), table[:calls].to_dicts()
     del table
-    live.features(rows[0])
-    print("| Call | Median, µs | 99th percentile, µs |\n|---|--:|--:|")
-    for call in (live.features, live.observe):
-        seconds = []
-        for row in rows:
+    seconds = {live.features: [], live.observe: []}
+    for row in rows:
+        meter = int(rng.integers(rng.choice([10, entities])))
+        row |= {"meter": meter, "time": START + dt.timedelta(hours=int(clocks[meter]))}
+        clocks[meter] += 1
+        for call, taken in seconds.items():
             start = time.perf_counter()
             call(row)
-            seconds.append(time.perf_counter() - start)
-        median, slow = np.percentile(seconds, [50, 99]) * 1e6
-        print(f"| `{call.__name__}` | {median:.0f} | {slow:.0f} |")
+            taken.append(time.perf_counter() - start)
+    print("| Call | Median, µs | 99th percentile, µs | 99.9th, µs |\n|---|--:|--:|--:|")
+    for call, taken in seconds.items():
+        figures = " | ".join(f"{s * 1e6:.0f}" for s in np.percentile(taken, [50, 99, 99.9]))
+        print(f"| `{call.__name__}` | {figures} |")
 
 
 if __name__ == "__main__":
