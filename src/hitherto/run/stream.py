@@ -78,41 +78,45 @@ def stream_source(
         chunk_rows = max(CHUNK_CELLS // (len(graph.fields) + len(graph.sources) + 8), 64)
     if isinstance(chunk_rows, bool) or not isinstance(chunk_rows, int) or chunk_rows < 1:
         raise PlanError(f"chunk_rows= takes a count from 1, not {shorten(repr(chunk_rows))}.")
-    size = chunk_rows
+    hidden = None if progress is None else not progress
+    try:
+        with tqdm(
+            desc="Reading", unit=" rows", unit_scale=True, leave=False, disable=hidden
+        ) as bar:
+            return _write(plan, source, sink, history, chunk_rows, bar)
+    except OSError as error:  # From the spool, which lies beside the sink.
+        reason = error.strerror or error
+        raise FileError(f"Cannot write {sink}: {reason}. Nothing was changed.") from error
+
+
+def _write(
+    plan: Plan, source: Source, sink: str | PathLike[str], history: Any, size: int, bar: Any
+) -> int:
+    frames = resized(source.batches(), size)
+    head = list(islice(frames, 2))
+    if len(head) == 1:
+        return write_table(plan.table(head[0], history=history), sink)
+    chunks: Iterable[pl.DataFrame] = chain(head, frames)
+    del head, frames
+
+    def tracked() -> Iterator[pl.DataFrame]:
+        for chunk in chunks:
+            bar.update(chunk.height)
+            yield chunk
+
+    def counted(rows: int) -> None:
+        bar.set_description("Writing")
+        bar.reset(rows)
 
     with ExitStack() as stack:
-        hidden = None if progress is None else not progress
-        bar = tqdm(desc="Reading", unit=" rows", unit_scale=True, leave=False, disable=hidden)
-        stack.enter_context(bar)
-        frames = resized(source.batches(), size)
-        head = list(islice(frames, 2))
-        if len(head) == 1:
-            return write_table(plan.table(head[0], history=history), sink)
-
-        chunks: Iterable[pl.DataFrame] = chain(head, frames)
-        del head, frames
-        if graph.lookers and source.is_parquet:
+        # Only a plan with history steps goes through its input twice.
+        if plan.fitted.graph.lookers and source.is_parquet:
             chunks = _Again(lambda: resized(source.batches(), size))
-        elif graph.lookers:
-            chunks = stack.enter_context(closing(Spool(iter(chunks), target.parent)))
-
-        def tracked() -> Iterator[pl.DataFrame]:
-            for chunk in chunks:
-                bar.update(chunk.height)
-                yield chunk
-
-        def counted(rows: int) -> None:
-            bar.set_description("Writing")
-            bar.reset(rows)
-
-        try:
-            tables = in_chunks(plan, _Again(tracked), history, counted)
-            # The Parquet writer queues several frames, whatever their size.
-            return write_table(resized(tables, max(size // 8, 1024)), sink)
-        except OSError as error:  # The spool lies beside the sink.
-            raise FileError(
-                f"Cannot write {sink}: {error.strerror or error}. Nothing was changed."
-            ) from error
+        elif plan.fitted.graph.lookers:
+            chunks = stack.enter_context(closing(Spool(iter(chunks), check_target(sink).parent)))
+        tables = in_chunks(plan, _Again(tracked), history, counted)
+        # The Parquet writer queues several frames, whatever their size.
+        return write_table(resized(tables, max(size // 8, 1024)), sink)
 
 
 @dataclass
