@@ -10,6 +10,7 @@ import typer
 from hitherto.cli.apply import apply
 from hitherto.cli.build import build
 from hitherto.cli.inspect import inspect
+from hitherto.cli.suggest import suggest
 from hitherto.core.errors import HithertoError, HithertoWarning
 
 app = typer.Typer(
@@ -21,6 +22,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 app.command()(inspect)
+app.command()(suggest)
 app.command()(build)
 app.command()(apply)
 

@@ -1,0 +1,172 @@
+"""Finds a table's time column, its entities and its sampling step."""
+
+import re
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+import polars as pl
+
+from hitherto.core.categories import group_codes
+from hitherto.core.columns import Column, as_numbers, as_text, is_missing
+from hitherto.core.errors import ColumnError
+from hitherto.core.fields import NUMERIC, Field, Kind
+from hitherto.core.spans import DAY, SECOND, Span
+from hitherto.core.timeline import Timeline
+from hitherto.core.times import NO_TIME, Times
+from hitherto.io.plan_time import plan_time
+from hitherto.kernels.arrays import Array, Ints
+
+Columns = dict[str, tuple[Field, Column]]
+
+MONTH = Span(months=1).usual_nanos
+_HOURS = {"h", "hr", "hour", "hours", "time", "hora", "heure", "stunde", "uhrzeit"}
+_COUNTERS = {"t", "time", "timestamp", "ts", "date", "day", "week", "period", "step", "year"}
+_PARTS = [{"year", "yr"}, {"month", "mnth", "mo"}, {"day"}, {"hour", "hr"}]
+# Up to this share of rows may repeat a time, as at a clock change, in what is still one series.
+FEW_TIES = 0.02
+
+
+def words_of(name: str) -> set[str]:
+    """`"storeID"` has the words `store` and `id`."""
+    return {word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+", name)}
+
+
+def find_time(columns: Columns) -> tuple[str, ...]:
+    """The columns that most probably say when each row happened, or none."""
+    stamps = {name: time for name, part in columns.items() if (time := _as_time(*part))}
+    if stamps:
+        name = min(stamps, key=lambda name: _unfitness(stamps[name]))
+        time = stamps[name]
+        whole_days = not (time.local()[time.ticks != NO_TIME] % time.per_day).any()
+        hours = [own for own, part in columns.items() if whole_days and _holds_hours(*part)]
+        return (name, *hours[:1])
+    numbers = [name for name, (field, _) in columns.items() if field.kind in NUMERIC]
+    parts: list[str] = []
+    for spellings in _PARTS:
+        named = [name for name in numbers if name.strip().lower() in spellings]
+        if not named or not _is_time([columns[name] for name in (*parts, named[0])]):
+            break
+        parts.append(named[0])
+    if len(parts) > 1:
+        return tuple(parts)
+    for name in numbers:
+        if name.strip().lower() in _COUNTERS and _is_time([columns[name]]):
+            steps = np.diff(as_numbers(columns[name][1]))
+            # A day of the month or a duration falls back often; a counter, once an entity.
+            if np.mean(steps >= 0) > 0.98 and np.count_nonzero(steps) >= 20:
+                return (name,)
+    return ()
+
+
+def find_entities(columns: Columns, ticks: Ints) -> tuple[str, ...]:
+    """One or two columns within which times do not repeat, and whose series are long."""
+    times, codes = np.unique(ticks, return_inverse=True)
+    keys: dict[str, Array] = {}
+    for name, (field, column) in columns.items():
+        if field.kind in NUMERIC and np.nan_to_num(as_numbers(column) % 1).any():
+            continue
+        own = group_codes([column])[0]
+        if 1 < len(np.unique(own)) <= len(ticks) / 4:
+            keys[name] = own
+    simplest = sorted(keys, key=lambda name: len(np.unique(keys[name])))
+    for names in [*combinations(simplest, 1), *combinations(simplest[:8], 2)]:
+        entity = group_codes([keys[name] for name in names])[0].astype(np.int64)
+        count, cells = len(np.unique(entity)), len(np.unique(entity * len(times) + codes))
+        # In a sparse grid any column would do, by chance.
+        if cells >= (1 - FEW_TIES) * len(ticks) >= max(0.2 * count * len(times), 4 * count):
+            return names
+    return ()
+
+
+@dataclass(frozen=True)
+class Pace:
+    """How far apart an entity's rows are. Lengths of history are counted in such steps."""
+
+    # The usual step: in nanoseconds, or 0 where history is counted in rows.
+    nanos: int
+    # Whether rows lie on a grid of that step, so that lags find them.
+    is_regular: bool
+    # The share of rows that repeat their entity's previous time.
+    ties: float
+    # The steps that a typical entity's rows span.
+    length: float
+
+    @classmethod
+    def of(cls, timeline: Timeline, in_rows: bool) -> "Pace":
+        sizes = np.diff(timeline.offsets)
+        rows = float(np.median(sizes.repeat(sizes)))
+        if (time := timeline.time) is None:
+            return cls(0, True, 0, rows)
+        gaps = np.delete(np.diff(time.ticks), timeline.offsets[1:-1] - 1)
+        ties = float(np.mean(gaps == 0)) if len(gaps) else 0.0
+        if in_rows or not time.unit or not gaps.any():
+            return cls(0, ties <= FEW_TIES, ties, rows)
+        gaps = np.sort(gaps[gaps > 0]).astype(np.float64) * time.unit
+        step = int(gaps[len(gaps) // 2])
+        if step > 27 * DAY and abs(step / MONTH - (months := round(step / MONTH))) < 0.1 * months:
+            step, on_grid = months * MONTH, np.abs(gaps / (months * MONTH) - 1) < 0.1
+        else:
+            step = max(round(step, -6), SECOND // 1000)
+            on_grid = gaps == step
+        is_regular = bool(on_grid.mean() > 0.6) and ties <= FEW_TIES
+        if not is_regular:
+            units = (DAY, DAY // 24, 60 * SECOND, SECOND, SECOND // 1000)
+            step = next(round(step / unit) * unit for unit in units if step >= unit)
+        spans = time.ticks[timeline.offsets[1:] - 1] - time.ticks[timeline.offsets[:-1]]
+        return cls(step, is_regular, ties, float(np.median(spans.repeat(sizes))) * time.unit / step)
+
+    def span(self, steps: float) -> int | str:
+        """So many steps, as a plan writes them."""
+        count = max(round(steps), 1)
+        if not self.nanos:
+            return count
+        if self.nanos % MONTH == 0:
+            return str(Span(months=count * self.nanos // MONTH))
+        return spell_nanos(count * self.nanos)
+
+    def steps_to_cover(self, horizon: Span) -> int:
+        """The shortest lag that the horizon allows."""
+        if not self.nanos:
+            return max(horizon.rows, 1)
+        return max(-(-horizon.usual_nanos // self.nanos), 1)
+
+
+def spell_nanos(nanos: int) -> str:
+    return str(Span(days=nanos // DAY, nanos=nanos % DAY))
+
+
+def _as_time(field: Field, column: Column) -> Times | None:
+    if field.kind in NUMERIC or is_missing(column).mean() > 0.5:
+        return None
+    if field.sort == "text" and not as_text(column).drop_nulls()[0][:4].isdigit():
+        return None
+    try:
+        return plan_time([(field, column)])[1]
+    except ColumnError:
+        return None
+
+
+def _unfitness(time: Times) -> tuple[float, bool]:
+    """The time is seldom missing, and rows tend to come in its order. Else it stands first."""
+    present = time.ticks != NO_TIME
+    steps = np.diff(time.ticks[present])
+    in_order = steps.any() and max(np.mean(steps >= 0), np.mean(steps <= 0)) > 0.9
+    return round(1 - present.mean(), 2) + (not steps.any()), not in_order
+
+
+def _holds_hours(field: Field, column: Column) -> bool:
+    if field.kind not in NUMERIC or is_missing(column).mean() > 0.5:
+        return False
+    hours = pl.Series(as_numbers(column), nan_to_null=True).drop_nulls().unique().to_numpy()
+    # "hours_worked" and "wait_time" are no times of day.
+    is_named = bool(words := words_of(field.name) - {"of", "day"}) and words <= _HOURS
+    return is_named and len(hours) > 1 and 0 <= hours.min() and hours.max() <= 24
+
+
+def _is_time(parts: list[tuple[Field, Column]]) -> bool:
+    try:
+        plan_time(parts)
+    except ColumnError:
+        return False
+    return True

@@ -1,0 +1,41 @@
+"""Compares whole lists of features with the default model itself."""
+
+from time import monotonic
+
+from hitherto.analysis.evaluate import Evaluation, evaluate
+from hitherto.analysis.suggest.setting import Setting
+from hitherto.core.errors import HithertoError
+from hitherto.core.step import Input
+
+
+class Finals:
+    """For what the quick backtest only approximates, classes, or cannot hold, words."""
+
+    def __init__(self, setting: Setting, deadline: float) -> None:
+        self.setting, self.deadline = setting, deadline
+        self.features: list[Input] = []
+        self.is_cut_short = False
+        self._best: Evaluation | None = None
+        self._slowest = 0.0
+        self._tried: list[list[Input]] = []
+
+    def enter(self, features: list[Input], margin: float = 0.002) -> bool:
+        """Whether these took the lead, which takes a loss lower by this share."""
+        start = monotonic()
+        if not features or features in self._tried:
+            return False
+        if start + 1.5 * self._slowest > self.deadline:
+            self.is_cut_short = True
+            return False
+        self._tried.append(features)
+        setting, loss = self.setting, self.setting.target.loss_name
+        try:
+            result = evaluate(setting.plan(features), setting.data, **setting.splitting())
+        except HithertoError:  # Such as a class that only the test rows have.
+            return False
+        finally:
+            self._slowest = max(self._slowest, monotonic() - start)
+        if self._best and result.scores[loss] >= (1 - margin) * self._best.scores[loss]:
+            return False
+        self._best, self.features = result, features
+        return True

@@ -1,0 +1,164 @@
+"""The lags and windows worth trying."""
+
+from collections.abc import Iterator
+from itertools import combinations
+from typing import Any
+
+from hitherto.analysis.suggest.candidates import Candidate, one_hot
+from hitherto.analysis.suggest.columns import Profile, profile_of
+from hitherto.analysis.suggest.cycles import YEAR, Cycles
+from hitherto.analysis.suggest.setting import Setting
+from hitherto.core.expressions import Col
+from hitherto.core.spans import DAY, HOUR
+from hitherto.core.step import Input, Step
+from hitherto.steps.history.change import Change
+from hitherto.steps.history.ewm import Ewm
+from hitherto.steps.history.lag import Lag
+from hitherto.steps.history.rolling import Rolling
+from hitherto.steps.history.since import Since
+from hitherto.steps.history.spectrum import Spectrum
+from hitherto.steps.tabular.fill import Fill
+from hitherto.steps.tabular.is_in import IsIn
+
+_MOST_COLUMNS = 12
+
+
+class History:
+    """Lengths are in steps of the pace until they are written into a step."""
+
+    def __init__(self, setting: Setting, cycles: Cycles) -> None:
+        self.setting, self.pace, self.span = setting, setting.pace, setting.pace.span
+        pace = setting.pace
+        self.first = pace.steps_to_cover(setting.roles.horizon)
+        lengths = [length / pace.nanos for length in (HOUR, DAY, 7 * DAY) if pace.nanos]
+        found = [*lengths, *cycles.periods, *cycles.echoes]
+        fitting = [round(steps) for steps in found if 2 <= steps <= pace.length / 3]
+        self.cycles: list[int] = []
+        for steps in fitting:
+            # The multiples of a cycle come with it.
+            if steps in lengths or all(steps % own for own in self.cycles):
+                self.cycles += [steps] * (steps not in self.cycles)
+        # The longest cycle of a week or less, over which a mean is the series' level.
+        short = [steps for steps in self.cycles if steps * pace.nanos <= 7 * DAY]
+        self.base = max(short, default=7 if pace.nanos or pace.length < 2000 else 32)
+        ladder = {3, *short, self.base, 4 * self.base, 13 * self.base}
+        self.windows = sorted(steps for steps in ladder if steps <= max(pace.length / 2, 3))
+        self.ties: dict[str, Any] = {"ties": "last"} if pace.ties and pace.nanos else {}
+
+    def of_target(self) -> Iterator[Candidate]:
+        setting, target = self.setting, self.setting.target
+        if not setting.reads_target:
+            return
+        name, span = target.name, self.span
+        if target.classes:
+            profile = profile_of(*setting.columns[name])
+            yield one_hot(Rolling(name, "last", "all"), profile)
+        for y in self._target_numbers():
+            yield from (_level(Ewm(y, span(steps))) for steps in [1, *self.windows])
+            yield from (
+                _level(Rolling(y, "mean", over)) for over in [*map(span, self.windows), "all"]
+            )
+            if len(target.classes) <= 2:
+                yield from self._lags(y)
+        if not target.classes:
+            yield _level(Rolling(name, "last", "all"))
+            for steps in self.windows[-3:-1]:
+                for stats in ("median", "std", ["min", "max"], "slope"):
+                    yield Candidate(Fill(Rolling(name, stats, span(steps))))
+        if self.pace.nanos:
+            yield Candidate(Fill(Since()))
+
+    def by_other_keys(self, profiles: list[Profile]) -> Iterator[Candidate]:
+        """The target's past in rows like this one: at the same hour, or in the same district."""
+        setting, roles = self.setting, self.setting.roles
+        if not self.pace.nanos or len(setting.target.classes) > 2:
+            return
+        hours = roles.time[1:] if len(roles.time) == 2 and self.pace.nanos < DAY else ()
+        known = [p for p in profiles if p.is_category and setting.is_known(p.name)]
+        keys = [*hours, *(p.name for p in known if p.name not in roles.by)][:7]
+        groups = [(*roles.by, *own) for size in (1, 2) for own in combinations(keys, size)]
+        groups = groups[: 2 * len(keys) - 1]
+        if roles.by:
+            groups += [(), *((key,) for key in (*roles.by, *keys[:3]) if (key,) != roles.by)]
+        halflives = [self.base / 2, 4 * self.base] if self.pace.is_regular else [self.pace.length]
+        for y in self._target_numbers():
+            for by in groups:
+                for steps in halflives:
+                    yield _level(Ewm(y, self.span(steps), by=list(by)))
+
+    def of_columns(self, profiles: list[Profile]) -> Iterator[Candidate]:
+        setting, span = self.setting, self.span
+        if not setting.is_ordered or (not self.pace.is_regular and not setting.roles.by):
+            profiles = [p for p in profiles if not setting.is_known(p.name)]
+        others = [p for p in profiles if p.name not in setting.roles.by and not p.is_text]
+        for profile in others[:_MOST_COLUMNS]:
+            name, is_known = profile.name, setting.is_known(profile.name)
+            if profile.numbers is None or (is_known and 2 < profile.levels <= 12):
+                if not is_known:
+                    yield one_hot(Rolling(name, "last", "all"), profile)
+                continue
+            if not is_known:
+                yield Candidate(Fill(Rolling(name, "last", "all")), 1)
+            for steps in self.windows[:3]:
+                yield Candidate(Fill(Rolling(name, "mean", span(steps))))
+            if self.pace.is_regular:
+                first = 1 if is_known else self.first
+                for steps in dict.fromkeys([first, first + 1, *self._multiples(first)]):
+                    yield Candidate(Fill(Lag(name, span(steps), **self.ties)))
+            if profile.levels > 12:
+                yield from self._shapes(name)
+
+    def _shapes(self, name: str) -> Iterator[Candidate]:
+        """How a signal moves, which tells its class more often than its level does."""
+        if self.pace.is_regular:
+            yield Candidate(Fill(Change(name, self.span(1), **self.ties), value=0))
+        for steps in self.windows[1:3]:
+            yield Candidate(Fill(Rolling(name, "std", self.span(steps))), 1)
+        if self.setting.target.classes and self.pace.is_regular and self.pace.length > 1000:
+            yield Candidate(Fill(Rolling(name, ["min", "max"], self.span(self.windows[-2]))))
+            yield Candidate(Fill(Spectrum(name, 64)))
+
+    def _target_numbers(self) -> list[Input]:
+        target = self.setting.target
+        if not target.classes or target.classes == (0, 1):
+            return [target.name]
+        classes = target.classes[1:] if len(target.classes) == 2 else target.classes[:6]
+        return [IsIn(target.name, [label]) for label in classes]
+
+    def _multiples(self, first: int) -> list[int]:
+        """Of each cycle, the first multiple that is known."""
+        return [-(-first // cycle) * cycle for cycle in self.cycles]
+
+    def _lags(self, y: Input) -> Iterator[Candidate]:
+        if not self.pace.is_regular:
+            return
+        first, pace = self.first, self.pace
+        groups = [[first], [first + 1], [first + 2]]
+        for cycle, start in zip(self.cycles, self._multiples(first), strict=True):
+            groups += [[start], [start + cycle], [start + first], [start - 1, start + 1]]
+            groups += [[start + k * cycle for k in ks] for ks in ((2, 3), range(4, 8))]
+        groups.append(list(range(first + 3, first + 7)))
+        level = Ewm(y, self.span(self.base))
+        taken: set[int] = set()
+        for group in groups:
+            group = [
+                k for k in group if first <= k <= max(pace.length / 3, first) and k not in taken
+            ]
+            taken.update(group)
+            if group:
+                lags = Lag(y, self._spans(group), **self.ties)
+                yield Candidate(Fill(lags), int(len(group) == 1), grows=True)
+                # Where the lag has no row to read, the level is a better guess than the mean.
+                yield Candidate(Fill(lags - level, value=0))
+        if pace.nanos and pace.length * pace.nanos > 1.5 * YEAR >= 1.5 * first * pace.nanos:
+            for year in ["364d", "1y"] if pace.nanos <= 7 * DAY else ["1y"]:
+                excess: Step = Col(Col(y) - level, name=f"{self.setting.target.name}_excess")
+                yield Candidate(Fill(Lag(excess, year, **self.ties), value=0))
+
+    def _spans(self, group: list[int]) -> int | str | list[int | str]:
+        return self.span(group[0]) if len(group) == 1 else list(map(self.span, group))
+
+
+def _level(step: Step) -> Candidate:
+    """An estimate of the target, which a category may scale."""
+    return Candidate(Fill(step), 1, grows=True)
