@@ -4,13 +4,16 @@ Text `i` owns `tokens[starts[i]:ends[i]]`. A token is twice its term's number, p
 a sentence.
 """
 
+from typing import Any
+
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
+from numba.cpython.unsafe import numbers as bits
 
 from hitherto.kernels.arrays import Array, Bytes, Codes, Floats, Ints
 from hitherto.kernels.jit import kernel
 
 _ONE = np.uint64(1)
+trailing_zeros: Any = bits.trailing_zeros
 
 
 @kernel
@@ -164,7 +167,7 @@ def fill_rows(
 
 @kernel
 def weigh_rows(indptr: Ints, indices: Codes, values: Floats, weights: Floats, power: int) -> None:
-    """Multiply by each column's weight, then give rows an L1 or L2 norm of 1, unless `power` is 0."""
+    """Multiply by each column's weight, then scale rows to an L1 or L2 norm of 1, if `power`."""
     for row in range(len(indptr) - 1):
         total = 0.0
         for at in range(np.uint64(indptr[row]), np.uint64(indptr[row + 1])):

@@ -89,7 +89,7 @@ def _type_draw(
     _: Any, in_text: Any, in_word: Any, scales: Any, width: Any, text: Any, word: Any,
     old: Any, alpha: Any, beta: Any, uniform: Any,
 ) -> Any:  # fmt: skip
-    numbers = (types.int64, types.int64, types.int32, *[types.float32] * 3)
+    numbers: Any = (types.int64, types.int64, types.int32, *[types.float32] * 3)
     return types.uint32(in_text, in_word, scales, width, *numbers), _emit_draw
 
 

@@ -6,16 +6,18 @@ is a hash table of entry numbers plus 1, a power of two long. A hash only says w
 spellings are always compared in full, so `salt`, an odd number, has no effect on the result.
 """
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import intrinsic
 
 from hitherto.kernels.arrays import Array, Bytes, Codes, Ints
+from hitherto.kernels.bags import trailing_zeros
 from hitherto.kernels.jit import kernel_with
 from hitherto.kernels.memory import is_valid, locate_string
 
@@ -31,6 +33,7 @@ _FIRST_BYTES = np.tril(np.full((17, 16), 255, np.uint8), -1).view(np.uint64)
 # These kernels make no arrays, so they need not count references to any.
 _bare = kernel_with(_nrt=False)
 _inlined = kernel_with(_nrt=False, forceinline=True)
+_intrinsic: Callable[[Any], Callable[..., Any]] = intrinsic
 
 
 def _load(context: Any, builder: Any, signature: Any, values: Any, kind: Any) -> Any:
@@ -38,13 +41,13 @@ def _load(context: Any, builder: Any, signature: Any, values: Any, kind: Any) ->
     return builder.load(builder.bitcast(builder.gep(data, [values[1]]), kind.as_pointer()), align=1)
 
 
-@intrinsic
+@_intrinsic
 def _eight(_: Any, text: Any, at: Any) -> Any:
     """The eight bytes from `at` on."""
-    return types.uint64(text, types.int64), lambda *call: _load(*call, ir.IntType(64))
+    return types.uint64(text, types.int64), partial(_load, kind=ir.IntType(64))
 
 
-@intrinsic
+@_intrinsic
 def _plain(_: Any, text: Any, at: Any) -> Any:
     """One bit for each of the sixteen bytes from `at` on: is it an ASCII letter or digit?"""
 
@@ -63,13 +66,13 @@ def _plain(_: Any, text: Any, at: Any) -> Any:
     return types.int64(text, types.int64), generate
 
 
-@intrinsic
+@_intrinsic
 def _copy(_: Any, to: Any, source: Any, size: Any) -> Any:
     """Copy `size` bytes from one address to another."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
         to, source = (builder.inttoptr(value, cgutils.voidptr_t) for value in values[:2])
-        cgutils.raw_memcpy(builder, to, source, values[2], 1)
+        cgutils.raw_memcpy(builder, to, source, values[2], 1)  # type: ignore[no-untyped-call]
 
     return types.none(types.int64, types.int64, types.int64), generate
 

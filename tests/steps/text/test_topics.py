@@ -144,7 +144,7 @@ def test_progress_shows_on_a_terminal_only(terminal, monkeypatch):
 
 def test_a_table_too_large_is_refused():
     frame = pl.DataFrame({"note": ["rain"] * 60_000})
-    with pytest.raises(ht.PlanError, match="10,000 topics of 1 words in 60,000 texts.*Lower k"):
+    with pytest.raises(ht.PlanError, match=r"10,000 topics of 1 words in 60,000 texts.*Lower k"):
         ht.Plan([ht.Topics("note", 10_000)]).fit(frame)
 
 

@@ -52,7 +52,8 @@ class Lexicon:
     def grown(self) -> "Lexicon":
         """The same spellings, with room for four times as many."""
         larger = Lexicon(4 * self.count, len(self._lines))
-        larger.count = number_lines(*_ready(self.lines), *larger.table)
+        text, numbers = _ready(self.lines)
+        larger.count = number_lines(text, numbers, *larger.table)
         return larger
 
     def find(self, lines: bytes) -> Codes:

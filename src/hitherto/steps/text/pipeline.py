@@ -39,6 +39,10 @@ class Corpus:
     def at(self, rows: slice) -> tuple[Codes, Ints, Ints]:
         return self.tokens, self.starts[rows], self.ends[rows]
 
+    def take(self, rows: Codes) -> "Corpus":
+        starts, ends, pieces = self.starts[rows], self.ends[rows], [slice(0, len(rows))]
+        return Corpus(self.lines, self.count, self.tokens, starts, ends, pieces)
+
 
 @dataclass(frozen=True)
 class Pipeline:

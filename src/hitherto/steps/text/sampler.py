@@ -25,7 +25,8 @@ _MAX_GROUPS = 16
 
 def fit_topics(bags: Sparse, k: int, sweeps: int, alpha: float, beta: float, seed: int) -> Codes:
     """How many tokens of each word (a row) end up in each topic (a column), largest topic first."""
-    if max(n := len(bags.indptr) - 1, bags.width) * k > MAX_CELLS:
+    n, width = len(bags.indptr) - 1, k + -k % LANES
+    if max(n, bags.width) * width > MAX_CELLS:
         raise PlanError(
             f"{k:,} topics of {bags.width:,} words in {n:,} texts need a table past the limit of "
             f"{MAX_CELLS:,} counts. Lower k, set max_terms=, or fit on fewer rows."
@@ -34,7 +35,6 @@ def fit_topics(bags: Sparse, k: int, sweeps: int, alpha: float, beta: float, see
     groups = len(blocks)
     random = np.random.default_rng(seed)
     topics = random.integers(k, size=len(words), dtype=np.int32)
-    width = k + -k % LANES
     in_text, in_word = _tally(texts, topics, n, width), _tally(words, topics, bags.width, width)
     sizes = np.bincount(topics, minlength=k)
     resample = resampler(width)
@@ -66,6 +66,7 @@ def _lay_out(bags: Sparse) -> tuple[Codes, Codes, list[list[slice]]]:
     while groups < _MAX_GROUPS and counts.sum() >= _BLOCK_TOKENS * (2 * groups) ** 2:
         groups *= 2
     block = _even_groups(bags.indices, counts, groups) * groups + _even_groups(rows, counts, groups)
+    # The limit on cells leaves words and texts under 2**25.
     keys = block << 55 | bags.indices.astype(np.int64) << 30 | rows
     keys = np.sort(keys.repeat(counts))
     edges = [0, *np.bincount(block, counts, groups**2).cumsum().astype(np.int64).tolist()]

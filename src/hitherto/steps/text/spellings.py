@@ -80,8 +80,8 @@ def _read(
     # Overlapping pairs spell each character twice, and add a line break.
     lexicon = Lexicon(min(total, _FIRST_ROOM), 3 * total)
     while row < len(sizes):
-        texts, out = (addresses[row:], sizes[row:]), (tokens, starts[row:], ends[row:])
-        done, lexicon.count = find_words(*texts, kinds, text, *out, *lexicon.table)
+        rest = addresses[row:], sizes[row:], kinds, text, tokens, starts[row:], ends[row:]
+        done, lexicon.count = find_words(*rest + lexicon.table)
         if (row := row + done) < len(sizes):
             lexicon = lexicon.grown()
     return lexicon

@@ -8,7 +8,7 @@ import polars as pl
 
 from hitherto.core.binding import Part, Training
 from hitherto.core.blocks import Sparse
-from hitherto.core.columns import Column, as_text
+from hitherto.core.columns import Categories, Column, as_text
 from hitherto.core.errors import ColumnError
 from hitherto.kernels.arrays import Codes, Floats
 from hitherto.kernels.bags import count_columns, count_texts, fill_rows, weigh_rows
@@ -32,6 +32,9 @@ class Learned(TypedDict):
 
 def read(pipeline: Pipeline, column: Column, keep: bool = False) -> Corpus:
     """A column's terms. With `keep`, the next call on this very column finds them ready."""
+    if isinstance(column, Categories) and len(column.levels) <= len(column):
+        # The code -1 picks the empty text at the end.
+        return pipeline.read(pl.Series([*map(str, column.levels), ""])).take(column.codes)
     series = as_text(column)
     corpus = _READ.get(id(series), {}).pop(pipeline, None) or pipeline.read(series)
     if keep:
