@@ -59,8 +59,7 @@ def suggest(
     """Choose features by backtest, and return them as an unfitted plan.
 
     >>> import polars as pl, hitherto as ht
-    >>> rows = pl.DataFrame({"size": [1, 5, 2, 9] * 25, "price": [12, 49, 20, 93, 9, 52, 21, 88] * 12
-    ...                      + [10, 50, 20, 90]})
+    >>> rows = pl.DataFrame({"size": [1, 5, 2, 9] * 20, "price": [12, 49, 20, 93] * 20})
     >>> plan = ht.suggest(rows.with_columns(tax=pl.col("price") / 5), "price")
     >>> plan.features, list(plan.left_out)
     (['size'], ['tax'])

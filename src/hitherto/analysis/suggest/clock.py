@@ -10,7 +10,7 @@ import polars as pl
 from hitherto.core.categories import group_codes
 from hitherto.core.columns import Column, as_numbers, as_text, is_missing
 from hitherto.core.errors import ColumnError
-from hitherto.core.fields import NUMERIC, Field, Kind
+from hitherto.core.fields import NUMERIC, Field
 from hitherto.core.spans import DAY, SECOND, Span
 from hitherto.core.timeline import Timeline
 from hitherto.core.times import NO_TIME, Times
@@ -161,7 +161,7 @@ def _holds_hours(field: Field, column: Column) -> bool:
     hours = pl.Series(as_numbers(column), nan_to_null=True).drop_nulls().unique().to_numpy()
     # "hours_worked" and "wait_time" are no times of day.
     is_named = bool(words := words_of(field.name) - {"of", "day"}) and words <= _HOURS
-    return is_named and len(hours) > 1 and 0 <= hours.min() and hours.max() <= 24
+    return is_named and len(hours) > 1 and hours.min() >= 0 and hours.max() <= 24
 
 
 def _is_time(parts: list[tuple[Field, Column]]) -> bool:

@@ -40,7 +40,6 @@ class Profile:
 def profiles(setting: Setting) -> list[Profile]:
     """The usable columns, those most related to the target first. Notes why others are not."""
     roles, found = setting.roles, []
-    # Of a time's parts, the hour is a useful key for a window of its own.
     skipped = {roles.target, *roles.time}
     for name, (field, column) in setting.columns.items():
         if name in skipped:
@@ -85,8 +84,8 @@ def _uselessness(profile: Profile, field: Field, setting: Setting) -> str:
         return ""
     is_unique = profile.levels > max(0.9 * n, 10)
     if profile.numbers is None:
-        return "it is an id" * is_unique
-    whole = not np.nan_to_num(profile.numbers, posinf=0, neginf=0).__mod__(1).any()
+        return "it is an id" if is_unique else ""
+    whole = not (np.nan_to_num(profile.numbers) % 1).any()
     if whole and profile.levels > MOST_LEVELS and words_of(profile.name) & _ID_WORDS:
         return "it is an id"
     counts_rows = is_unique and whole and np.mean(np.diff(profile.numbers) == 1) > 0.9

@@ -95,7 +95,7 @@ def _tells_number(profile: Profile, target: Target) -> str:
         return ""
     # Bands abut. The levels of a strong effect lie apart, or else they overlap.
     gaps, distinct = np.diff(values[order]), len(np.unique(values))
-    abut = 0 < gaps[edges].min() and gaps[edges].max() < 0.02 * np.ptp(values)
+    abut = gaps[edges].min() > 0 and gaps[edges].max() < 0.02 * np.ptp(values)
     is_banded = abut and distinct > 2 * profile.levels and np.mean(np.diff(codes) != 0) > 0.01
     return f"its levels are ranges of {target.name!r}" * bool(is_banded)
 

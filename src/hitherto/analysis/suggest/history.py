@@ -31,7 +31,9 @@ class History:
         pace = setting.pace
         self.first = pace.steps_to_cover(setting.roles.horizon)
         lengths = [length / pace.nanos for length in (HOUR, DAY, 7 * DAY) if pace.nanos]
-        found = [*lengths, *cycles.periods, *cycles.echoes]
+        # Months and years are no whole number of days, so their lags are written apart.
+        longest = 27 * DAY / pace.nanos if 0 < pace.nanos <= DAY else pace.length
+        found = [*lengths, *(steps for steps in cycles.periods if steps < longest), *cycles.echoes]
         fitting = [round(steps) for steps in found if 2 <= steps <= pace.length / 3]
         self.cycles: list[int] = []
         for steps in fitting:
