@@ -5,9 +5,8 @@ from numbers import Real
 import numpy as np
 
 from hitherto.core.errors import PlanError, shorten, warn
+from hitherto.core.indexing import gather, ranges
 from hitherto.core.past import Past
-from hitherto.core.timeline import gather
-from hitherto.engine.demand import ranges
 from hitherto.engine.extent import Extent, longest_extents
 from hitherto.engine.graph import Graph
 from hitherto.engine.rows import Rows, Subset

@@ -111,7 +111,7 @@ def _clear(out: Words) -> None:
 
 @_bare
 def pick_bits(found: Words, chains: Ints, bits: Ints, out: Words) -> None:
-    """Bit `i` of `out[p]` becomes bit `bits[i]` of `found[chains[p]]`."""
+    """Bit `i` of `out[p]` becomes bit `bits[i]` of `found[chains[p]]`. A lone bit runs on."""
     word = 0
     while word < out.shape[1]:
         # Mostly the bits run on, and whole words can be moved.

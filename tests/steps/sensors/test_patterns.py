@@ -100,6 +100,14 @@ def test_long_tables_and_windows_agree_with_running_maxima(over, max_gap):
     assert note == f"a is true, then b is true; support {expected.mean():.3g}"
 
 
+@pytest.mark.parametrize("horizon", [None, 1, 3, 100])
+def test_flags_agree_with_counts_for_short_entities_and_delays(horizon):
+    table = events(1, n=900).with_columns(who=pl.int_range(900).sqrt().cast(int).clip(0, 20))
+    steps = [ht.Patterns("a", over=6, support=0.1, give=give) for give in ("flag", "count")]
+    found = ht.Plan(steps, by="who", horizon=horizon).fit_transform(table).to_numpy()
+    np.testing.assert_array_equal(found[:, :6], np.sign(found[:, 6:]))
+
+
 def test_buckets_and_directions_are_items(flavour):
     table = pl.DataFrame({"pulse": [60, 70, 130, 130, 60, 70, 130]})
     level = ht.Bucket("pulse", edges=[65, 120], labels=["low", "normal", "high"], name="level")

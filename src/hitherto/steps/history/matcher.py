@@ -8,6 +8,7 @@ import numpy as np
 from hitherto.core.categories import Lookup
 from hitherto.core.past import Past
 from hitherto.core.reach import Window
+from hitherto.engine.demand import ranges
 from hitherto.kernels import bitsets
 from hitherto.kernels.arrays import Bytes, Codes, Ints, Mask
 from hitherto.kernels.bitsets import EVERY, MARGIN, Words
@@ -25,13 +26,27 @@ class Stretch:
     """Some rows' windows, and the items at the positions that they cover."""
 
     def __init__(
-        self, part: Past, window: Window, codes: Sequence[Codes | Lookup], firsts: Sequence[int]
+        self,
+        part: Past,
+        window: Window,
+        codes: Sequence[Codes | Lookup],
+        firsts: Sequence[int],
+        counting: bool,
     ) -> None:
         """`firsts` holds each column's first item, then the number after the last."""
-        starts, ends = self.starts, self.ends = window.bounds(part)
-        self.rows = window.rows
-        self.full: Mask = ends - starts >= max(window.rows, 1)
-        low, high = (int(starts.min()), int(ends.max())) if part.n else (0, 0)
+        self.rows, self.full = window.rows, np.ones(part.n, bool)
+        end = window.steady_end(part) if window.rows and not counting and part.n > 1 else None
+        if end is not None and end >= 0:
+            # Flags need only the first of windows that run on, which spares a pass per bound.
+            low, high = max(end - window.rows, 0), end + part.n - 1
+            self.starts, self.ends = np.array([low]), np.array([end])
+            opening, closing = part.splits[:-1], part.splits[1:]
+            filled = (part.offsets[:-1] + window.rows - end).clip(opening, closing)
+            self.full[ranges(opening, filled)] = False
+        else:
+            self.starts, self.ends = window.bounds(part)
+            self.full &= self.ends - self.starts >= max(window.rows, 1)
+            low, high = (int(self.starts.min()), int(self.ends.max())) if part.n else (0, 0)
         # A position plus this is the number of its bit.
         self.shift = MARGIN - low
         self.items = np.zeros((firsts[-1], (high - low + 63) // 64 + 2), np.uint64)
@@ -68,7 +83,7 @@ class Matcher:
         sets = self._derive(stretch)
         found = np.zeros((len(self._lone) + 1, sets.shape[1]), np.uint64)
         bitsets.find_chains(sets, self._lone, self._cuts, self._cut_offsets, stretch.rows, found)
-        out = np.empty((len(self._wholes), (len(stretch.ends) + 63) // 64), np.uint64)
+        out = np.empty((len(self._wholes), (len(stretch.full) + 63) // 64), np.uint64)
         bitsets.pick_bits(found, self._wholes, stretch.ends + (stretch.shift - 1), out)
         return out
 

@@ -130,7 +130,8 @@ class Patterns(Step):
             out: Array = np.empty((len(patterns), length), dtype)
 
             def write(part: Past) -> None:
-                stretch, first, stop = items.stretch(part, codes), part.start, part.start + part.n
+                stretch = items.stretch(part, codes, counting)
+                first, stop = part.start, part.start + part.n
                 full[first:stop] = stretch.full
                 if counting:
                     out[:, first:stop] = matcher.counts(stretch)
@@ -179,8 +180,8 @@ class _Items:
             recode_lazily(c, numbers, -1) for c, numbers in zip(columns, self._numbers, strict=True)
         ]
 
-    def stretch(self, part: Past, codes: Sequence[Codes | Lookup]) -> Stretch:
-        return Stretch(part, self.window, codes, self._firsts)
+    def stretch(self, part: Past, codes: Sequence[Codes | Lookup], counting: bool) -> Stretch:
+        return Stretch(part, self.window, codes, self._firsts, counting)
 
 
 def _learn_levels(fields: Sequence[Field], training: Training) -> list[list[Any]]:
@@ -212,7 +213,7 @@ def _tally(items: _Items, candidates: list[Pattern], max_gap: int | None, rows: 
     ]
 
     def tally(part: Past) -> Ints:
-        stretch = items.stretch(part, codes)
+        stretch = items.stretch(part, codes, counting=False)
         full = as_words(stretch.full)
         found = [full[None], *(matcher.flags(stretch) & full for matcher in matchers)]
         return np.concatenate([np.bitwise_count(bits).sum(1, np.int64) for bits in found])
