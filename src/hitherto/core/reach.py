@@ -168,6 +168,8 @@ class Point:
 
     def _goals(self, past: Past, ends: Ints) -> Ints:
         time = past.clock
+        if not self.from_known and (length := time.fixed_ticks(self.back)) is not None:
+            return time.ticks - length
         if self.from_known and self.delay.spans:
             time = time.back(self.delay.longest, exact=True)
         elif self.from_known and (self.delay.strict or past.cutoffs) and len(past.ticks):

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 
 from hitherto.core.errors import PlanError, shorten
 
@@ -19,7 +20,7 @@ _MONTHS = {"y": 12, "mo": 1}
 _PART = re.compile(r"([0-9]{1,18})(ms|mo|[smhdwy])")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Span:
     """Either `rows`, or wall-clock `months` and `days` plus fixed `nanos`."""
 
@@ -49,7 +50,7 @@ class Span:
             parts.append((count, unit))
         return "".join(f"{count}{unit}" for count, unit in parts if count)
 
-    @property
+    @cached_property
     def is_clock(self) -> bool:
         return bool(self.months or self.days or self.nanos)
 
@@ -58,7 +59,7 @@ class Span:
         """The span as users write it."""
         return str(self) if self.is_clock else self.rows
 
-    @property
+    @cached_property
     def usual_nanos(self) -> int:
         """The clock length, taking a day as 24 hours and a year as 365.2425 days."""
         return self.months * 2_629_746 * SECOND + self.days * DAY + self.nanos
