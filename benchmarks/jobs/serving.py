@@ -47,9 +47,9 @@ def live_row():
     from sklearn.compose import ColumnTransformer
     from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
-    entities, calls = 100, 50
+    entities = calls = 100
     table = readings(entities, HOURS)
-    past, last = table[:-entities], table[-entities:][:calls]
+    past, last = table[:-entities], table[-entities:]
     live, rows = ht.Live(plan().fit(past)), last.drop("load").to_dicts()
     steps = [
         ("hot", OneHotEncoder(sparse_output=False), ["tariff"]),

@@ -40,7 +40,7 @@ def test_apply_reads_as_the_plan_was_built(run, how):
 def test_apply_asks_for_history_in_its_own_words(run):
     code, said = run("apply fitted.json new.csv -o out.parquet")
     assert code == 1
-    assert "'sales', 'shop' over 1d. Pass them as --history, or --no-history" in said
+    assert "'sales' over 1d. Pass them as --history, or --no-history" in said
     assert run("apply fitted.json new.csv -o out.parquet --no-history")[0] == 0
     assert pl.read_parquet("out.parquet")["sales_lag_1d"].to_list() == [None, None, 2.5]
 

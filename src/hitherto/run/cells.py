@@ -101,10 +101,10 @@ class Features:
     def of(self, blocks: Sequence[Block]) -> dict[str, Any]:
         values: list[Any] = []
         for block in blocks:
-            if type(block) is np.ndarray:
-                values.append(block.item(0))
-            elif type(block) is Dense:
+            if type(block) is Dense:
                 values += block.values.ravel().tolist()
+            elif type(block) is np.ndarray:
+                values.append(block.item(0))
             elif isinstance(block, Indicators) and block.weights is None and block.missing is None:
                 values += [0] * block.width
                 if (code := block.codes[:].item(0)) >= 0:
@@ -113,8 +113,15 @@ class Features:
                 values += block.dense().ravel().tolist()
             else:
                 values.append(plain(block))
+        # Most values have their type already, and a check is cheaper than a call.
         return {
-            name: None if value is None or value != value else cast(value)
+            name: (
+                None
+                if value is None or value != value
+                else value
+                if type(value) is cast
+                else cast(value)
+            )
             for name, cast, value in zip(self.names, self.casts, values, strict=True)
         }
 
