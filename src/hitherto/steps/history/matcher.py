@@ -6,9 +6,9 @@ from itertools import accumulate
 import numpy as np
 
 from hitherto.core.categories import Lookup
+from hitherto.core.indexing import ranges
 from hitherto.core.past import Past
 from hitherto.core.reach import Window
-from hitherto.engine.demand import ranges
 from hitherto.kernels import bitsets
 from hitherto.kernels.arrays import Bytes, Codes, Ints, Mask
 from hitherto.kernels.bitsets import EVERY, MARGIN, Words
