@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol, TypeVar
 
-from hitherto.core.blocks import Block
+from hitherto.core.blocks import Block, Dense
 from hitherto.core.columns import Column
 from hitherto.core.errors import PlanError
 from hitherto.core.fields import Field, Kind
@@ -85,6 +85,8 @@ class RowWise:
     fields: Sequence[Field]
     # Takes one column per input field. The blocks' widths add up to the number of fields.
     compute: Callable[[list[Column]], Sequence[Block]]
+    # Used in place of `compute` when the inputs are real blocks that nothing else reads.
+    overwrite: Callable[[list[Dense]], Sequence[Block]] | None = None
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ import numpy as np
 from hitherto.core.categories import Lookup
 from hitherto.core.columns import Categories, Column, as_numbers
 from hitherto.core.errors import PlanError
+from hitherto.core.masked import Masked
 from hitherto.kernels.arrays import Array, Bytes, Codes, Floats, Ints, Mask
 from hitherto.kernels.bitmaps import mark_present
 from hitherto.kernels.indicators import compress, spread
@@ -30,6 +31,11 @@ class Dense:
     @property
     def width(self) -> int:
         return len(self.values)
+
+    @property
+    def is_real(self) -> bool:
+        """Whether kernels can write floats to it."""
+        return self.values.dtype == np.float64 and self.values.flags.carray
 
     def dense(self) -> Array:
         return self.values
@@ -100,7 +106,12 @@ Block = Column | Wide
 
 def real_block(width: int, n: int, write: Callable[[slice, Floats], object]) -> Dense:
     """Make real columns on all threads. `write(rows, out)` fills `out`, which is those rows."""
-    values = np.empty((width, n))
+    return rewrite(np.empty((width, n)), write)
+
+
+def rewrite(values: Floats, write: Callable[[slice, Floats], object]) -> Dense:
+    """`real_block`, in the given array."""
+    width, n = values.shape
     if n <= _CACHED_ROWS:
         write(slice(None), values)
         return Dense(values)
@@ -116,6 +127,8 @@ def real_block(width: int, n: int, write: Callable[[slice, Floats], object]) -> 
 
 def numbers_at(column: Column, rows: slice) -> Floats:
     """Some rows as floats. Integers widened a stretch at a time never leave the cache."""
+    if isinstance(column, Masked):
+        return column.at(rows)
     if isinstance(column, Categories):
         return as_numbers(Categories(column.codes[rows], column.levels))
     assert isinstance(column, np.ndarray)

@@ -13,6 +13,8 @@ import numpy as np
 import polars as pl
 
 from hitherto.core.fields import NUMERIC, Field, Kind
+from hitherto.core.indexing import gather
+from hitherto.core.masked import Masked
 from hitherto.core.times import NO_TIME, Times
 from hitherto.kernels.arrays import Array, Codes, Floats, Ints, Mask
 
@@ -41,13 +43,15 @@ class Text:
         return len(self.series)
 
 
-Column = Array | Categories | Text | Times
+Column = Array | Masked | Categories | Text | Times
 
 
 def as_numbers(column: Column) -> Floats:
     """The float64 values of a column whose field is numeric."""
     if isinstance(column, np.ndarray):
         return column if column.dtype == np.float64 else column.astype(np.float64)
+    if isinstance(column, Masked):
+        return column.whole()
     assert isinstance(column, Categories)  # Integers with gaps, too large for a float to tell apart
     return np.array([*column.levels, np.nan], np.float64)[column.codes]
 
@@ -73,7 +77,7 @@ def is_missing(column: Column) -> Mask:
         return np.equal(column.ticks, NO_TIME)
     if isinstance(column, Text):
         return column.series.is_null().to_numpy()
-    return np.isnan(column)
+    return column.missing() if isinstance(column, Masked) else np.isnan(column)
 
 
 def all_missing(like: Column, n: int) -> Column:
@@ -95,11 +99,13 @@ def missing_of(field: Field, n: int) -> Column:
 def take(column: Column, rows: Ints) -> Column:
     """A copy of the given rows."""
     if isinstance(column, np.ndarray):
-        return column.take(rows)
+        return gather(column, rows)
+    if isinstance(column, Masked):
+        return gather(column.whole(), rows)
     if isinstance(column, Categories):
-        return Categories(column.codes.take(rows), column.levels)
+        return Categories(gather(column.codes, rows), column.levels)
     if isinstance(column, Times):
-        return column.like(column.ticks.take(rows))
+        return column.like(gather(column.ticks, rows))
     return Text(column.series.gather(rows))
 
 

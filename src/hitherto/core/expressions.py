@@ -1,6 +1,8 @@
 """Columns as steps, and arithmetic between steps."""
 
-from typing import Any
+from collections.abc import Callable, Mapping
+from itertools import count
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,7 +12,7 @@ from hitherto.core.columns import Column
 from hitherto.core.errors import PlanError, shorten
 from hitherto.core.fields import Field
 from hitherto.core.literals import spell
-from hitherto.core.step import Operand, Step
+from hitherto.core.step import Operand, Step, as_step
 from hitherto.kernels.arrays import Floats
 
 _OPERATORS = {
@@ -56,6 +58,8 @@ class Col(Source):
 class Arithmetic(Step):
     """What `+ - * /` build."""
 
+    reads_in_pieces = True
+
     def __init__(self, left: Operand, operator: str, right: Operand) -> None:
         if not isinstance(operator, str) or operator not in _OPERATORS:
             raise PlanError(f"Steps combine with + - * / only, not {shorten(repr(operator))}.")
@@ -63,7 +67,14 @@ class Arithmetic(Step):
         for side in (left, right):
             if isinstance(side, int) and side.bit_length() > 1000:
                 raise PlanError("That number is too large to compute with.")
-        super().__init__(*(side for side in (left, right) if not isinstance(side, int | float)))  # type: ignore[arg-type, unused-ignore]
+        # Nested arithmetic is done in one pass, so the inputs are the steps at its leaves.
+        leaves = [
+            leaf
+            for side in (left, right)
+            if not isinstance(side, int | float)
+            for leaf in (side.inputs if isinstance(side, Arithmetic) else [as_step(side)])
+        ]
+        super().__init__(*dict.fromkeys(leaves))
         if not self.inputs:
             raise PlanError("Arithmetic needs a column or a step on at least one side.")
 
@@ -75,36 +86,55 @@ class Arithmetic(Step):
         return f"{left} {self.operator} {right}"
 
     def bind(self, context: Context, state: State) -> Bound:
-        names = [field.name for field in context.numbers()]
-        widths = iter(map(len, context.inputs))
-        constants: list[float] = []
-        # Each side, as places in the input columns followed by the constants.
-        sides: list[range] = []
-        start = 0
-        for side in (self.left, self.right):
-            if isinstance(side, int | float):
-                sides.append(range(len(names), len(names) + 1))
-                names.append(f"{side:g}")
-                constants.append(float(side))
-            else:
-                sides.append(range(start, start := start + next(widths)))
-        left, right = sides
-        if len(left) != len(right) and 1 not in (len(left), len(right)):
-            raise PlanError(
-                f"Cannot pair {len(left)} columns with {len(right)}. "
-                "Give one column on one side, or as many on each."
-            )
-        pairs = [(int(a), int(b)) for a, b in np.broadcast(np.array(left), np.array(right))]
-        word, operate = _OPERATORS[self.operator]
+        context.numbers()
+        places = count()
+        leaves = {
+            step: [_Term(field.name, _reader(next(places))) for field in fields]
+            for step, fields in zip(self.inputs, context.inputs, strict=True)
+        }
+        terms = _terms(self, leaves)
 
         def compute(columns: list[Column]) -> list[Block]:
             def write(rows: slice, out: Floats) -> None:
-                values: list[Any] = [numbers_at(column, rows) for column in columns]
-                values += constants
+                values = [numbers_at(column, rows) for column in columns]
                 with np.errstate(all="ignore"):
-                    for place, (a, b) in enumerate(pairs):
-                        operate(values[a], values[b], out[place])
+                    for term, row in zip(terms, out, strict=True):
+                        term.value(values, row)
 
-            return [real_block(len(pairs), len(columns[0]), write)] if pairs else []
+            return [real_block(len(terms), len(columns[0]), write)] if terms else []
 
-        return RowWise([Field(f"{names[a]}_{word}_{names[b]}") for a, b in pairs], compute)
+        return RowWise([Field(term.name) for term in terms], compute)
+
+
+class _Term(NamedTuple):
+    name: str
+    # Takes the input columns, and an array that it may write its result to.
+    value: Callable[[list[Floats], Floats | None], Any]
+
+
+def _reader(place: int) -> Callable[[list[Floats], Floats | None], Floats]:
+    return lambda values, _: values[place]
+
+
+def _terms(side: Operand, leaves: Mapping[Step, list[_Term]]) -> list[_Term]:
+    """One term for each column of an operand."""
+    if isinstance(side, int | float):
+        return [_Term(f"{side:g}", lambda values, _: float(side))]
+    if not isinstance(side, Arithmetic):
+        return leaves[as_step(side)]
+    left, right = _terms(side.left, leaves), _terms(side.right, leaves)
+    if len(left) != len(right) and 1 not in (len(left), len(right)):
+        raise PlanError(
+            f"Cannot pair {len(left)} columns with {len(right)}. "
+            "Give one column on one side, or as many on each."
+        )
+    word, operate = _OPERATORS[side.operator]
+
+    def combined(a: _Term, b: _Term) -> _Term:
+        return _Term(
+            f"{a.name}_{word}_{b.name}",
+            lambda values, out: operate(a.value(values, out), b.value(values, None), out),
+        )
+
+    width = len(right) if len(left) == 1 else len(left)
+    return [combined(left[k % len(left)], right[k % len(right)]) for k in range(width)]

@@ -9,6 +9,7 @@ import numpy as np
 
 from hitherto.core.blocks import Dense
 from hitherto.core.delay import Delay
+from hitherto.core.indexing import whole_group_parts
 from hitherto.core.spans import Span
 from hitherto.core.table import Seeds
 from hitherto.core.timeline import Timeline
@@ -140,11 +141,9 @@ class Past:
         """`work` on each part of the rows, on all threads. With no `size`, groups stay whole."""
         if self.n <= (size or PART_ROWS):
             return [work(self)]
-        if size is None:
-            cuts = self.splits[np.searchsorted(self.splits, np.arange(0, self.n, PART_ROWS))]
-        else:
-            cuts = np.arange(0, self.n, size)
-        edges = np.unique(np.append(cuts, self.n)).tolist()
+        edges = (
+            [*range(0, self.n, size), self.n] if size else whole_group_parts(self.splits, PART_ROWS)
+        )
         return parallel(lambda edge: work(self._part(*edge)), list(pairwise(edges)))
 
     def fill(

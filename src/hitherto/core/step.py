@@ -9,7 +9,7 @@ from hitherto.core import custom
 from hitherto.core.binding import Bound, Context, State, Training
 from hitherto.core.delay import Delay
 from hitherto.core.errors import HithertoError, PlanError, shorten
-from hitherto.core.literals import as_literal, column_names, spell
+from hitherto.core.literals import as_literal, as_tuple, column_names, spell
 from hitherto.core.reach import Reach, Window
 from hitherto.core.spans import parse_window
 
@@ -46,14 +46,15 @@ class Step(metaclass=_Value):
     ...         self.at = at
     ...     def compute(self, x):
     ...         return np.minimum(x, self.at)
-    >>> ht.Plan([Cap("age", 90)]).fit_transform(pl.DataFrame({"age": [35, 120]})).to_dict(as_series=False)
+    >>> plan = ht.Plan([Cap("age", 90)])
+    >>> plan.fit_transform(pl.DataFrame({"age": [35, 120]})).to_dict(as_series=False)
     {'age_cap': [35.0, 90.0]}
 
     To learn from the training rows, define `fit` with the same arguments. The dict that it
     returns is saved with the plan and passed to `compute` as keywords.
 
     Args:
-        *inputs: Column names or steps.
+        *inputs: Column names, steps, or lists of them.
         over: Makes this a window step: `compute` is called once per row with the known values
             in its window, oldest first, and returns a number.
         by: The step's own entity columns, in place of the plan's; `[]` for all rows.
@@ -65,6 +66,8 @@ class Step(metaclass=_Value):
     classes: ClassVar[dict[str, type["Step"]]] = {}
     # Whether the output is no better known than the input, even though the step reads history.
     keeps_delay: ClassVar[bool] = False
+    # Whether it reads numbers only by `numbers_at`, `as_numbers` and `is_missing`.
+    reads_in_pieces: ClassVar[bool] = False
 
     inputs: tuple["Step", ...] = ()
     by: tuple[str, ...] | None = None
@@ -76,12 +79,12 @@ class Step(metaclass=_Value):
 
     def __init__(
         self,
-        *inputs: "Input",
+        *inputs: "Inputs",
         over: int | str | None = None,
         by: str | Sequence[str] | None = None,
         name: str | None = None,
     ) -> None:
-        self.inputs = tuple(map(as_step, inputs))
+        self.inputs = tuple(as_step(x) for each in inputs for x in as_tuple(each, "input"))
         self.by = None if by is None else column_names(by, "by")
         self._window = over
         self.name = name
@@ -127,12 +130,16 @@ class Step(metaclass=_Value):
         if self.name is not None and not (isinstance(self.name, str) and self.name):
             raise PlanError(f"name= takes a string, not {shorten(repr(self.name))}.")
 
-        self._depth = 1 + max((step._depth for step in self.inputs), default=0)
-        if self._depth > MAX_DEPTH or sum(len(step.key) for step in self.inputs) > MAX_TEXT:
-            raise PlanError(f"Steps nest at most {MAX_DEPTH} deep. Split the feature up.")
+        inner = [*self.inputs, *(value for value in args if isinstance(value, Step))]
+        self._depth = 1 + max((step._depth for step in inner), default=0)
         call.apply_defaults()
         settings = [value for key, value in list(call.arguments.items())[1:] if key != "name"]
         text = spell([*settings, self.name], lambda v: v.key if isinstance(v, Step) else repr(v))
+        if self._depth > MAX_DEPTH or len(text) > MAX_TEXT:
+            raise PlanError(
+                f"Steps nest at most {MAX_DEPTH} deep, in {MAX_TEXT:,} characters of text. "
+                "Split the feature up."
+            )
         self.key = f"{type(self).__name__}({text[1:-1]})"
 
     def __setattr__(self, name: str, value: object) -> None:
@@ -186,6 +193,7 @@ class Step(metaclass=_Value):
 
 
 Input = str | Step
+Inputs = Input | Sequence[Input]
 Operand = Input | float
 
 

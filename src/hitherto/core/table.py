@@ -10,6 +10,7 @@ import polars as pl
 
 from hitherto.core.categories import as_categories
 from hitherto.core.columns import Categories, Column, Text, all_missing, as_text, take
+from hitherto.core.indexing import gather
 from hitherto.core.times import Times
 from hitherto.kernels.arrays import Floats, Ints
 
@@ -38,7 +39,7 @@ class Table:
     def take(self, rows: Ints) -> "Table":
         """A copy of distinct rows, with the seeds that lie on them."""
         columns = {name: take(column, rows) for name, column in self.columns.items()}
-        time = None if self.time is None else self.time.like(self.time.ticks.take(rows))
+        time = None if self.time is None else self.time.like(gather(self.time.ticks, rows))
         seeds = {}
         if self.seeds:
             moved = np.full(self.n, -1)

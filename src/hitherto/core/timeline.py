@@ -2,21 +2,23 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 import numpy as np
-import polars as pl
 
 from hitherto.core.categories import as_categories, group_codes
 from hitherto.core.columns import Categories, Column, take
+from hitherto.core.indexing import counting_sort, gather, union, whole_group_parts
 from hitherto.core.spans import Span
 from hitherto.core.table import Seeds, Table
 from hitherto.core.times import NO_TIME, Times
 from hitherto.kernels import order as kernels
 from hitherto.kernels.arrays import Array, Ints
-from hitherto.kernels.threads import in_chunks, thread_count
+from hitherto.kernels.threads import in_chunks, parallel
 
 # Scanning is so quick that only long stretches repay a thread.
 _SCAN_ROWS = 1 << 19
+_SORT_ROWS = 1 << 14
 
 
 @dataclass(eq=False)
@@ -66,13 +68,7 @@ class Timeline:
 
     def arrange(self, column: Column) -> Column:
         """A column of the table, by position."""
-        if self.order is None:
-            return column
-        return (
-            gather(column, self.order)
-            if isinstance(column, np.ndarray)
-            else take(column, self.order)
-        )
+        return column if self.order is None else take(column, self.order)
 
     def episode_starts(self, max_gap: Span) -> Ints:
         """For each position, the first one since the last pause longer than `max_gap`."""
@@ -94,35 +90,26 @@ def timeline_of(table: Table, by: Sequence[str]) -> Timeline:
     offsets = _whole_groups(keys, table.n)
     order = rank = None
     if offsets is None:
-        offsets, order, rank = _sort_by_group(keys)
+        sizes, order, rank = counting_sort(*group_codes(keys))
+        offsets = np.append(0, sizes[sizes > 0].cumsum())
     if time is None:
         return Timeline(table.n, offsets, None, order, False, table.seeds, 0, rank)
 
     ticks = time.ticks if order is None else gather(time.ticks, order)
     faults, ties, pause = _disorder(ticks, offsets)
     if faults:
-        order, rank = _sort_by_time(time.ticks), None
-        if keys:
-            offsets, regrouped, _ = _sort_by_group([take(key, order) for key in keys])
-            order = gather(order, regrouped)
-        else:
-            offsets = np.unique([0, len(order)])
-        ticks = gather(time.ticks, order)
+        by_time, rank = _sort_within_groups(ticks, offsets), None
+        order, ticks = by_time if order is None else gather(order, by_time), gather(ticks, by_time)
+        if len(untimed := np.flatnonzero(ticks == NO_TIME)):
+            offsets = union([offsets - untimed.searchsorted(offsets)])
+            order, ticks = np.delete(order, untimed), np.delete(ticks, untimed)
         _, ties, pause = _disorder(ticks, offsets)
     return Timeline(table.n, offsets, time.like(ticks), order, ties > 0, table.seeds, pause, rank)
 
 
-def gather(values: Array, rows: Ints, out: Array | None = None) -> Array:
-    """`values[rows]`, on all threads."""
-    result = np.empty(len(rows), values.dtype) if out is None else out
-    # Only with mode="raise" does NumPy go through a buffer.
-    in_chunks(lambda part: values.take(rows[part], out=result[part], mode="wrap"), len(rows))
-    return result
-
-
 def _whole_groups(keys: Sequence[Column], n: int) -> Ints | None:
     """The groups' offsets, if each group's rows lie together."""
-    starts = [np.array([0, n])]
+    starts = [np.array([0])]
     for key in keys:
         values = key.codes if isinstance(key, Categories) else key
         assert isinstance(values, np.ndarray)
@@ -130,7 +117,7 @@ def _whole_groups(keys: Sequence[Column], n: int) -> Ints | None:
             if found is None:
                 return None
             starts.append(found)
-    offsets = np.unique(np.concatenate(starts))
+    offsets = union([*starts, np.array([n])])
     if len(offsets) > 2:
         codes, _ = group_codes([take(key, offsets[:-1]) for key in keys])
         if np.bincount(codes).max() > 1:
@@ -146,33 +133,23 @@ def _run_starts(values: Array, part: slice) -> Ints | None:
     return None if found < 0 else starts[:found] + first
 
 
-def _sort_by_group(keys: Sequence[Column]) -> tuple[Ints, Ints, Ints]:
-    """A stable counting sort: the groups' offsets, each position's row, each row's position."""
-    codes, count = group_codes(keys)
-    n = len(codes)
-    size = max(_SCAN_ROWS, 16 * count, -(-n // thread_count()))
+def _sort_within_groups(ticks: Ints, offsets: Ints) -> Ints:
+    """A stable order of each group's ticks, a few groups at a time so as to stay in the cache."""
+    order = np.empty(len(ticks), np.int64)
 
-    def tally(part: slice) -> Ints:
-        counts = np.zeros(count, np.int64)
-        kernels.count_groups(codes[part], counts)
-        return counts
+    def sort(edges: tuple[int, int]) -> None:
+        start, stop = edges
+        own = ticks[start:stop]
+        by_time = own.argsort()  # Vectorised, and five times as quick as NumPy's stable sort.
+        kernels.break_ties(own, by_time, np.empty(2 * len(own), np.int64))
+        sizes = np.diff(offsets[offsets.searchsorted(start) : offsets.searchsorted(stop) + 1])
+        if len(sizes) > 1:
+            groups = np.arange(len(sizes), dtype=np.int32).repeat(sizes)
+            by_time = by_time[counting_sort(groups[by_time], len(sizes))[1]]
+        np.add(by_time, start, out=order[start:stop])
 
-    counts = np.array(in_chunks(tally, n, size))
-    totals = counts.sum(axis=0)
-    slots = totals.cumsum() - totals + counts.cumsum(axis=0) - counts
-    order, rank = np.empty(n, np.int64), np.empty(n, np.int64)
-
-    def place(part: slice) -> None:
-        kernels.sort_by_group(codes[part], part.start, slots[part.start // size], order, rank[part])
-
-    in_chunks(place, n, size)
-    return np.append(0, totals[totals > 0].cumsum()), order, rank
-
-
-def _sort_by_time(ticks: Ints) -> Ints:
-    """The rows that have a time, in its order."""
-    by_time = pl.DataFrame({"tick": ticks}).select(pl.arg_sort_by("tick", maintain_order=True))
-    return by_time["tick"].to_numpy()[np.count_nonzero(ticks == NO_TIME) :].astype(np.int64)
+    parallel(sort, list(pairwise(whole_group_parts(offsets, _SORT_ROWS))))
+    return order
 
 
 def _disorder(ticks: Ints, offsets: Ints) -> tuple[int, int, int]:

@@ -8,9 +8,10 @@ import numpy as np
 from hitherto.core.categories import as_categories, group_codes
 from hitherto.core.columns import take
 from hitherto.core.errors import HistoryError, warn
+from hitherto.core.indexing import union
 from hitherto.core.table import Table, stack
 from hitherto.core.times import NO_TIME
-from hitherto.engine.demand import tail, union
+from hitherto.engine.demand import tail
 from hitherto.engine.node import Node, groupings_of, sources_of
 from hitherto.engine.rows import Rows
 from hitherto.kernels.arrays import Ints, Mask

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from hitherto.core.binding import Historic
+from hitherto.core.indexing import ranges, union
 from hitherto.core.past import Past
 from hitherto.core.reach import Window
 from hitherto.core.spans import HOUR, Span
@@ -74,27 +75,6 @@ def rows_read(lookers: Sequence[Node], events: Rows, asked: Ints) -> dict[str, M
         for child in node.inputs:
             wanted[child] |= needed
     return read
-
-
-def union(parts: Sequence[Ints]) -> Ints:
-    """The distinct rows among several lists of them, rising."""
-    rows = np.concatenate([np.empty(0, np.int64), *parts])
-    if (rows[1:] > rows[:-1]).all():
-        return rows
-    rows.sort()
-    return rows[np.append(True, rows[1:] != rows[:-1])]
-
-
-def ranges(starts: Ints, ends: Ints) -> Ints:
-    """`range(start, end)` for each pair, end to end.
-
-    >>> ranges(np.array([1, 7]), np.array([3, 8])).tolist()
-    [1, 2, 7]
-    """
-    lengths = ends - starts
-    steps = (starts - lengths.cumsum() + lengths).repeat(lengths)
-    steps += np.arange(len(steps))
-    return steps
 
 
 def _slack(node: Node, table: Table) -> Span:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import cached_property, reduce
 from operator import or_
 from typing import Any
 
@@ -47,6 +47,13 @@ class Graph:
         self.reads_time = any(n.reaches or isinstance(n.step, PlanTime) for n in self.nodes)
         self.sources = sources_of(self.outputs)
         self.own_sources = sorted({name for node in self.outputs for name in node.own_sources})
+
+    @cached_property
+    def read_in_pieces(self) -> set[str]:
+        """The columns that no step needs whole, and that are nobody's history."""
+        whole = [child for n in self.nodes if not n.step.reads_in_pieces for child in n.inputs]
+        names = {node.column for node in whole + self.outputs}
+        return set(self.sources) - names - {*sources_of(self.lookers), *self.roles.labels}
 
     def bind(self, schema: Schema, output: str, learn: Callable[[Node, Context], State]) -> None:
         """Ready each node in turn. `learn` may evaluate the nodes before the one it is given."""

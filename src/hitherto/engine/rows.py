@@ -12,9 +12,10 @@ from hitherto.core.binding import Historic, Part
 from hitherto.core.blocks import Block, Dense, Wide, unpack
 from hitherto.core.columns import Column, take_or_miss
 from hitherto.core.errors import HithertoError
+from hitherto.core.indexing import gather
 from hitherto.core.past import Past
 from hitherto.core.table import Table
-from hitherto.core.timeline import Timeline, gather, timeline_of
+from hitherto.core.timeline import Timeline, timeline_of
 from hitherto.engine.node import Node
 from hitherto.kernels.arrays import Bytes, Floats, Ints
 from hitherto.kernels.bitmaps import fetch_and_mark
@@ -42,10 +43,15 @@ class Rows:
         self._pasts: dict[Timeline, Past] = {}
 
     def outputs(self, nodes: Sequence[Node]) -> list[Block]:
-        return [block for node in nodes for block in self.blocks(node)]
+        blocks: list[Block] = []
+        for node in nodes:
+            blocks += self.blocks(node)
+        return blocks
 
     def blocks(self, node: Node) -> Sequence[Block]:
         """A node's values at these rows, in their order."""
+        if node.column is not None:
+            return [self.table.columns[node.column]]
         blocks = self._blocks.get(node)
         if blocks is None:
             try:
@@ -73,6 +79,9 @@ class Rows:
         """The nodes' columns by position on a timeline of this table."""
         columns = []
         for node in nodes:
+            if node.column is not None and timeline.order is None:
+                columns.append(self.table.columns[node.column])
+                continue
             if (node, timeline) not in self._arranged:
                 ordered = map(timeline.arrange, unpack(self.blocks(node)))
                 self._arranged[node, timeline] = list(ordered)
@@ -102,9 +111,12 @@ class Rows:
                 return blocks
             return [piece for block in blocks for piece in _in_input_order(block, places)]
         if node.inputs:
-            return bound.compute(unpack(self.outputs(node.inputs)))
-        if node.column is not None:
-            return [self.table.columns[node.column]]
+            inputs = self.outputs(node.inputs)
+            if bound.overwrite and all(child.readers == 1 for child in node.inputs):
+                spare = [block for block in inputs if isinstance(block, Dense) and block.is_real]
+                if len(spare) == len(inputs):
+                    return bound.overwrite(spare)
+            return bound.compute(unpack(inputs))
         assert self.table.time is not None
         return [self.table.time]
 

@@ -1,7 +1,7 @@
 """Users' frames, read into plain columns once, at the edge."""
 
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -78,19 +78,25 @@ class Frame:
             raise ColumnError(f"The table has several columns named {own!r}. Rename all but one.")
         return series
 
-    def column(self, name: str) -> tuple[Field, Column]:
+    def column(self, name: str, masked: bool = False) -> tuple[Field, Column]:
         series = self.series(name)
-        return (from_polars if isinstance(series, pl.Series) else from_pandas)(name, series)
+        if isinstance(series, pl.Series):
+            return from_polars(name, series, masked)
+        return from_pandas(name, series)
 
     def read(
-        self, names: Iterable[str], time: Iterable[str], like: Schema | None = None
+        self,
+        names: Iterable[str],
+        time: Iterable[str],
+        like: Schema | None = None,
+        masked: Collection[str] = (),
     ) -> tuple[Table, Schema]:
         """Those of `names` that the frame has, and its time. `like` holds the types expected."""
         fields, columns = {}, {}
-        for name in names:
+        for name in dict.fromkeys(names):
             if self.find(name) is not None:
                 expected = like.columns.get(name) if like else None
-                fields[name], columns[name] = conform(*self.column(name), expected)
+                fields[name], columns[name] = conform(*self.column(name, name in masked), expected)
         time_field = ticks = None
         if parts := [self.column(name) for name in time]:
             time_field, column = conform(*plan_time(parts), like.time if like else None)

@@ -24,7 +24,7 @@ def read_training(graph: Graph, frame: Frame, history: Any) -> TrainingInput:
     _check_names(graph, frames)
     for name in (*roles.identifiers, *graph.own_sources):
         frame.require(name)
-    table, schema = frame.read([*graph.sources, *roles.by], roles.time)
+    table, schema = frame.read([*graph.sources, *roles.by], roles.time, None, graph.read_in_pieces)
     if history is None:
         return TrainingInput(schema, table, None, False)
     earlier, seen = _read_history(graph, frames[1], schema)
@@ -40,7 +40,7 @@ def read_input(graph: Graph, frame: Frame) -> Table:
     for name in (*graph.own_sources, *by):
         frame.require(name)
     time = graph.roles.time if graph.reads_time else ()
-    return frame.read([*graph.sources, *by], time, graph.schema)[0]
+    return frame.read([*graph.sources, *by], time, graph.schema, graph.read_in_pieces)[0]
 
 
 def read_history(graph: Graph, history: Any) -> Table:

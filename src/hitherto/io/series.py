@@ -10,6 +10,7 @@ import polars as pl
 from hitherto.core.columns import Categories, Column, Text, take_or_miss
 from hitherto.core.errors import ColumnError, listing
 from hitherto.core.fields import Field, Kind
+from hitherto.core.masked import Masked
 from hitherto.core.spans import DAY, HOUR
 from hitherto.core.times import MICROS, NANOS, NO_TIME, Times
 from hitherto.kernels.arrays import Array, Ints
@@ -18,19 +19,23 @@ from hitherto.kernels.threads import in_chunks
 if TYPE_CHECKING:
     import pandas as pd
 
+_SHORT = 1 << 14
 _MICROS_PER = {"D": DAY // MICROS, "s": 1_000_000, "ms": 1000, "us": 1}
 
 
-def from_polars(name: str, series: pl.Series) -> tuple[Field, Column]:
-    """Durations and times of day become numbers of hours."""
+def from_polars(name: str, series: pl.Series, masked: bool = False) -> tuple[Field, Column]:
+    """Durations and times of day become numbers of hours. `masked` allows a `Masked` column."""
     dtype = series.dtype
-    if isinstance(dtype, pl.Datetime) or dtype == pl.Date:
-        unit, zone = (
-            (dtype.time_unit, dtype.time_zone) if isinstance(dtype, pl.Datetime) else ("D", None)
-        )
-        raw = series.to_physical()
-        ticks = _view(raw.cast(pl.Int64).fill_null(NO_TIME) if raw.has_nulls() else raw)
-        return Field(name, Kind.TIME, zone=zone, is_date=unit == "D"), _times(ticks, unit, zone)
+    if isinstance(dtype, pl.Datetime):
+        times = _times(_view(series).view(np.int64), dtype.time_unit, dtype.time_zone)
+        return Field(name, Kind.TIME, zone=dtype.time_zone), times
+    if isinstance(dtype, pl.Float64):
+        masked = masked and len(series) > _SHORT and series.has_nulls()
+        return Field(name), _masked(series) if masked else _view(series)
+    if dtype == pl.Date:
+        days = series.to_physical()
+        ticks = _view(days.cast(pl.Int64).fill_null(NO_TIME) if days.has_nulls() else days)
+        return Field(name, Kind.TIME, is_date=True), _times(ticks, "D", None)
     if dtype == pl.String:
         return Field(name, Kind.TEXT), Text(series)
     if isinstance(dtype, pl.Enum):
@@ -146,7 +151,21 @@ def _times(ticks: Array, unit: str, zone: str | None) -> Times:
 
 
 def _view(series: pl.Series) -> Array:
+    """The series' values, with NaN for null; its own memory if that is long and has no nulls."""
+    if len(series) <= _SHORT:
+        return series.to_numpy(writable=True)
+    if series.dtype == pl.Float64 and series.has_nulls():
+        return _masked(series).whole()  # Polars does this on one thread, with a branch per value.
     return _writable(series.to_numpy())
+
+
+def _masked(series: pl.Series) -> Masked:
+    import nanoarrow
+
+    (chunk,) = nanoarrow.c_array_stream(series.rechunk())
+    validity, data = chunk.view().buffers
+    values = np.frombuffer(data, np.float64)[chunk.offset : chunk.offset + len(series)]
+    return Masked(_writable(values), _writable(np.frombuffer(validity, np.uint8)), chunk.offset)
 
 
 def _writable(values: Array) -> Array:

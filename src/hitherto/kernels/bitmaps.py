@@ -8,8 +8,8 @@ from numba import types
 from numba.extending import intrinsic
 from numpy import uint64
 
-from hitherto.kernels.arrays import Bytes, Floats, Ints
-from hitherto.kernels.jit import kernel
+from hitherto.kernels.arrays import Bytes, Floats, Ints, Mask
+from hitherto.kernels.jit import kernel, kernel_with
 
 
 @intrinsic  # type: ignore[misc, untyped-decorator, unused-ignore]
@@ -55,6 +55,34 @@ def fetch_and_mark(
             place = places[uint64(i)]
             out[uint64(i)] = values[uint64(place)] if place >= 0 else np.nan
         _mark(out, first, end, bits)
+
+
+@kernel
+def _word_at(bits: Bytes, bit: int) -> int:
+    """The 56 bits from `bit` on, as far as there are any."""
+    word = 0
+    for byte in range(min(8, len(bits) - (bit >> 3))):
+        word |= np.int64(bits[uint64((bit >> 3) + byte)]) << (8 * byte)
+    return word >> (bit & 7)
+
+
+@kernel_with(_nrt=False)
+def nan_where_clear(values: Floats, bits: Bytes, first_bit: int, out: Floats) -> None:
+    for start in range(0, len(values), 48):
+        word = _word_at(bits, first_bit + start)
+        for i in range(min(48, len(values) - start)):
+            value = values[uint64(start + i)]
+            out[uint64(start + i)] = value if word & (1 << i) else np.nan
+
+
+@kernel_with(_nrt=False)
+def find_gaps(values: Floats, bits: Bytes, first_bit: int, out: Mask) -> None:
+    """Where the bit is clear or the value is NaN."""
+    for start in range(0, len(values), 48):
+        word = _word_at(bits, first_bit + start)
+        for i in range(min(48, len(values) - start)):
+            value = values[uint64(start + i)]
+            out[uint64(start + i)] = (word & (1 << i) == 0) | (value != value)
 
 
 def count_missing(bits: Bytes, n: int) -> int:

@@ -49,6 +49,10 @@ def copy_present(values: Floats, out: Floats) -> int:
 
 @kernel
 def fill_missing(values: Floats, fill: float, out: Floats) -> None:
+    if values.ctypes.data == out.ctypes.data:  # Else the check for overlap picks the scalar loop.
+        for i in range(len(out)):
+            out[i] = out[i] if out[i] == out[i] else fill
+        return
     for i in range(len(values)):
         out[i] = values[i] if values[i] == values[i] else fill
 

@@ -28,6 +28,7 @@ Higher = tuple[float, float, float, float, float]
 # negative, so that one compiled kernel serves all; or None, which compiles its arithmetic away.
 Places = tuple[Any, ...]
 _NO_BASIC = (0.0, 0.0, 0.0, np.inf, -np.inf)
+_UNKNOWN = (np.nan, np.nan, np.nan, np.nan, np.nan)
 _NO_HIGHER = (0.0, 0.0, 0.0, 0.0, 0.0)
 
 # Both of those, the centre, the rows since it (0 before any), and the first and last value.
@@ -233,12 +234,14 @@ def steady(
 ) -> None:
     """`sliding`, in half the time, where row `i` has the `length` rows before `first_end + i`.
 
-    The values must be ordinary. Windows that start before their group are left to `blank_short`.
+    The values must be ordinary. Windows that start before their group are missing.
     """
     n = float(length)
     for g in range(len(splits) - 1):
         stop = splits[g + 1]
         full = max(offsets[g] + length - first_end, splits[g])
+        for short in range(splits[g], min(full, stop)):
+            _write(out, places, short, _UNKNOWN, np.nan)
         for run in range(full, stop, length):
             pivot = first_end + run - 1
             centre = x[uint64(pivot)]
@@ -254,14 +257,12 @@ def steady(
 
 
 @kernel
-def blank_short(
-    offsets: Ints, splits: Ints, first_end: int, length: int, start: int, out: Floats, bits: Bytes
-) -> None:
-    """In one output column, from row `start`, make missing the windows that `steady` leaves."""
+def mark_full(offsets: Ints, splits: Ints, first_end: int, length: int, bits: Bytes) -> None:
+    """Arrow's bitmap of the windows that `steady` gives values for."""
+    for byte in range(len(bits)):
+        bits[byte] = 255
     for g in range(len(splits) - 1):
-        at, full = start + splits[g], start + min(offsets[g] + length - first_end, splits[g + 1])
-        for short in range(at, full):
-            out[uint64(short)] = np.nan
+        at, full = splits[g], min(offsets[g] + length - first_end, splits[g + 1])
         while at < full:
             in_byte = min(8 - (at & 7), full - at)
             bits[uint64(at >> 3)] &= ~(((1 << in_byte) - 1) << (at & 7))

@@ -65,6 +65,29 @@ def sort_by_group(codes: Codes, first: int, slots: Ints, order: Ints, rank: Ints
 
 
 @kernel
+def fill_ranges(starts: Ints, ends: Ints, out: Ints) -> None:
+    at = 0
+    for k in range(len(starts)):
+        for row in range(starts[k], ends[k]):
+            out[uint64(at)] = row
+            at += 1
+
+
+@kernel
+def break_ties(ticks: Ints, order: Ints, slots: Ints) -> None:
+    """Make an order of `ticks` stable, in linear time. `slots` is scratch space, twice as long."""
+    n, first = len(order), 0
+    for place in range(n):
+        if ticks[uint64(order[place])] != ticks[uint64(order[first])]:
+            first = place
+        slots[uint64(order[place])], slots[n + place] = first, place
+    for row in range(n):
+        run = uint64(n + slots[row])
+        order[uint64(slots[run])] = row
+        slots[run] += 1
+
+
+@kernel
 def row_bounds(positions: Ints, offsets: Ints, splits: Ints, shift: int, out: Ints) -> None:
     """`positions + shift`, held within each row's group."""
     for g in range(len(splits) - 1):

@@ -4,8 +4,9 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from hitherto.core.indexing import ranges
 from hitherto.core.table import Seeds, Table
-from hitherto.engine.demand import ranges, tail
+from hitherto.engine.demand import tail
 from hitherto.engine.node import Node
 from hitherto.engine.rows import Rows
 from hitherto.kernels.arrays import Ints

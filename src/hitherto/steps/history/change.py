@@ -13,7 +13,7 @@ from hitherto.core.literals import as_tuple
 from hitherto.core.past import Past
 from hitherto.core.reach import Point
 from hitherto.core.spans import Span, parse_length
-from hitherto.core.step import Input, Step
+from hitherto.core.step import Inputs, Step
 from hitherto.kernels.arrays import Floats
 from hitherto.kernels.matches import fetch
 from hitherto.steps.history.lag import check_ties, locate
@@ -23,21 +23,22 @@ class Change(Step):
     """How much the newest known value has changed: `x(t - delay) - x(t - delay - over)`.
 
     >>> import polars as pl, hitherto as ht
-    >>> ht.Plan([ht.Change("x", 1)]).fit_transform(pl.DataFrame({"x": [1, 5, 3]}))["x_change_1"].to_list()
+    >>> plan = ht.Plan([ht.Change("x", 1)])
+    >>> plan.fit_transform(pl.DataFrame({"x": [1, 5, 3]}))["x_change_1"].to_list()
     [None, 4.0, -2.0]
 
     In clock time both values are read at exactly those times, as in `Lag`. For a target with no
     horizon, and at cutoffs, the newest known value is that of the last earlier row.
 
     Args:
-        x: A numeric column or step.
+        x: A numeric column or step, or a list of them.
         over: One length or a list: integers count rows, strings are clock time.
         ties: When several rows share a time, `"error"` or take the `"last"`.
     """
 
     def __init__(
         self,
-        x: Input,
+        x: Inputs,
         over: int | str | Sequence[int | str],
         *,
         ties: str = "error",

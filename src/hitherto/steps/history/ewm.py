@@ -13,7 +13,7 @@ from hitherto.core.literals import as_tuple
 from hitherto.core.past import Past
 from hitherto.core.reach import Window
 from hitherto.core.spans import parse_length
-from hitherto.core.step import Input, Step
+from hitherto.core.step import Inputs, Step
 from hitherto.kernels.arrays import Floats, Ints
 from hitherto.kernels.scans import weighted_means
 from hitherto.steps.history.options import NO_TICKS, check_flag, entity_suffix
@@ -24,14 +24,15 @@ class Ewm(Step):
     """The mean of all known values, with weights that halve every `halflife`.
 
     >>> import polars as pl, hitherto as ht
-    >>> ht.Plan([ht.Ewm("x", halflife=1)]).fit_transform(pl.DataFrame({"x": [3, 6]}))["x_ewm_1"].to_list()
+    >>> plan = ht.Plan([ht.Ewm("x", halflife=1)])
+    >>> plan.fit_transform(pl.DataFrame({"x": [3, 6]}))["x_ewm_1"].to_list()
     [3.0, 5.0]
 
     It is Σ w·x / Σ w with w = 0.5^(age / halflife), as pandas' `ewm(halflife=...).mean()`.
     Missing values are skipped, but their rows still age the others.
 
     Args:
-        x: A numeric column or step.
+        x: A numeric column or step, or a list of them.
         halflife: One or a list: integers count rows, strings are elapsed time.
         current: False leaves out the row's own value and its ties.
         by: The step's own entity columns, or `[]` for all rows; it then reads strictly earlier
@@ -40,7 +41,7 @@ class Ewm(Step):
 
     def __init__(
         self,
-        x: Input,
+        x: Inputs,
         halflife: int | str | Sequence[int | str],
         *,
         current: bool = True,

@@ -12,7 +12,7 @@ from hitherto.core.literals import as_tuple
 from hitherto.core.past import Past
 from hitherto.core.reach import Point
 from hitherto.core.spans import Span, parse_clock, parse_span
-from hitherto.core.step import Input, Step
+from hitherto.core.step import Inputs, Step
 from hitherto.kernels.arrays import Floats, Ints
 from hitherto.kernels.matches import fetch
 
@@ -23,14 +23,15 @@ class Lag(Step):
     >>> import polars as pl, hitherto as ht
     >>> from datetime import date
     >>> days = pl.DataFrame({"day": [date(2024, 1, d) for d in (1, 2, 5)], "sales": [10, 20, 50]})
-    >>> ht.Plan([ht.Lag("sales", ["1d", 1])], time="day").fit_transform(days).to_dict(as_series=False)
+    >>> plan = ht.Plan([ht.Lag("sales", ["1d", 1])], time="day")
+    >>> plan.fit_transform(days).to_dict(as_series=False)
     {'sales_lag_1d': [None, 10.0, None], 'sales_lag_1': [None, 10.0, 20.0]}
 
     A clock lag is the value at exactly that time: it never slides over a gap. A row lag of the
     target counts back from before the row's ties, whose targets it cannot know.
 
     Args:
-        x: A column or step, of any type.
+        x: A column or step of any type, or a list of them.
         lags: One lag or a list: integers count rows, strings are clock time.
         within: Take the nearest row that is at most this far off, such as `"5s"`.
         ties: When several rows share the lagged time, `"error"` or take the `"last"`.
@@ -38,7 +39,7 @@ class Lag(Step):
 
     def __init__(
         self,
-        x: Input,
+        x: Inputs,
         lags: int | str | Sequence[int | str],
         *,
         within: str | None = None,

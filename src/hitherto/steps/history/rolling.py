@@ -16,7 +16,7 @@ from hitherto.core.literals import as_tuple
 from hitherto.core.past import PART_ROWS, Past
 from hitherto.core.reach import Window
 from hitherto.core.spans import parse_clock, parse_window
-from hitherto.core.step import Input, Step
+from hitherto.core.step import Inputs, Step
 from hitherto.core.table import Seeds
 from hitherto.kernels.arrays import Floats
 from hitherto.kernels.bitmaps import mark_present
@@ -48,7 +48,7 @@ class Rolling(Step):
     a value, but its `count`, `distinct` and `sum` are 0.
 
     Args:
-        x: A column or step.
+        x: A column or step, or a list of them.
         stats: One statistic or a list.
         over: One window or a list: a number of rows, a clock time such as `"7d"`, or `"all"`.
         min_values: Give a result wherever this many values are present, and only there.
@@ -60,7 +60,7 @@ class Rolling(Step):
 
     def __init__(
         self,
-        x: Input,
+        x: Inputs,
         stats: str | Sequence[str],
         over: int | str | Sequence[int | str],
         *,
@@ -167,7 +167,6 @@ class _Windows:
 
         def write_bounded(part: Past) -> None:
             stop = part.start + part.n
-            present[:, part.start // 8 : (stop + 7) // 8] = 255
             ordinary: dict[int, bool] = {}
             for jobs in self.jobs:
                 bounds, end = None, jobs[0][0].steady_end(part, out)

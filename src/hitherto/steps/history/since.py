@@ -12,7 +12,7 @@ from hitherto.core.fields import Field
 from hitherto.core.past import Past
 from hitherto.core.reach import Point, Reach, Window
 from hitherto.core.spans import Span
-from hitherto.core.step import Input, Step
+from hitherto.core.step import Inputs, Step
 from hitherto.core.table import Seeds
 from hitherto.kernels.arrays import Floats, Ints
 from hitherto.kernels.scans import days_since
@@ -26,7 +26,8 @@ class Since(Step):
     >>> import polars as pl, hitherto as ht
     >>> from datetime import date
     >>> days = pl.DataFrame({"day": [date(2024, 1, d) for d in (1, 2, 5)], "promo": [0, 1, 0]})
-    >>> ht.Plan([ht.Since("promo"), ht.Since()], time="day").fit_transform(days).to_dict(as_series=False)
+    >>> plan = ht.Plan([ht.Since("promo"), ht.Since()], time="day")
+    >>> plan.fit_transform(days).to_dict(as_series=False)
     {'days_since_promo': [None, 0.0, 3.0], 'days_since_previous': [None, 1.0, 3.0]}
 
     Days are elapsed 24 hours, with fractions. Any number but zero is true.
@@ -40,7 +41,7 @@ class Since(Step):
 
     def __init__(
         self,
-        x: Input | None = None,
+        x: Inputs | None = None,
         *,
         current: bool = True,
         by: str | Sequence[str] | None = None,

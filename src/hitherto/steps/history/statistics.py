@@ -61,13 +61,14 @@ class Statistics:
         return None
 
     def write_steady(self, part: Past, x: Floats, end: int, out: Floats, present: Bytes) -> None:
-        """`present` comes all set."""
         where = (part.offsets, part.splits, end, self.min_rows)
         suffixes = np.empty(5 * min(self.min_rows, len(x)))
         moments.steady(x, *where, self._places(part, out), suffixes, out.ravel())
-        for row in self.rows:
-            if row >= 0:
-                moments.blank_short(*where, part.start, out[row], present[row])
+        bits = np.empty((part.n + 7) // 8, np.uint8)
+        moments.mark_full(*where, bits)
+        present[
+            [row for row in self.rows if row >= 0], part.start // 8 : part.start // 8 + len(bits)
+        ] = bits
 
     def write(self, part: Past, x: Floats, starts: Ints, ends: Ints, out: Floats) -> None:
         """All the statistics that `advance` does not give."""

@@ -43,6 +43,8 @@ class Bucket(Step):
         labels: A name for each bucket: one more than there are edges.
     """
 
+    reads_in_pieces = True
+
     def __init__(
         self,
         x: Input | Sequence[Input],

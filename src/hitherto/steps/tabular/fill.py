@@ -3,16 +3,19 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
 from hitherto.core.binding import Bound, Context, Historic, RowWise, State, Training
-from hitherto.core.blocks import Block, Dense, real_block, unpack
+from hitherto.core.blocks import Block, Dense, numbers_at, real_block, rewrite, unpack
 from hitherto.core.columns import Categories, Column, Text
 from hitherto.core.delay import Delay
 from hitherto.core.errors import ColumnError, PlanError, did_you_mean, shorten
 from hitherto.core.fields import NUMERIC, Field, Kind
+from hitherto.core.masked import Masked
 from hitherto.core.past import Past
 from hitherto.core.reach import Window
 from hitherto.core.step import Input, Step
@@ -46,6 +49,7 @@ class Fill(Step):
     """
 
     keeps_delay = True
+    reads_in_pieces = True
 
     def __init__(
         self,
@@ -99,7 +103,7 @@ class Fill(Step):
                 for field, fill in zip(fields, fills, strict=True)
             ]
         if self.how != "last":
-            return RowWise(fields, lambda columns: _filled(columns, fills))
+            return RowWise(fields, lambda columns: _filled(columns, fills), partial(_refill, fills))
         last = LastKnown(self.key, context.fields)
 
         def compute(past: Past, columns: list[Column]) -> list[Block]:
@@ -132,18 +136,32 @@ def _admitting(field: Field, fill: Any) -> Field:
 
 
 def _filled(columns: list[Column], fills: list[Any]) -> list[Block]:
-    reals = [c for c in columns if isinstance(c, np.ndarray) and c.dtype == np.float64]
-    if reals and len(reals) == len(columns):
-        return [_filled_reals(reals, fills)]
+    if columns and all(map(_is_real, columns)):
+        return [real_block(len(columns), len(columns[0]), partial(_write, columns, fills))]
     return list(map(_filled_column, columns, fills))
 
 
-def _filled_reals(columns: list[Floats], fills: list[float]) -> Dense:
-    def write(rows: slice, out: Floats) -> None:
-        for place, values in enumerate(columns):
-            fill_missing(values[rows], float(fills[place]), out[place])
+def _refill(fills: list[Any], blocks: list[Dense]) -> list[Block]:
+    """In place, or `Fill` around the other steps would hold the whole output twice."""
+    left = iter(fills)
+    return [
+        rewrite(block.values, partial(_write, list(block.values), list(islice(left, block.width))))
+        for block in blocks
+    ]
 
-    return real_block(len(columns), len(columns[0]), write)
+
+def _write(columns: Sequence[Column], fills: list[float], rows: slice, out: Floats) -> None:
+    for place, column in enumerate(columns):
+        values = (
+            column.at(rows, out[place]) if isinstance(column, Masked) else numbers_at(column, rows)
+        )
+        fill_missing(values, float(fills[place]), out[place])
+
+
+def _is_real(column: Column) -> bool:
+    return isinstance(column, Masked) or (
+        isinstance(column, np.ndarray) and column.dtype == np.float64
+    )
 
 
 def _filled_column(column: Column, fill: Any) -> Block:
@@ -155,4 +173,4 @@ def _filled_column(column: Column, fill: Any) -> Block:
         levels = column.levels if fill in column.levels else [*column.levels, fill]
         code = np.int32(levels.index(fill))
         return Categories(np.where(column.codes < 0, code, column.codes), levels)
-    return _filled_reals([column], [fill]) if column.dtype == np.float64 else column
+    return _filled([column], [fill])[0] if _is_real(column) else column

@@ -31,6 +31,8 @@ class Log(Step):
         offset: Added first. Use 1 for counts, which may be zero.
     """
 
+    reads_in_pieces = True
+
     def __init__(
         self, x: Input | Sequence[Input], offset: float = 0, *, name: str | None = None
     ) -> None:

@@ -24,6 +24,8 @@ class Present(Step):
         x: A column or step of any type, or a list of them.
     """
 
+    reads_in_pieces = True
+
     def __init__(self, x: Input | Sequence[Input], *, name: str | None = None) -> None:
         super().__init__(*inputs_of([x]), name=name)
 

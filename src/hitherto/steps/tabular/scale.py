@@ -29,6 +29,8 @@ class Scale(Step):
         x: A column or step of numbers, or a list of them.
     """
 
+    reads_in_pieces = True
+
     def __init__(self, x: Input | Sequence[Input], *, name: str | None = None) -> None:
         super().__init__(*inputs_of([x]), name=name)
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from hitherto.core.binding import Part, Training
 from hitherto.core.blocks import numbers_at
-from hitherto.core.columns import Column, as_numbers
+from hitherto.core.columns import Column
 from hitherto.kernels.arrays import Floats
 from hitherto.kernels.elementwise import copy_present, first_present, sums_about
 from hitherto.kernels.threads import CHUNK_ROWS, in_chunks, parallel
@@ -30,7 +30,12 @@ def each_column(summarise: Callable[[Floats], T], training: Training) -> list[T]
 
     def of_column(column: Column) -> T:
         values = np.empty(len(column))
-        return summarise(values[: copy_present(as_numbers(column), values)])
+        count = 0
+        for start in range(0, len(column), CHUNK_ROWS):
+            count += copy_present(
+                numbers_at(column, slice(start, start + CHUNK_ROWS)), values[count:]
+            )
+        return summarise(values[:count])
 
     columns = training.sample()
     if columns and len(columns[0]) > CHUNK_ROWS:

@@ -1,0 +1,67 @@
+"""Lists of row numbers: following, joining and sorting them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from hitherto.kernels import order as kernels
+from hitherto.kernels.arrays import Array, Codes, Ints
+from hitherto.kernels.threads import CHUNK_ROWS, in_chunks, thread_count
+
+
+def gather(values: Array, rows: Ints) -> Array:
+    """`values[rows]`, on all threads."""
+    if len(rows) <= CHUNK_ROWS:
+        return values.take(rows)
+    out = np.empty(len(rows), values.dtype)
+    # Only with mode="raise" does NumPy go through a buffer.
+    in_chunks(lambda part: values.take(rows[part], out=out[part], mode="wrap"), len(rows))
+    return out
+
+
+def union(parts: Sequence[Ints]) -> Ints:
+    """The distinct rows among several lists of them, rising. np.unique is ten times slower."""
+    rows = parts[0] if len(parts) == 1 else np.concatenate([np.empty(0, np.int64), *parts])
+    if (rows[1:] > rows[:-1]).all():
+        return rows
+    rows = np.sort(rows)
+    return rows[np.append(True, rows[1:] != rows[:-1])]
+
+
+def ranges(starts: Ints, ends: Ints) -> Ints:
+    """`range(start, end)` for each pair, end to end.
+
+    >>> ranges(np.array([1, 7]), np.array([3, 8])).tolist()
+    [1, 2, 7]
+    """
+    out = np.empty((ends - starts).sum(), np.int64)
+    kernels.fill_ranges(starts, ends, out)
+    return out
+
+
+def counting_sort(codes: Codes, count: int) -> tuple[Ints, Ints, Ints]:
+    """Sort codes under `count`, stably: each code's total, each place's row, each row's place."""
+    n = len(codes)
+    size = max(4 * CHUNK_ROWS, 16 * count, -(-n // thread_count()))
+
+    def tally(part: slice) -> Ints:
+        counts = np.zeros(count, np.int64)
+        kernels.count_groups(codes[part], counts)
+        return counts
+
+    counts = np.array(in_chunks(tally, n, size))
+    totals = counts.sum(axis=0)
+    slots = totals.cumsum() - totals + counts.cumsum(axis=0) - counts
+    order, rank = np.empty(n, np.int64), np.empty(n, np.int64)
+
+    def place(part: slice) -> None:
+        kernels.sort_by_group(codes[part], part.start, slots[part.start // size], order, rank[part])
+
+    in_chunks(place, n, size)
+    return totals, order, rank
+
+
+def whole_group_parts(offsets: Ints, size: int) -> list[int]:
+    """Where to cut, about every `size` rows, so that no group is split: from 0 to the end."""
+    cuts = offsets[offsets.searchsorted(np.arange(0, offsets[-1], size))]
+    return list(dict.fromkeys([*cuts.tolist(), int(offsets[-1])]))
