@@ -17,6 +17,7 @@ from hitherto.kernels.threads import in_chunks
 MAX_DENSE_BYTES = 8 * 2**30
 # So many rows are still in the cache when their bitmap is made. A multiple of 8.
 _CACHED_ROWS = 1 << 16
+_FRESH_BYTES = 1 << 22
 _NO_WEIGHTS = np.empty(0)
 
 
@@ -143,7 +144,12 @@ def dense_zeros(width: int, n: int, dtype: np.typing.DTypeLike) -> Array:
             f"{width:,} columns of {n:,} rows would take {size / 2**30:,.0f} GiB, nearly all "
             'zeros. Use output="sparse", or keep fewer columns with max_levels= or max_terms=.'
         )
-    return np.zeros((width, n), dtype)
+    zeros = np.zeros((width, n), dtype)
+    # Threads that fill side by side would otherwise both wait for each fresh page.
+    flat = zeros.reshape(-1).view(np.uint8)
+    if size > _FRESH_BYTES:
+        in_chunks(lambda part: flat[part][::4096].fill(0), size, _FRESH_BYTES)
+    return zeros
 
 
 def unpack(blocks: Iterable[Block]) -> list[Column]:
