@@ -58,8 +58,8 @@ CASES = [
         "chest_accel",
         "label",
         {"by": "file"},
-        {"groups": "file", "test_groups": ["13", "14", "15"]},
-        {"names": ["counter", "x", "y", "z", "label"]},
+        {"groups": "file", "test_groups": ["13.csv", "14.csv", "15.csv"]},
+        {"names": ["counter", "x", "y", "z", "label"], "text": ["label"]},
         drop=("counter",),
     ),
 ]

@@ -45,13 +45,19 @@ def suggest(
     known: Known = None,
     ignore: Ignore = None,
     budget: Budget = "45s",
+    task: Annotated[
+        str | None,
+        typer.Option(metavar="number|class", help="What the target is.  [default: found]"),
+    ] = None,
     reading: dict[str, Any],
 ) -> None:
     """Choose features by backtest, and write them as a plan file."""
     from hitherto.io.plan_file import format_plan_file, write_plan_file
 
     check_outputs([output], [data])
-    plan, _ = suggest_for_file(data, reading, target, time, by, horizon, known, ignore, budget)
+    plan, _ = suggest_for_file(
+        data, reading, target, time, by, horizon, known, ignore, budget, task
+    )
     arguments = plan.get_params() | {"output": None, "dtype": None}
     if output is None:
         typer.echo(format_plan_file(arguments, plan.reading, plan.explain()), nl=False)
@@ -70,12 +76,14 @@ def suggest_for_file(
     known: list[str] | None = None,
     ignore: list[str] | None = None,
     budget: str = "45s",
+    task: str | None = None,
 ) -> tuple["Suggestion", "pl.DataFrame"]:
     """A plan and the table that it is for, given the options as they were typed."""
     from hitherto.analysis.suggest import suggest
     from hitherto.io.frames import Frame
     from hitherto.io.read import Table, merge_options
 
+    budget += "s" * budget.isdecimal()
     table = Table(data, merge_options({"time": _split(time) or ()}, reading))
     frame = table.read()
     frame = frame.drop(map(Frame(frame).require, _split(ignore) or ()))
@@ -87,7 +95,8 @@ def suggest_for_file(
         _split(by),
         int(horizon) if horizon and horizon.isdecimal() else horizon,
         _split(known) or (),
-        int(budget) if budget.isdecimal() else budget,
+        budget,
+        task=task,
     )
     plan.reading = merge_options(table.reading, reading)
     return plan, frame

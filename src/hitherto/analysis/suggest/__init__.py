@@ -3,17 +3,19 @@
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, zip_longest
 from numbers import Real
 from time import monotonic
 from typing import Any
 
 from hitherto.analysis.suggest import candidates
-from hitherto.analysis.suggest.columns import Profile, profiles
+from hitherto.analysis.suggest.columns import profiles
 from hitherto.analysis.suggest.cycles import Cycles, find_cycles, spell_period
 from hitherto.analysis.suggest.finals import Finals
 from hitherto.analysis.suggest.giveaways import give_aways
 from hitherto.analysis.suggest.history import History
+from hitherto.analysis.suggest.profile import Profile
+from hitherto.analysis.suggest.sampling import rows_to_score
 from hitherto.analysis.suggest.search import Search
 from hitherto.analysis.suggest.setting import Setting
 from hitherto.core.errors import ColumnError, PlanError, shorten
@@ -22,11 +24,10 @@ from hitherto.core.step import Input
 from hitherto.engine.roles import Roles
 from hitherto.io.frames import Frame
 from hitherto.plan import Plan
+from hitherto.steps.text.tfidf import TfIdf
 
-# Rows that are scored for each second of the budget, and their bounds.
-_ROWS_PER_SECOND, _LEAST_ROWS, _MOST_ROWS = 1500, 5000, 300_000
-# Windows are computed on up to so many times as many.
-_HISTORY = 4
+# The default model is fitted to classes on up to so many rows for each second of the budget.
+_FINAL_ROWS = 400
 _MOST_DENSE_CELLS = 1 << 27
 
 
@@ -55,6 +56,8 @@ def suggest(
     horizon: int | str | None = None,
     known: Sequence[str] = (),
     budget: str | float = "45s",
+    *,
+    task: str | None = None,
 ) -> Suggestion:
     """Choose features by backtest, and return them as an unfitted plan.
 
@@ -77,12 +80,13 @@ def suggest(
             those found to give the target away.
         known: As for `Plan`. These are never taken for give-aways.
         budget: The most time to spend, such as `"2m"`, or a number of seconds.
+        task: `"number"` or `"class"`, as for `evaluate`.
     """
     start, seconds = monotonic(), _seconds(budget)
     frame = Frame(df)
     roles = _spelled_as_in(frame, Roles.parse(time, by, target, horizon, known, None))
-    rows = int(min(max(_ROWS_PER_SECOND * seconds, _LEAST_ROWS), _MOST_ROWS))
-    setting = Setting.of(frame, roles, (time is None, by is None), _HISTORY * rows)
+    unsaid = [name for name, given in (("time", time), ("by", by)) if given is None]
+    setting = Setting.of(frame, roles, unsaid, task, seconds)
     usable = profiles(setting)
     setting.left_out |= give_aways(usable, setting)
     usable = [profile for profile in usable if profile.name not in setting.left_out]
@@ -91,21 +95,23 @@ def suggest(
 
     # Small products run no faster on several threads, and far slower on a busy machine.
     with warnings.catch_warnings(action="ignore"), threadpool_limits(1):
-        features = _choose(setting, usable, rows, start, seconds)
-    terms = candidates.MOST_TERMS * sum(type(step).__name__ == "TfIdf" for step in features)
+        features = _choose(setting, usable, start, seconds)
+    terms = candidates.MOST_TERMS * sum(isinstance(step, TfIdf) for step in features)
     is_large = terms * frame.n > _MOST_DENSE_CELLS
     plan = Suggestion(features, **setting.arguments(), output="sparse" if is_large else "frame")
     plan.notes, plan.left_out = setting.notes, setting.left_out
     return plan
 
 
-def _choose(
-    setting: Setting, usable: list[Profile], rows: int, start: float, seconds: float
-) -> list[Input]:
+def _choose(setting: Setting, usable: list[Profile], start: float, seconds: float) -> list[Input]:
     own = [p for p in usable if setting.is_known(p.name) and not p.is_text]
     texts = [p for p in usable if setting.is_known(p.name) and p.is_text]
-    has_finals = bool(texts or setting.target.classes)
-    search = Search(setting, rows, start + seconds * (0.45 if has_finals else 0.95))
+    has_finals = bool(
+        texts or (setting.target.classes and len(setting.data) <= _FINAL_ROWS * seconds)
+    )
+    search = Search(
+        setting, rows_to_score(seconds), start + seconds * (0.45 if has_finals else 0.95)
+    )
     stages = _search(search, setting, usable, own)
     features = stages[-1]
     finals = Finals(setting, start + 0.95 * seconds)
@@ -140,10 +146,12 @@ def _search(
     setting.notes += _describe(cycles, setting)
     history = History(setting, cycles)
     basic = [*candidates.own_columns(own, setting), *candidates.calendar(setting, cycles)]
-    past = [*history.of_target(), *history.by_other_keys(usable)]
+    past = list(history.of_target())
     unkeyed = [profile for profile in own if profile.name not in setting.roles.by]
-    finer = [*candidates.curves(unkeyed), *history.of_columns(usable)]
-    search.extend(chain(basic, past), 0.35)
+    finer = [*history.by_other_keys(usable), *candidates.curves(unkeyed, setting)]
+    finer += history.of_columns(usable)
+    # In turns, so that a short budget sees some of each.
+    search.extend(filter(None, chain(*zip_longest(basic, past))), 0.35)
     search.extend(finer, 0.3)
     search.prune()
     stages = [[each.step for each in search.chosen]]

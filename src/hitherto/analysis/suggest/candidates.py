@@ -6,9 +6,10 @@ from itertools import combinations
 
 import numpy as np
 
-from hitherto.analysis.suggest.columns import MOST_LEVELS, Profile
 from hitherto.analysis.suggest.cycles import YEAR, Cycles, spell_period
+from hitherto.analysis.suggest.profile import MOST_LEVELS, Profile
 from hitherto.analysis.suggest.setting import Setting
+from hitherto.core.columns import as_numbers
 from hitherto.core.spans import DAY, HOUR
 from hitherto.core.step import Input
 from hitherto.steps.calendar.calendar import Calendar
@@ -68,7 +69,7 @@ def own_columns(profiles: list[Profile], setting: Setting) -> Iterator[Candidate
                 yield one_hot(profile.name, profile)
 
 
-def curves(profiles: list[Profile]) -> Iterator[Candidate]:
+def curves(profiles: list[Profile], setting: Setting) -> Iterator[Candidate]:
     """For numbers whose effect is not a straight line."""
     for profile in profiles:
         name, values = profile.name, profile.numbers
@@ -82,7 +83,8 @@ def curves(profiles: list[Profile]) -> Iterator[Candidate]:
             buckets = 5 if len(values) < 2000 else 10
             yield Candidate(OneHot(Bucket(name, quantiles=buckets)), buckets)
         values = values[np.isfinite(values)]
-        if len(values) and values.min() >= 0 and values.mean() > 1.1 * np.median(values):
+        is_skewed = len(values) and values.mean() > 1.1 * np.median(values) >= 0
+        if is_skewed and not (as_numbers(setting.whole.column(name)[1]) < 0).any():
             yield Candidate(Log(x, offset=1), 1)
 
 

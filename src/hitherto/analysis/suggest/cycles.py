@@ -106,7 +106,8 @@ def _periods(power: Floats, n: int, usual: list[float]) -> list[float]:
 def _is_harmonic(period: float, base: float, n: int) -> bool:
     """The base itself counts. High multiples do only if the series is long enough to be sure."""
     multiple, cycles = round(base / period), n / base
-    is_near = abs(n / period - multiple * cycles) < max(0.5, 0.005 * multiple * cycles * (multiple < 5))
+    slack = max(0.5, 0.005 * multiple * cycles) if multiple <= 4 else 0.5
+    is_near = abs(n / period - multiple * cycles) < slack
     return is_near and cycles >= 1.5 and 1 <= multiple <= min(max(cycles, 4), 48)
 
 

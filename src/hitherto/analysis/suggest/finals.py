@@ -30,7 +30,10 @@ class Finals:
         self._tried.append(features)
         setting, loss = self.setting, self.setting.target.loss_name
         try:
-            result = evaluate(setting.plan(features), setting.data, **setting.splitting())
+            task = "class" if setting.target.classes else "number"
+            result = evaluate(
+                setting.plan(features), setting.data, **setting.splitting(), task=task
+            )
         except HithertoError:  # Such as a class that only the test rows have.
             return False
         finally:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hitherto.analysis.suggest.columns import Profile
+from hitherto.analysis.suggest.profile import Profile
 from hitherto.analysis.suggest.setting import Setting
 from hitherto.analysis.target import Target
 from hitherto.core.errors import listing

@@ -5,8 +5,8 @@ from itertools import combinations
 from typing import Any
 
 from hitherto.analysis.suggest.candidates import Candidate, one_hot
-from hitherto.analysis.suggest.columns import Profile, profile_of
 from hitherto.analysis.suggest.cycles import YEAR, Cycles
+from hitherto.analysis.suggest.profile import Profile, profile_of
 from hitherto.analysis.suggest.setting import Setting
 from hitherto.core.expressions import Col
 from hitherto.core.spans import DAY, HOUR
@@ -78,8 +78,10 @@ class History:
         hours = roles.time[1:] if len(roles.time) == 2 and self.pace.nanos < DAY else ()
         known = [p for p in profiles if p.is_category and setting.is_known(p.name)]
         keys = [*hours, *(p.name for p in known if p.name not in roles.by)][:7]
-        groups = [(*roles.by, *own) for size in (1, 2) for own in combinations(keys, size)]
-        groups = groups[: 2 * len(keys) - 1]
+        # A key of few levels says nothing alone that its one-hot does not.
+        many = [*hours, *(p.name for p in known if p.levels > 6 and p.name in keys)]
+        pairs = [pair for pair in combinations(keys, 2) if set(pair) & set(many)][:6]
+        groups = [(*roles.by, *own) for own in (*zip(many), *pairs)]
         if roles.by:
             groups += [(), *((key,) for key in (*roles.by, *keys[:3]) if (key,) != roles.by)]
         halflives = [self.base / 2, 4 * self.base] if self.pace.is_regular else [self.pace.length]

@@ -36,8 +36,9 @@ class Search:
         for split in splits[-1:]:
             setting.target.require_variety(setting.target.values[split.train], "training row")
         self.ridge = Ridge(splits, setting.target, most_rows)
-        self.most_columns = min(_MOST_COLUMNS, max(_MOST_CELLS // setting.full_size, 60))
-        self.tried: dict[Candidate, None] = {}
+        self.most_columns = min(_MOST_COLUMNS, max(_MOST_CELLS // setting.whole.n, 60))
+        # Each candidate that was scored, and the features that it was last tried beside.
+        self.tried: dict[Candidate, list[Candidate]] = {}
         self.is_cut_short = False
         self._chosen: list[_Made] = []
         self._least_loss = 1e-6 * self.ridge.losses.mean()
@@ -59,10 +60,12 @@ class Search:
         until = monotonic() + share * (self.deadline - monotonic())
         queue: list[tuple[float, int, _Made]] = []
         for place, candidate in enumerate(dict.fromkeys(candidates)):
-            if (queue or self._chosen) and self._is_past(until):
+            if self.tried and self._is_past(until if queue or self._chosen else self.deadline):
                 break
-            if candidate not in self.chosen and (made := self._make(candidate)):
-                self.tried[candidate] = None
+            if candidate in self.chosen or self.tried.get(candidate) == self.chosen:
+                continue
+            if made := self._make(candidate):
+                self.tried[candidate] = self.chosen
                 if gain := self._gain(made):
                     heapq.heappush(queue, (-gain, place, made))
                     held += sum(part.size for part in made.block)

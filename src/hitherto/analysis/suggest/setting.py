@@ -1,5 +1,6 @@
 """The problem that a search works on: the roles, a sample of the rows, and their splits."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -7,34 +8,30 @@ import numpy as np
 
 from hitherto.analysis.splits import Splits
 from hitherto.analysis.suggest.clock import FEW_TIES, Columns, Pace, find_entities, find_time
-from hitherto.analysis.target import Target
-from hitherto.core.categories import count_levels
-from hitherto.core.columns import as_numbers, take
+from hitherto.analysis.suggest.profile import profile_of
+from hitherto.analysis.suggest.sampling import glance_at, rows_to_read, sample, take_rows
+from hitherto.analysis.target import MAX_CLASSES, Target
+from hitherto.core.columns import as_numbers
 from hitherto.core.errors import ColumnError, PlanError, listing
 from hitherto.core.expressions import Col
 from hitherto.core.fields import NUMERIC
 from hitherto.core.step import Input
-from hitherto.core.table import Table
 from hitherto.core.timeline import Timeline, timeline_of
-from hitherto.core.times import NO_TIME
 from hitherto.engine.roles import Roles
 from hitherto.io.frames import Frame
 from hitherto.io.read.options import option
-from hitherto.kernels.arrays import Ints
 from hitherto.plan import Plan
 from hitherto.steps.history.rolling import Rolling
 
 LEAST_ROWS = 20
-# The time and the entities are looked for in this many rows.
-_GLANCE = 200_000
 
 
 @dataclass
 class Setting:
     roles: Roles
-    # The sampled rows, as the user's kind of frame, and the whole table's number of rows.
+    whole: Frame
+    # The sampled rows, as the user's kind of frame. All that follows is of them.
     data: Any
-    full_size: int
     columns: Columns
     target: Target
     timeline: Timeline
@@ -45,15 +42,16 @@ class Setting:
     left_out: dict[str, str]
 
     @classmethod
-    def of(cls, frame: Frame, roles: Roles, asks: tuple[bool, bool], most_rows: int) -> "Setting":
-        """`asks` says whether the time, and whether the entities, are still to be found."""
-        assert roles.target is not None
+    def of(
+        cls, frame: Frame, roles: Roles, unsaid: Collection[str], task: str | None, seconds: float
+    ) -> "Setting":
+        """`unsaid` holds `"time"` and `"by"`, if the user did not give them."""
         notes: list[str] = []
         left_out: dict[str, str] = {}
-        _require_rows(frame, roles.target)
-        glance = _read(Frame(_rows(frame, np.arange(min(frame.n, _GLANCE)))), left_out)
+        target = _read_target(frame, str(roles.target), task)
+        glance = _read(glance_at(frame), left_out)
         free = {name: part for name, part in glance.items() if name not in roles.labels}
-        if asks[0]:
+        if "time" in unsaid:
             roles = replace(roles, time=find_time(free))
             notes.append(
                 f"Took {' and '.join(map(repr, roles.time))} for the time."
@@ -67,31 +65,24 @@ class Setting:
                 f"column to count it on. Name one, as in {option('time', 'date')}, or count rows."
             )
         timeline = timeline_of(table, roles.by)
-        if timeline.offsets[-1] < LEAST_ROWS:
-            raise ColumnError(f"Too few rows to split: only {timeline.offsets[-1]} have a time.")
-        if asks[1] and table.time and Pace.of(timeline, True).ties > FEW_TIES:
-            _ask_for_entities(frame, table, [name for name in free if name not in roles.time])
+        _require_rows(int(np.sum(target.present & (timeline.rank >= 0))), "a time and a target")
+        ties = Pace.of(timeline, in_rows=True).ties
+        if "by" in unsaid and ties > FEW_TIES:
+            _ask_for_entities(frame, timeline, [name for name in free if name not in roles.time])
 
-        is_ordered = bool(roles.time or roles.horizon) or _is_signal(glance, roles)
-        rows = _sample(table, timeline, is_ordered, most_rows)
+        is_ordered = bool(roles.time or roles.horizon) or _is_signal(glance, roles, target)
+        most = rows_to_read(seconds, glance, is_ordered)
+        rows = sample(timeline, target.present, is_ordered, most)
         if len(rows) < timeline.offsets[-1]:
             notes.append(f"Searched a sample of {len(rows):,} of the {frame.n:,} rows.")
-        sample = Frame(_rows(frame, rows))
-        columns = _read(sample, left_out)
-        timeline = timeline_of(sample.read(roles.by, roles.time)[0], roles.by)
-        pace = Pace.of(timeline, bool(roles.horizon.rows))
-        target = Target.read(*columns[roles.target])
+        target = replace(target, values=target.values[rows])
+        target.require_variety(target.values[target.present], "sampled row")
+        part = Frame(take_rows(frame, rows))
+        columns = _read(part, left_out)
+        timeline = timeline_of(part.read(roles.by, roles.time)[0], roles.by)
+        pace = replace(Pace.of(timeline, bool(roles.horizon.rows)), ties=ties)
         setting = cls(
-            roles,
-            sample.data,
-            frame.n,
-            columns,
-            target,
-            timeline,
-            pace,
-            is_ordered,
-            notes,
-            left_out,
+            roles, frame, part.data, columns, target, timeline, pace, is_ordered, notes, left_out
         )
         notes += setting._assumptions()
         return setting
@@ -125,7 +116,7 @@ class Setting:
             return {"splits": 5}
         if time is None:
             return {"test_from": int(self.pace.length * 0.6), "splits": 3}
-        ticks = np.unique(time.ticks[timeline.arrange(self.target.present)])  # type: ignore[index]
+        ticks = np.unique(time.ticks[np.sort(timeline.rank[self.target.present])])
         start = min(max(int(len(ticks) * 0.6), 1), len(ticks) - 1)
         first = time.like(ticks).spell(start) if time.unit else int(ticks[start])
         return {"test_from": first, "splits": min(max(len(ticks) - start, 1), 4)}
@@ -148,7 +139,7 @@ class Setting:
                 f"Rows are {'' if pace.is_regular else 'unevenly spaced, typically '}"
                 f"{pace.span(1)} apart."
                 + " Where a time repeats, lags take the last row."
-                * bool(pace.ties)
+                * bool(pace.ties and pace.is_regular)
             )
         elif not roles.time:
             notes.append(
@@ -156,27 +147,35 @@ class Setting:
                 if self.is_ordered
                 else "Rows were taken to be in no order."
             )
-        if not roles.horizon:
+        others = [name for name in self.columns if name not in (*roles.labels, *roles.known)]
+        if others and roles.horizon:
             notes.append(
-                "With no horizon, every other column of a row counts as known when it is "
-                "predicted. Remove any that is not."
+                f"Only the past of {listing(others, 6)} can be used. List any that is known in "
+                f"advance in {option('known', ['NAME'])}."
+            )
+        elif others:
+            notes.append(
+                "With no horizon, a row's other columns count as known when it is predicted. "
+                "Remove any that is not."
             )
         classes = self.target.classes
         kind = f"a class, one of {listing(classes, 6)}" if classes else "a number"
         return [*notes, f"The target {roles.target!r} is {kind}."]
 
 
-def _require_rows(frame: Frame, target: str) -> None:
-    count = int(Target.read(*frame.column(target)).present.sum()) if frame.n else 0
+def _read_target(frame: Frame, name: str, task: str | None) -> Target:
+    _require_rows(frame.n, "been given")
+    target = Target.read(*frame.column(name), task)
+    _require_rows(int(target.present.sum()), f"a value of {name!r}")
+    return target
+
+
+def _require_rows(count: int, what: str) -> None:
     if count < LEAST_ROWS:
         raise ColumnError(
-            f"Too few rows to split: {count} have a value of {target!r}, and choosing features "
-            f"takes at least {LEAST_ROWS}. Use more rows, or write the plan yourself."
+            f"Too few rows to split: {count} {'has' if count == 1 else 'have'} {what}, and a search "
+            f"takes {LEAST_ROWS} or more. Use more rows, or write the plan yourself."
         )
-
-
-def _rows(frame: Frame, rows: Ints) -> Any:
-    return frame.data.take(rows) if frame.is_pandas else frame.data[rows]
 
 
 def _read(frame: Frame, left_out: dict[str, str]) -> Columns:
@@ -189,15 +188,16 @@ def _read(frame: Frame, left_out: dict[str, str]) -> Columns:
     return columns
 
 
-def _ask_for_entities(frame: Frame, table: Table, names: list[str]) -> None:
+def _ask_for_entities(frame: Frame, timeline: Timeline, names: list[str]) -> None:
     """Lags mean nothing until each series is told from the others."""
-    assert table.time is not None
-    ticks = table.time.ticks
-    start = np.sort(ticks)[-min(len(ticks), _GLANCE)]
-    rows = np.flatnonzero((ticks >= start) & (ticks != NO_TIME))
-    parts = {name: frame.column(name) for name in names}
-    recent = {name: (field, take(column, rows)) for name, (field, column) in parts.items()}
-    if found := find_entities(recent, ticks[rows]):
+    assert timeline.time is not None
+    ticks = timeline.time.ticks
+    times = np.unique(ticks)
+    # The latest rows, over enough times to show a grid.
+    start = min(ticks[-min(len(ticks), 50_000)], times[-min(len(times), 8)])
+    recent = np.flatnonzero(ticks >= start)
+    part = Frame(take_rows(frame, timeline.rows_at(recent)))
+    if found := find_entities({name: part.column(name) for name in names}, ticks[recent]):
         by = option("by", found[0] if len(found) == 1 else list(found))
         raise ColumnError(
             f"Times repeat, but not within one {' and '.join(map(repr, found))}. If that names "
@@ -205,47 +205,15 @@ def _ask_for_entities(frame: Frame, table: Table, names: list[str]) -> None:
         )
 
 
-def _is_signal(columns: Columns, roles: Roles) -> bool:
+def _is_signal(glance: Columns, roles: Roles, target: Target) -> bool:
     """Whether most numbers follow on from the row before, by more than the target explains."""
-    target = Target.read(*columns[str(roles.target)]) if _varies(columns, roles) else None
+    labels = profile_of(*glance[target.name]).bins(MAX_CLASSES if target.classes else 50)
     smooth = []
-    for name, (field, column) in columns.items():
-        if field.kind not in NUMERIC or name in roles.labels or target is None:
-            continue
-        values = as_numbers(column)
-        kept = np.isfinite(values) & target.present
-        values, labels = values[kept], target.values[kept]
-        if len(values) < 1000 or (np.diff(values) >= 0).all():
-            continue
-        if not target.classes:
-            labels = np.quantile(labels, np.linspace(0, 1, 50)).searchsorted(labels)
-        codes = labels.astype(np.intp)
-        rest = values - (np.bincount(codes, values) / np.bincount(codes).clip(1))[codes]
-        smooth.append(np.diff(rest).var() < rest.var())
-    return bool(smooth) and np.mean(smooth) > 0.6
-
-
-def _varies(columns: Columns, roles: Roles) -> bool:
-    column = columns[str(roles.target)][1]
-    return len(count_levels(column).keys() - {None}) > 1
-
-
-def _sample(table: Table, timeline: Timeline, is_ordered: bool, most: int) -> Ints:
-    """Whole entities if there are many, then their latest rows; in order of entity and time."""
-    rng = np.random.default_rng(0)
-    rows = timeline.rows_at(np.arange(timeline.offsets[-1]))
-    if len(rows) <= most:
-        return rows
-    if not is_ordered:
-        return np.sort(rng.choice(rows, most, replace=False))
-    sizes = np.diff(timeline.offsets)
-    shuffled = rng.permutation(len(sizes))
-    kept = np.zeros(len(sizes), bool)
-    kept[shuffled[: max(sizes[shuffled].cumsum().searchsorted(most), 4)]] = True
-    chosen = kept.repeat(sizes)
-    if timeline.time is None:
-        ticks = np.arange(len(rows)) - timeline.offsets[1:].repeat(sizes)
-    else:
-        ticks = timeline.time.ticks
-    rows, ticks = rows[chosen], ticks[chosen]
-    return rows[np.sort(ticks.argsort(kind="stable")[-most:])]
+    for name, (field, column) in glance.items():
+        if field.kind in NUMERIC and name not in roles.labels:
+            kept = np.isfinite(values := as_numbers(column))
+            values, codes = values[kept], labels[kept]
+            if len(values) >= 1000 and (np.diff(values) < 0).any():
+                rest = values - (np.bincount(codes, values) / np.bincount(codes).clip(1))[codes]
+                smooth.append(np.diff(rest).var() < rest.var())
+    return bool(smooth and np.mean(smooth) > 0.6)
