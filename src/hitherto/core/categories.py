@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hitherto.core.columns import Categories, Column, Text, take
+from hitherto.core.columns import Categories, Column, Text, take, unmasked
 from hitherto.core.factorise import factorise
 from hitherto.core.times import NO_TIME, Times
 from hitherto.kernels.arrays import Array, Codes, Ints
@@ -33,6 +33,7 @@ def as_categories(column: Column) -> Categories:
     >>> found.codes.tolist(), found.levels
     ([0, -1, 1, 0], [7.0, 2.5])
     """
+    column = unmasked(column)
     if isinstance(column, Categories):
         return column
     if len(column) <= _FEW_ROWS:
@@ -197,6 +198,7 @@ def _factorised(column: Array | Text | Times) -> Categories:
 
 def _listed(column: Column) -> list[Any]:
     """Each row's level, or None."""
+    column = unmasked(column)
     if isinstance(column, np.ndarray):
         return [value if value == value else None for value in column.tolist()]
     if isinstance(column, Categories):

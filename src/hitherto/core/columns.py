@@ -48,10 +48,9 @@ Column = Array | Masked | Categories | Text | Times
 
 def as_numbers(column: Column) -> Floats:
     """The float64 values of a column whose field is numeric."""
+    column = unmasked(column)
     if isinstance(column, np.ndarray):
         return column if column.dtype == np.float64 else column.astype(np.float64)
-    if isinstance(column, Masked):
-        return column.whole()
     assert isinstance(column, Categories)  # Integers with gaps, too large for a float to tell apart
     return np.array([*column.levels, np.nan], np.float64)[column.codes]
 
@@ -96,12 +95,15 @@ def missing_of(field: Field, n: int) -> Column:
     return all_missing(np.empty(0) if field.kind in NUMERIC else Text(pl.Series()), n)
 
 
+def unmasked(column: Column) -> Array | Categories | Text | Times:
+    return column.whole() if isinstance(column, Masked) else column
+
+
 def take(column: Column, rows: Ints) -> Column:
     """A copy of the given rows."""
+    column = unmasked(column)
     if isinstance(column, np.ndarray):
         return gather(column, rows)
-    if isinstance(column, Masked):
-        return gather(column.whole(), rows)
     if isinstance(column, Categories):
         return Categories(gather(column.codes, rows), column.levels)
     if isinstance(column, Times):
@@ -111,7 +113,7 @@ def take(column: Column, rows: Ints) -> Column:
 
 def take_or_miss(column: Column, rows: Ints) -> Column:
     """As `take`, with a missing value where the row is -1."""
-    absent = rows < 0
+    column, absent = unmasked(column), rows < 0
     if not absent.any():
         return take(column, rows)
     if not len(column):

@@ -25,7 +25,7 @@ def union(parts: Sequence[Ints]) -> Ints:
     if (rows[1:] > rows[:-1]).all():
         return rows
     rows = np.sort(rows)
-    return rows[np.append(True, rows[1:] != rows[:-1])]
+    return rows.compress(np.append(True, rows[1:] != rows[:-1]))
 
 
 def ranges(starts: Ints, ends: Ints) -> Ints:

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from hitherto.core.categories import as_categories
-from hitherto.core.columns import Categories, Column, Text, all_missing, as_text, take
+from hitherto.core.columns import Categories, Column, Text, all_missing, as_text, take, unmasked
 from hitherto.core.indexing import gather
 from hitherto.core.times import Times
 from hitherto.kernels.arrays import Floats, Ints
@@ -71,6 +71,7 @@ def stack(*tables: Table) -> Table:
 
 def concat(parts: Sequence[Column]) -> Column:
     """Columns of one sort, end to end."""
+    parts = list(map(unmasked, parts))
     if len(arrays := [part for part in parts if isinstance(part, np.ndarray)]) == len(parts):
         joined = np.concatenate(arrays)
         if joined.dtype.kind != "f" or not any(map(_outgrows_floats, arrays)):

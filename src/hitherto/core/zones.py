@@ -56,4 +56,5 @@ def _offsets_at(seconds: Ints, zone: str) -> Ints:
         raise ColumnError(
             f"The time zone {zone!r} is unknown. Convert the column to one such as 'Europe/Berlin'."
         ) from None
-    return local.to_physical().to_numpy() // 1000 - seconds
+    offsets: Ints = local.to_physical().to_numpy() // 1000 - seconds
+    return offsets

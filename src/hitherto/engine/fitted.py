@@ -151,7 +151,7 @@ def fit(
             carried = Carried(events.whole.table)
         else:
             carried = Carried.of(others, events, graph.roles.by)
-    return Fitted(graph, log is not None, Memory(carried, log and log.table)), rows
+    return Fitted(graph, log is not None, Memory(carried, None if log is None else log.table)), rows
 
 
 @dataclass(frozen=True)

@@ -156,7 +156,11 @@ def _in_input_order(block: Block, places: Ints) -> list[Block]:
     first, present = np.empty((1, n)), np.empty((len(values), (n + 7) // 8), np.uint8)
     for source, goal, bits in zip(values, [first[0], *values], present, strict=False):
         _fetch(source, places, goal, bits)
-    return [Dense(first, present[:1]), Dense(values[:-1], present[1:])][: len(values)]
+    return (
+        [Dense(first, present[:1]), Dense(values[:-1], present[1:])]
+        if len(values) > 1
+        else [Dense(first, present)]
+    )
 
 
 def _fetch(values: Floats, places: Ints, out: Floats, bits: Bytes) -> None:

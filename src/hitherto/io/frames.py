@@ -23,7 +23,7 @@ class Frame:
     def __init__(self, data: Any) -> None:
         pandas = sys.modules.get("pandas")
         self.is_pandas = pandas is not None and isinstance(data, pandas.DataFrame)
-        self.data = data if self.is_pandas else _as_polars(data)
+        self.data: Any = data if self.is_pandas else _as_polars(data)
         self.n: int = len(self.data)
         self._labels = {str(label): label for label in self.data.columns}
         self._levels: dict[str, int] = {}

@@ -93,17 +93,17 @@ def to_sparse(fields: Sequence[Field], blocks: Sequence[Block], dtype: str, n: i
         if isinstance(block, Sparse):
             # scikit-learn's solvers take 32-bit indices only.
             small = len(block.indices) < 2**31
-            arrays = (
+            arrays: Any = (
                 block.values,
                 block.indices,
                 block.indptr.astype(np.int32 if small else np.int64),
             )
-            parts.append(sparse.csr_array(arrays, shape=(n, block.width), dtype=dtype))  # type: ignore[call-overload]
+            parts.append(sparse.csr_array(arrays, shape=(n, block.width), dtype=dtype))
         else:
-            parts.append(sparse.csr_array(_matrix(own, block).T, dtype=dtype))  # type: ignore[call-overload]
+            parts.append(sparse.csr_array(_matrix(own, block).T, dtype=dtype))
     if len(parts) > 1:
         parts = [sparse.hstack(parts, format="csr")]
-    matrix: csr_array = parts[0] if parts else sparse.csr_array((n, 0), dtype=dtype)  # type: ignore[call-overload]
+    matrix: csr_array = parts[0] if parts else sparse.csr_array((n, 0), dtype=dtype)
     return matrix
 
 
@@ -216,7 +216,7 @@ def _pandas_other(field: Field, column: Column) -> "pd.Series[Any]":
     import pandas as pd
 
     if field.kind is Kind.TIME:
-        series = pd.Series(_datetimes(as_times(column)))
+        series: Any = pd.Series(_datetimes(as_times(column)))
         if field.zone is None:
             return series
         offset = fixed_offset(field.zone)
@@ -227,7 +227,7 @@ def _pandas_other(field: Field, column: Column) -> "pd.Series[Any]":
     else:
         found = as_categories(column)
     levels = pd.CategoricalDtype(list(map(str, found.levels)), ordered=field.levels is not None)
-    categorical = pd.Series(pd.Categorical.from_codes(found.codes, dtype=levels))  # type: ignore[arg-type]
+    categorical = pd.Series(pd.Categorical.from_codes(found.codes, dtype=levels))
     return categorical.astype("str") if field.kind is Kind.TEXT else categorical
 
 

@@ -36,7 +36,7 @@ def step_classes() -> dict[str, type[Step]]:
     return {
         name: step
         for name, step in Step.classes.items()
-        if name in hitherto.__all__ or not step.__module__.startswith("hitherto.")
+        if name in dir(hitherto) or not step.__module__.startswith("hitherto.")
     }
 
 

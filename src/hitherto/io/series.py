@@ -95,15 +95,15 @@ def _as_polars(name: str, series: "pd.Series[Any]") -> pl.Series:
     import pandas as pd
 
     if isinstance(series.array, pd.arrays.ArrowExtensionArray):
-        return pl.Series(series.array.__arrow_array__())  # type: ignore[attr-defined]
+        return pl.Series(series.array.__arrow_array__())
     if series.dtype.kind == "m":
-        return pl.Series((series / np.timedelta64(1, "h")).to_numpy())
+        return pl.Series(series.to_numpy() / np.timedelta64(1, "h"))
     if series.dtype.kind in "fiub":
         if isinstance(series.dtype, np.dtype):
             return pl.Series(series.to_numpy())
         plain = series.to_numpy(series.dtype.numpy_dtype, na_value=0)  # type: ignore[attr-defined]
         return pl.Series(plain).set(pl.Series(series.isna().to_numpy()), None)
-    values = series.to_numpy(object, na_value=None).tolist()
+    values = np.where(series.isna(), np.array(None), series.to_numpy(object)).tolist()
     kinds = {type(value): value for value in values if value is not None}
     numeric = all(issubclass(kind, int | float | np.number) for kind in kinds)
     if len(kinds) > 1 and not numeric and not all(issubclass(kind, str) for kind in kinds):

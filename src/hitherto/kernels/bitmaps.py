@@ -12,8 +12,7 @@ from hitherto.kernels.arrays import Bytes, Floats, Ints, Mask
 from hitherto.kernels.jit import kernel, kernel_with
 
 
-@intrinsic  # type: ignore[misc, untyped-decorator, unused-ignore]
-def _eight_present(context: Any, values: Any, at: Any) -> Any:
+def _compare_eight(context: Any, values: Any, at: Any) -> Any:
     """The byte for `values[at:at + 8]`. As one vector comparison it is five times as quick."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
@@ -24,6 +23,9 @@ def _eight_present(context: Any, values: Any, at: Any) -> Any:
         return builder.bitcast(builder.fcmp_ordered("ord", loaded, loaded), ir.IntType(8))
 
     return types.uint8(values, at), generate
+
+
+_eight_present: Any = intrinsic(_compare_eight)
 
 
 @kernel
@@ -62,7 +64,7 @@ def _word_at(bits: Bytes, bit: int) -> int:
     """The 56 bits from `bit` on, as far as there are any."""
     word = 0
     for byte in range(min(8, len(bits) - (bit >> 3))):
-        word |= np.int64(bits[uint64((bit >> 3) + byte)]) << (8 * byte)
+        word |= int(np.int64(bits[uint64((bit >> 3) + byte)])) << (8 * byte)
     return word >> (bit & 7)
 
 

@@ -16,8 +16,8 @@ from numpy import uint64
 from hitherto.kernels.arrays import Bytes, Floats, Ints
 from hitherto.kernels.jit import kernel_with
 
-STATISTICS = ("count", "sum", "mean", "min", "max", "var", "std", "skew", "kurt", "slope")
-STATISTICS += ("first", "last")
+_BASIC = ("count", "sum", "mean", "min", "max", "var", "std")
+STATISTICS = (*_BASIC, "skew", "kurt", "slope", "first", "last")
 COUNT, SUM, MEAN, MIN, MAX, VAR, STD, SKEW, KURT, SLOPE, FIRST, LAST = range(len(STATISTICS))
 
 # Count, sum and sum of squares of the distances, least and greatest value.

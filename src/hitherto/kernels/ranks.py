@@ -4,14 +4,18 @@ Rows are taken in *stretches* whose windows all lie in a few window-lengths of v
 each stretch's values once; a window is then a set of ranks, which changes in constant time.
 """
 
+from typing import Any
+
 import numpy as np
-from numba.cpython.unsafe.numbers import leading_zeros, trailing_zeros
+from numba.cpython.unsafe import numbers
 from numpy import uint64
 
 from hitherto.kernels.arrays import Floats, Ints
 from hitherto.kernels.jit import kernel, kernel_with
 
 inlined = kernel_with(_nrt=False, forceinline=True)
+leading_zeros: Any = numbers.leading_zeros
+trailing_zeros: Any = numbers.trailing_zeros
 
 _LAST_KEY = 2**63 - 1
 _LEAST_ROOM = 64

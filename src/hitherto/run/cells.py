@@ -71,6 +71,7 @@ def plain(column: Column) -> Any:
     if isinstance(column, Times):
         tick = column.ticks.item(0)
         return None if tick == NO_TIME else tick * (column.unit or 1)
+    assert isinstance(column, Categories)
     code = column.codes.item(0)
     return None if code < 0 else column.levels[code]
 

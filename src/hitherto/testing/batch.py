@@ -3,6 +3,7 @@
 import contextlib
 import pickle
 from collections.abc import Iterator
+from datetime import datetime
 
 import numpy as np
 import polars as pl
@@ -150,7 +151,7 @@ def input_is_never_modified(case: Case) -> None:
         case.expect_same(frame, case.frame(before), "the input is never modified")
 
 
-def _moments(table: pl.DataFrame) -> Iterator[object]:
+def _moments(table: pl.DataFrame) -> Iterator[datetime]:
     return (table["time"][len(table) * part // 5] for part in (1, 3, 4))
 
 
@@ -166,7 +167,7 @@ def _expect_blind(
     case: Case,
     plan: Plan,
     table: pl.DataFrame,
-    now: object,
+    now: datetime,
     unknown: pl.Expr,
     claim: str,
     columns: list[str] | None = None,

@@ -77,4 +77,5 @@ def _agree(found: pl.Series, expected: pl.Series) -> np.typing.NDArray[np.bool_]
         return found.cast(pl.String).eq_missing(expected.cast(pl.String)).to_numpy()
     a, b = (series.cast(pl.Float64).to_numpy() for series in (found, expected))
     scale = np.median(np.abs(b[np.isfinite(b)])) if np.isfinite(b).any() else 0.0
-    return np.isclose(a, b, rtol=TOLERANCE, atol=TOLERANCE * max(scale, 1e-3), equal_nan=True)
+    slack = TOLERANCE * max(scale, 1e-3)
+    return np.asarray(np.isclose(a, b, rtol=TOLERANCE, atol=slack, equal_nan=True))

@@ -1,5 +1,6 @@
 """Statistics of windows."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -131,8 +132,8 @@ class _Windows:
 
     def __init__(self, step: Rolling, context: Context) -> None:
         windows = context.windows
-        rows = np.arange(len(context.fields) * len(step.stats) * len(windows))
-        rows = rows.reshape(len(context.fields), len(step.stats), len(windows))
+        shape = (len(context.fields), len(step.stats), len(windows))
+        rows = np.arange(math.prod(shape)).reshape(shape)
         self.width = rows.size
         self.numeric = all(field.kind in NUMERIC for field in context.fields)
         # For each window, each column's statistics and their rows.
