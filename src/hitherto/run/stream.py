@@ -1,7 +1,9 @@
 """A plan's table, from file to file."""
 
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import ExitStack, closing
+from contextvars import Context, copy_context
 from dataclasses import dataclass
 from itertools import chain, islice
 from os import PathLike
@@ -116,7 +118,17 @@ def _write(
             chunks = stack.enter_context(closing(Spool(iter(chunks), check_target(sink).parent)))
         tables = in_chunks(plan, _Again(tracked), history, counted)
         # The Parquet writer queues several frames, whatever their size.
-        return write_table(resized(tables, max(size // 8, 1024)), sink)
+        slices = resized(tables, max(size // 8, 1024))
+        # It also asks from many threads, and the allocator would keep freed chunks for each.
+        thread = stack.enter_context(ThreadPoolExecutor(1))
+        return write_table(_made_on(thread, copy_context(), slices), sink)
+
+
+def _made_on(
+    thread: Executor, context: Context, frames: Iterator[pl.DataFrame]
+) -> Iterator[pl.DataFrame]:
+    while (frame := thread.submit(context.run, lambda: next(frames, None)).result()) is not None:
+        yield frame
 
 
 @dataclass
