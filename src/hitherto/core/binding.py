@@ -23,7 +23,7 @@ class Context:
     """What is known of a step's inputs once the plan's column types are."""
 
     # The fields of each input.
-    inputs: tuple[tuple[Field, ...], ...]
+    inputs: tuple[Sequence[Field], ...]
     # What the step's `reaches` returned.
     reaches: tuple[Reach, ...]
     # The plan's time, an INTEGER if it only orders rows.

@@ -11,6 +11,7 @@ from hitherto.core.delay import Delay
 from hitherto.core.errors import HithertoError, LeakError, PlanError
 from hitherto.core.expressions import Col, PlanTime
 from hitherto.core.fields import Field
+from hitherto.core.lazy_fields import join_fields
 from hitherto.core.reach import Reach, Window
 from hitherto.core.step import Step
 from hitherto.engine.naming import apply_name, output_fields
@@ -34,7 +35,7 @@ class Graph:
     schema: Schema
     output: str
     # One per output column.
-    fields: list[Field]
+    fields: Sequence[Field]
 
     def __init__(self, steps: Sequence[Step], roles: Roles) -> None:
         self.steps, self.roles = tuple(steps), roles
@@ -68,9 +69,8 @@ class Graph:
                 raise
             fields = node.bound.fields
             name = node.step.name
-            node.fields = tuple(
-                fields if name is None else apply_name(name, fields, context.fields)
-            )
+            named = fields if name is None else apply_name(name, fields, context.fields)
+            node.fields = join_fields([named])
         self.fields = output_fields(self.outputs)
 
     @property

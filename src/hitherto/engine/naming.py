@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import chain
 
 from hitherto.core.errors import PlanError, shorten
 from hitherto.core.fields import Field, model_safe
+from hitherto.core.lazy_fields import LazyFields, join_fields
 from hitherto.engine.node import Node
 
 MAX_WIDTH = 20_000_000
@@ -19,20 +19,30 @@ def apply_name(name: str, fields: Sequence[Field], inputs: Sequence[Field]) -> l
     return [replace(field, name=f"{name}_{field.name.removeprefix(stem)}") for field in fields]
 
 
-def output_fields(outputs: Sequence[Node]) -> list[Field]:
+def output_fields(outputs: Sequence[Node]) -> Sequence[Field]:
     """The outputs' fields, under names that LightGBM and XGBoost accept and can tell apart."""
     if (width := sum(len(node.fields) for node in outputs)) > MAX_WIDTH:
         raise PlanError(
             f"The plan would give {width:,} columns; the limit is {MAX_WIDTH:,}. "
             "Keep fewer with max_levels= or max_terms=."
         )
-    fields = list(chain.from_iterable(node.fields for node in outputs))
-    # A vocabulary may have a million names, so all are checked at once.
-    names = [field.name for field in fields]
+    runs = [node.fields for node in outputs]
+    return join_fields(runs) if _plainly_fine(runs) else _respelled(outputs)
+
+
+def _plainly_fine(runs: Sequence[Sequence[Field]]) -> bool:
+    """Whether no name needs changing or can collide. A lazy run is judged by its prefix."""
+    prefixes, names = [], []
+    for run in runs:
+        if isinstance(run, LazyFields) and run.prefix:
+            prefixes.append(run.prefix)
+        else:
+            names += [field.name for field in run]
+    names += prefixes
     joined = "".join(names)
-    if " " not in joined and model_safe(joined) == joined and len(set(names)) == width:
-        return fields
-    return _respelled(outputs)
+    if " " in joined or model_safe(joined) != joined or len(set(names)) < len(names):
+        return False
+    return all(sum(name.startswith(prefix) for name in names) == 1 for prefix in prefixes)
 
 
 def _respelled(outputs: Sequence[Node]) -> list[Field]:

@@ -1,6 +1,6 @@
 """A step in its place in a plan."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from hitherto.core.binding import Bound, State
@@ -31,7 +31,7 @@ class Node:
 
     # Set when the plan is fitted or loaded.
     state: State = None
-    fields: tuple[Field, ...] = ()
+    fields: Sequence[Field] = ()
     bound: Bound = field(init=False)
 
 

@@ -1,10 +1,6 @@
 """What the text steps have in common: their options, their vocabulary and their columns' names."""
 
-import dataclasses
-import gc
-from collections import deque
-from collections.abc import Callable, Iterable, Sequence
-from itertools import chain, repeat
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import polars as pl
@@ -14,6 +10,7 @@ from hitherto.core.blocks import Block
 from hitherto.core.columns import Column
 from hitherto.core.errors import ColumnError, PlanError, did_you_mean, shorten
 from hitherto.core.fields import Field, Kind
+from hitherto.core.lazy_fields import LazyFields, join_fields
 from hitherto.core.step import Input, Step
 from hitherto.steps.tabular.arguments import check_flag
 from hitherto.steps.text.languages import LANGUAGES
@@ -82,7 +79,7 @@ class TextStep(Step):
             pairs = zip(encoders, columns, strict=True)
             return [encode(read(self.pipeline, column)) for (_, encode), column in pairs]
 
-        return RowWise(tuple(chain.from_iterable(fields for fields, _ in encoders)), compute)
+        return RowWise(join_fields([fields for fields, _ in encoders]), compute)
 
     def encoder(self, source: Field, learned: Any) -> Encoder:
         """How one column is encoded, given what was learned from it."""
@@ -90,33 +87,22 @@ class TextStep(Step):
 
     def term_fields(
         self, stem: str, learned: Learned, kind: Kind, note: Callable[[int], str] = lambda _: ""
-    ) -> list[Field]:
+    ) -> LazyFields:
         """A field for each term. `note` adds to what is said of a term in so many texts."""
-        terms, texts = learned["terms"], learned["texts"]
-        if self.pipeline.ngrams > 1:
-            # No word has a hyphen, so the word "a_b" and the pair "a b" keep apart.
-            terms = terms.replace("_", "-").replace(" ", "_")
-        notes = {n: f"in {n:,} of {texts:,} texts{note(n)}" for n in set(learned["docs"])}
-        names = [f"{stem}_{term}" for term in terms.split("\n")]
-        if len(names) != len(learned["docs"]):
+        texts, docs = learned["texts"], learned["docs"]
+        if learned["terms"].count("\n") + 1 != len(docs):
             raise PlanError("The saved vocabulary is damaged. Fit the plan again.")
-        return _many_fields(names, kind, map(notes.get, learned["docs"]))
 
+        def make() -> list[Field]:
+            terms = learned["terms"]
+            if self.pipeline.ngrams > 1:
+                # No word has a hyphen, so the word "a_b" and the pair "a b" keep apart.
+                terms = terms.replace("_", "-").replace(" ", "_")
+            notes = {n: f"in {n:,} of {texts:,} texts{note(n)}" for n in set(docs)}
+            pairs = zip(terms.split("\n"), docs, strict=True)
+            return [Field(f"{stem}_{term}", kind, note=notes[n]) for term, n in pairs]
 
-def _many_fields(names: list[str], kind: Kind, notes: Iterable[object]) -> list[Field]:
-    """Filled in one attribute at a time, which takes a quarter as long as calling `Field`."""
-    collecting = gc.isenabled()
-    gc.disable()  # So many new objects would have it search the whole heap, several times over.
-    try:
-        fields: list[Field] = list(map(object.__new__, repeat(Field, len(names))))
-    finally:
-        if collecting:
-            gc.enable()
-    given = {"name": names, "kind": repeat(kind), "note": notes}
-    for slot in dataclasses.fields(Field):
-        values = given.get(slot.name, repeat(slot.default))
-        deque(map(vars(Field)[slot.name].__set__, fields, values), maxlen=0)
-    return fields
+        return LazyFields(len(docs), make, f"{stem}_")
 
 
 def check_whole(value: object, what: str, least: int, most: int = 2**63 - 1) -> int:
