@@ -79,8 +79,7 @@ def bench(*words):
 
 
 def wheel():
-    install("packaging")
-    run("python", ".ci/check_wheel.py")
+    sys.exit(subprocess.call([sys.executable, ROOT / ".ci/check_wheel.py"]))
 
 
 def lock():

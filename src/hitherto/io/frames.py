@@ -29,7 +29,7 @@ class Frame:
         self._levels: dict[str, int] = {}
         self._added: dict[str, Any] = {}
         if self.is_pandas:
-            index = self.data.index
+            index = data.index
             for level, name in enumerate(index.names):
                 if name is not None or index.dtype.kind == "M":
                     self._levels["index" if name is None else str(name)] = level
