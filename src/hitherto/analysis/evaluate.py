@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
+from os import PathLike
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
@@ -13,7 +14,13 @@ from hitherto.analysis.models import Learner, task_of
 from hitherto.analysis.splits import Splits
 from hitherto.analysis.trial import Trial
 from hitherto.core.errors import warn
+from hitherto.io.atomic import atomic
 from hitherto.plan import Plan
+
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
+
+    from hitherto.analysis.report.page import Report
 
 
 def evaluate(
@@ -126,6 +133,29 @@ class Evaluation:
             "predicted": np.array(classes)[predicted.argmax(axis=1)] if classes else predicted,
         }
         return pl.DataFrame(columns | {f"p_{c}": predicted[:, k] for k, c in enumerate(classes)})
+
+    def to_html(self, path: str | PathLike[str]) -> None:
+        """Write the report: one file that works offline."""
+        with atomic(path) as temporary:
+            temporary.write_text(self._report.html(), "utf-8")
+
+    @property
+    def plots(self) -> list[str]:
+        """The names that `plot` takes."""
+        return list(self._report.panels)
+
+    def plot(self, name: str) -> "Figure":
+        """One of the report's plots, such as `"gains"`, as a Plotly figure."""
+        return self._report.plot(name)
+
+    @cached_property
+    def _report(self) -> "Report":
+        from hitherto.analysis.report.page import Report
+
+        return Report(self)
+
+    def _repr_html_(self) -> str:
+        return self._report.inline()
 
     def __repr__(self) -> str:
         scores = (

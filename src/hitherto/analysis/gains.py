@@ -33,8 +33,9 @@ def gains(learner: Learner, trials: Sequence[Trial]) -> dict[str, float]:
         spans = trial.spans
         left_out = [slice(spans[run[0]].start, spans[run[-1]].stop) for run in runs]
         predictions = (_by_algebra if solved else _by_refitting)(learner, trial, left_out)
-        whole, *others = (learner.target.losses(trial.sample.test, p).mean() for p in predictions)
-        rises += (np.array(others) - whole) * len(trial.split.test)
+        with learner.threads():
+            whole, *rest = (learner.target.losses(trial.sample.test, p).mean() for p in predictions)
+        rises += (np.array(rest) - whole) * len(trial.split.test)
     rises /= sum(len(trial.split.test) for trial in trials)
     labels = [" ... ".join(dict.fromkeys(names[end] for end in run[[0, -1]])) for run in runs]
     return {labels[place]: float(rises[place]) for place in (-rises).argsort(kind="stable")}

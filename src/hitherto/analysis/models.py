@@ -1,5 +1,6 @@
 """Turns a fold's features into matrices, and fits a model to them."""
 
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import Any
 
@@ -84,6 +85,19 @@ class Learner:
             joined.append(sparse.hstack([sparse.csr_array(dense), rest], format="csr")[:, order])
         return Design(joined[0], joined[1], shift, scale, missing)
 
+    def threads(self) -> AbstractContextManager[object]:
+        """What to fit within.
+
+        A default fit is many small products. On a busy machine, BLAS threads that wait for each
+        other at every one were seen to make it 50 times as slow.
+        """
+        import sklearn.linear_model  # noqa: F401  (Only a BLAS that is loaded can be limited.)
+        from threadpoolctl import threadpool_limits
+
+        limit: AbstractContextManager[object]
+        limit = threadpool_limits(1, "blas") if self.model is None else nullcontext()
+        return limit
+
     def fit(self, X: Matrix, rows: Ints) -> Any:
         from sklearn.base import clone
         from sklearn.linear_model import LogisticRegression, Ridge
@@ -109,8 +123,9 @@ class Learner:
     def run(self, graph: Graph, design: Design, rows: Ints) -> tuple[Any, Floats]:
         """The fitted model and its predictions for the test rows."""
         try:
-            model = self.fit(design.train, rows)
-            return model, self.predict(model, design.test)
+            with self.threads():
+                model = self.fit(design.train, rows)
+                return model, self.predict(model, design.test)
         except ValueError as error:
             gaps = [graph.fields[place].name for place in np.flatnonzero(design.missing)]
             hint = f" If missing values are the cause, Fill those of {listing(gaps, 5)}."

@@ -10,6 +10,7 @@ import typer
 from hitherto.cli.apply import apply
 from hitherto.cli.build import build
 from hitherto.cli.inspect import inspect
+from hitherto.cli.report import report
 from hitherto.cli.suggest import suggest
 from hitherto.core.errors import HithertoError, HithertoWarning
 
@@ -24,6 +25,7 @@ app = typer.Typer(
 app.command()(inspect)
 app.command()(suggest)
 app.command()(build)
+app.command()(report)
 app.command()(apply)
 
 

@@ -1,0 +1,1 @@
+"""The pictures of an evaluation, and the page that holds them."""

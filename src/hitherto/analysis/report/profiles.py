@@ -1,0 +1,179 @@
+"""How the target changes along a category, a pair of them or a number."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+
+from hitherto.analysis.report import style
+from hitherto.analysis.report.style import Panel, figure, number, plain
+from hitherto.analysis.report.view import View, means_by
+from hitherto.core.categories import count_levels, recode
+from hitherto.core.columns import Column
+from hitherto.core.fields import NUMERIC, Field
+from hitherto.engine.node import Node
+from hitherto.kernels.arrays import Array, Floats
+from hitherto.steps.calendar.cyclic import Cyclic
+from hitherto.steps.calendar.seasonal import Seasonal
+from hitherto.steps.calendar.trend import Trend
+from hitherto.steps.history.patterns import Patterns
+from hitherto.steps.levels import in_order, spell_level
+from hitherto.steps.tabular.encoding import Encoding
+from hitherto.steps.tabular.interact import Interact
+from hitherto.steps.tabular.one_hot import OneHot
+from hitherto.steps.text.text_step import TextStep
+
+_MOST_LEVELS, _MOST_LINES, _NUMBER_BINS = 60, 7, 10
+_MOST_NUMBERS, _WIDEST_NUMBERS = 6, 2000
+# These have plots of their own.
+_DRAWN = (OneHot, Interact, Cyclic, Seasonal, Trend, Patterns, TextStep)
+
+
+def categories(view: View) -> Iterator[Panel]:
+    for node in view.nodes(OneHot):
+        for place, field in enumerate(input_fields(node)):
+            yield Panel(f"profile {field.name}", field.name, partial(_one_hot, view, node, place))
+    for node in view.nodes(Interact):
+        fields = input_fields(node)
+        if len(fields) == 2 and any(field.is_category for field in fields):
+            title = " × ".join(field.name for field in fields)
+            name = f"profile {' x '.join(field.name for field in fields)}"
+            yield Panel(name, title, partial(_pair, view, node))
+
+
+def numbers(view: View) -> Iterator[Panel]:
+    """The other columns that go most closely with the target."""
+    found = []
+    for node in view.graph.outputs:
+        if isinstance(node.step, _DRAWN) or len(node.fields) > _WIDEST_NUMBERS:
+            continue
+        if all(field.kind in NUMERIC for field in node.fields):
+            names = [field.name for field in view.graph.fields[view.spans[node]]]
+            found += zip(names, view.values(node), strict=True)
+    found.sort(key=lambda pair: -view.link(pair[1])[0])
+    for name, values in found[:_MOST_NUMBERS]:
+        yield Panel(f"profile {name}", name, partial(_number, view, name, values))
+
+
+def input_fields(node: Node) -> list[Field]:
+    return [field for child in node.inputs for field in child.fields]
+
+
+def label_of(field: Field, level: Any) -> str:
+    labels = dict(zip(field.levels or (), field.labels or (), strict=False))
+    return labels.get(level) or spell_level(field, level)
+
+
+def grouped(field: Field, column: Column, most: int) -> tuple[Array, list[str]]:
+    """Codes and labels for a column's levels, or for its quantiles if it is a fine number."""
+    counts = {level: n for level, n in count_levels(column).items() if level is not None}
+    if len(counts) > most and not field.is_category and isinstance(column, np.ndarray):
+        bins, held = min(most, _NUMBER_BINS), np.isfinite(column)
+        edges = np.unique(np.quantile(column[held], np.arange(1, bins) / bins))
+        # A value that fills a quantile has a bin of its own.
+        places = edges.searchsorted(column[held]) + edges.searchsorted(column[held], "right")
+        if np.bincount(places)[1::2].max(initial=0) < held.sum() / bins:
+            places //= 2
+        codes = np.full(len(column), -1)
+        codes[held] = np.unique(places, return_inverse=True)[1]
+        return codes, list(map(number, means_by(codes, np.where(held, column, 0))))
+    levels = in_order(field, sorted(counts, key=counts.__getitem__, reverse=True)[:most])
+    codes = recode(column, {level: place for place, level in enumerate(levels)}, -1)
+    return codes, [label_of(field, level) for level in levels]
+
+
+def _one_hot(view: View, node: Node, place: int) -> tuple[go.Figure | None, str]:
+    assert isinstance(node.step, OneHot)
+    fields, states, dropped = input_fields(node), node.state, node.step.drop_first
+    field, state = fields[place], states[place]
+    labels = [label_of(field, level) for level in state["levels"]]
+    labels += [extra for extra in ("other", "missing") if state[extra]]
+    codes = Encoding(field, state, False).indicators(view.inputs(node)[place]).codes[:]
+    counts = np.bincount(codes + 1, minlength=len(labels) + 1)[1:]
+    if not counts.any():
+        return None, "It is missing in every training row."
+    shown = np.sort((-counts).argsort(kind="stable")[:_MOST_LEVELS])
+    places = np.full(len(labels) + 1, -1)
+    places[shown] = np.arange(len(shown))
+    drawn, caption = _profile(view, places[codes], [labels[level] for level in shown])
+    if view.weights is not None and node in view.spans and not view.is_multiclass:
+        before = (Encoding(*pair, dropped) for pair in zip(fields, states[:place], strict=False))
+        first = view.spans[node].start + sum(len(encoding.names) for encoding in before)
+        weights = np.append([0] * dropped, view.weights[0, first : first + len(labels) - dropped])
+        levels = _moved(view, weights - np.average(weights, weights=counts))[shown]
+        line = {"color": style.BLUE, "width": 2, "shape": "hvh"}
+        edges = [-0.5, *range(len(shown)), len(shown) - 0.5]
+        drawn.add_scatter(
+            x=edges, y=np.pad(levels, 1, "edge"), name="model", mode="lines", line=line
+        )
+        drawn.update_layout(showlegend=True)
+        caption = "The line is the model's effect, all else being equal."
+    if len(shown) < len(labels):
+        caption += f" These are the {len(shown)} commonest of {len(labels):,} levels."
+    return drawn, caption
+
+
+def _moved(view: View, effects: Floats) -> Floats:
+    """The mean response after a linear model's effects, which for a class are in log odds."""
+    mean = view.response.mean()
+    if not view.target.classes:
+        return effects + mean
+    return np.asarray(1 / (1 + (1 - mean) / mean * np.exp(-effects.clip(-50, 50))))
+
+
+def _number(view: View, name: str, values: Floats) -> tuple[go.Figure | None, str]:
+    codes, labels = grouped(Field(name), values, _NUMBER_BINS + 2)
+    if not labels:
+        return None, "It is missing in every training row."
+    drawn, caption = _profile(view, codes, labels)
+    if len(labels) > 2 and not view.is_multiclass:
+        along, means = (means_by(codes, v) for v in (np.nan_to_num(values), view.response))
+        drawn = figure(go.Scatter(x=along, y=means, mode="lines+markers"), y=view.response_name)
+        drawn.update_yaxes(tickformat=".0%" if view.target.classes else "")
+    return drawn, caption.replace("by level", "as this rises")
+
+
+def _profile(view: View, codes: Array, labels: Sequence[str]) -> tuple[go.Figure, str]:
+    size = len(labels)
+    counts = np.bincount(codes + 1, minlength=size + 1)[1:]
+    tips = [f"{plain(label)}: {n:,} rows" for label, n in zip(labels, counts, strict=True)]
+    if not view.is_multiclass:
+        means = means_by(codes, view.response, size)
+        seen = go.Bar(y=means, name="observed", marker_color=style.PALE, hovertext=tips)
+        drawn = figure(seen, y=view.response_name).update_layout(showlegend=False)
+        caption = f"The {view.response_name} in training, by level."
+    else:
+        actual, classes = view.target.values[view.sample], view.target.classes
+        drawn = figure(y=f"share of {view.target.name}").update_layout(barmode="stack")
+        for place in view.shown_classes:
+            shares = means_by(codes, actual == place, size)
+            drawn.add_bar(y=shares, name=plain(classes[place], 24), hovertext=tips)
+        caption = "Each class's share in training, by level."
+    drawn.update_traces(hoverinfo="text+y+name")
+    return _labelled(view, drawn, labels), caption
+
+
+def _pair(view: View, node: Node) -> tuple[go.Figure | None, str]:
+    sides = list(zip(input_fields(node), view.inputs(node), strict=True))
+    # The category with more levels runs along the axis.
+    sides.sort(key=lambda side: -len(count_levels(side[1])) * side[0].is_category)
+    across, labels = grouped(*sides[0], _MOST_LEVELS)
+    field = sides[1][0]
+    lines, names = grouped(*sides[1], _MOST_LINES if field.is_category else 4)
+    drawn = figure(y=view.response_name).update_layout(legend_title_text=plain(field.name, 24))
+    for line, name in enumerate(names):
+        means = means_by(np.where(lines == line, across, -1), view.response, len(labels))
+        drawn.add_scatter(y=means, name=plain(name, 24), mode="lines+markers", marker_size=4)
+    return _labelled(view, drawn, labels), "Where the lines differ in shape, the pair matters."
+
+
+def _labelled(view: View, drawn: go.Figure, labels: Sequence[str]) -> go.Figure:
+    stride = -(-len(labels) // (12 if max(map(len, labels), default=0) <= 3 else 15))
+    return drawn.update_xaxes(
+        tickvals=list(range(0, len(labels), stride or 1)),
+        ticktext=[plain(label, 16) for label in labels[:: stride or 1]],
+        showgrid=False,
+        zeroline=False,
+    ).update_yaxes(tickformat=".0%" if view.target.classes else "")

@@ -1,0 +1,126 @@
+"""What the plots read of an evaluation: its last split, and a sample of the training rows."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from hitherto.core.blocks import unpack
+from hitherto.core.columns import Column, as_numbers
+from hitherto.core.times import NANOS, NO_TIME, ORDER_ONLY
+from hitherto.engine.node import Node, descend
+from hitherto.engine.rows import Rows, Subset
+from hitherto.kernels.arrays import Array, Floats, Ints
+
+if TYPE_CHECKING:
+    from hitherto.analysis.evaluate import Evaluation
+
+# Of several classes, the commonest are told apart and the rest are pooled.
+MOST_CLASSES = 9
+
+
+class View:
+    def __init__(self, result: "Evaluation") -> None:
+        self.result, self.backtest, self.target = result, result.backtest, result.target
+        self.trial = result.trials[-1]
+        self.graph, self.table = self.trial.graph, result.backtest.table
+        self.sample = self.trial.sample.train
+        self.spans = dict(zip(self.graph.outputs, self.trial.spans, strict=True))
+        self.weights = self.trial.weights
+        self.is_multiclass = len(self.target.classes) > 2
+        self.tested = np.concatenate([trial.split.test for trial in result.trials])
+        self.predicted = np.concatenate([trial.predicted for trial in result.trials])
+
+    def nodes(self, kind: Any) -> Iterator[Node]:
+        """The steps of a kind that are computed at the table's own rows, nested ones too."""
+        found = descend(self.graph.outputs, past_history=False)
+        return (node for node in found if isinstance(node.step, kind))
+
+    def rows(self, rows: Ints) -> Rows:
+        return Subset(self.table.take(rows), self._whole, rows)
+
+    def inputs(self, node: Node) -> list[Column]:
+        """What a row-wise step is given at the sample."""
+        return unpack(self.sampled.outputs(node.inputs))
+
+    def values(self, node: Node) -> list[Floats]:
+        """A step's numbers at the sample."""
+        return list(map(as_numbers, unpack(self.sampled.blocks(node))))
+
+    def moments(self, rows: Ints) -> Array:
+        """The rows' local times, or what orders them where there is no clock."""
+        time = self.table.time
+        if time is None:
+            return rows
+        ticks = time.ticks[rows]
+        if time.unit == ORDER_ONLY:
+            return np.where(ticks == NO_TIME, np.nan, ticks)
+        local = time.like(ticks).local().view("M8[ns]" if time.unit == NANOS else "M8[us]")
+        return local.astype("M8[us]")
+
+    @cached_property
+    def sampled(self) -> Rows:
+        return self.rows(self.sample)
+
+    @cached_property
+    def shown_classes(self) -> list[int]:
+        shares = self.target.typical(self.sample)
+        return sorted((-shares).argsort(kind="stable")[:MOST_CLASSES].tolist())
+
+    @cached_property
+    def response(self) -> Floats:
+        """The sample's target as a number: for classes, whether it is the one in focus."""
+        actual = self.target.values[self.sample]
+        return (actual == self._focus).astype(float) if self.target.classes else actual
+
+    @property
+    def response_name(self) -> str:
+        if self.target.classes:
+            return f"share of {self.target.name} = {self.target.classes[self._focus]}"
+        return f"mean {self.target.name}"
+
+    def link(self, values: Floats) -> tuple[float, str]:
+        """A column's strongest correlation with the target, and that in words."""
+        held = np.isfinite(values)
+        if not held.any() or not (spread := values[held].std()):
+            return 0.0, ""
+        scores = (values[held] - values[held].mean()) / spread / held.sum()
+        if not self.is_multiclass:
+            response = self.response[held]
+            strength = float(scores @ response / (response.std() or np.inf))
+            word = "more" if strength > 0 else "less"
+            return abs(
+                strength
+            ), f"{word} {self.target.classes[1] if self.target.classes else self.target.name}"
+        actual = self.target.values[self.sample][held].astype(np.intp)
+        shares = np.bincount(actual) / len(actual)
+        links = np.bincount(actual, scores) / np.sqrt(np.maximum(shares * (1 - shares), 1e-12))
+        best = int(links.argmax())
+        return float(links[best]), f"{self.target.name} = {self.target.classes[best]}"
+
+    @property
+    def _focus(self) -> int:
+        return int(self.target.typical(self.sample).argmax()) if self.is_multiclass else 1
+
+    @cached_property
+    def _whole(self) -> Rows:
+        return self.backtest.surround(self.graph, self.table)[1]
+
+
+def means_by(codes: Array, values: Floats, size: int = 0) -> Floats:
+    """The mean at each code; NaN where there is no row. Code -1 is left out."""
+    counts = np.bincount(codes + 1, minlength=size + 1)[1:]
+    sums = np.bincount(codes + 1, values, size + 1)[1:]
+    return sums / np.where(counts, counts, np.nan)
+
+
+def binned(along: Array, most: int) -> tuple[Ints, Array]:
+    """Each row's bin and each bin's place: one per value, or `most` of equal width."""
+    places, codes = np.unique(along, return_inverse=True)
+    if len(places) <= most:
+        return codes, places
+    span = places[-1] - places[0]
+    codes = np.minimum(((along - places[0]) / span * most).astype(np.int64), most - 1)
+    used, codes = np.unique(codes, return_inverse=True)
+    return codes, places[0] + span * ((used + 0.5) / most)
