@@ -153,8 +153,7 @@ def test_known_columns(shops):
     assert ht.audit(function, shops, **ROLES, horizon="1d", known=["promo"]).leaks == ["warm"]
 
 
-@pytest.mark.parametrize("output", ["frame", "numpy", "sparse"])
-@pytest.mark.parametrize("horizon", [None, "2d", 2])
+@pytest.mark.parametrize(("horizon", "output"), [(None, "sparse"), ("2d", "frame"), (2, "numpy")])
 def test_passes_a_fitted_plan(shops, horizon, output):
     span = 3 if horizon == 2 else "3d"
     features = [

@@ -6,9 +6,12 @@ import pytest
 
 import hitherto as ht
 from hitherto.analysis.splits import Split
+from hitherto.analysis.suggest.clock import Pace
 from hitherto.analysis.suggest.ridge import Ridge
 from hitherto.analysis.target import Target
 from hitherto.cli import main
+from hitherto.core.timeline import timeline_of
+from hitherto.io.frames import Frame
 
 # Enough for a cold start on a busy machine. Each search ends long before it.
 AMPLE = "10m"
@@ -70,6 +73,29 @@ def test_finds_a_cycle_that_no_calendar_has():
     plan = ht.suggest(table.with_columns(tide=level), "tide", horizon="3d", budget=AMPLE)
     assert plan.time == ["date", "hr"]
     assert any(repr(step).startswith("Seasonal('12h25m") for step in plan.features)
+
+
+@pytest.mark.parametrize(
+    ("times", "step", "slack"),
+    [
+        (pl.date_range(date(2020, 1, 1), date(2023, 1, 1), "1mo", eager=True), "1mo", None),
+        (pl.date_range(date(2020, 1, 31), date(2023, 1, 1), "1mo", eager=True), "1mo", "3d"),
+        (pl.Series([day for day in days(60) if day.weekday() < 5]), "1d", None),
+        (
+            pl.Series(np.arange(99) * 300_000 + np.arange(99) ** 2 % 701, dtype=pl.Datetime("ms")),
+            "5m",
+            "1m40s",
+        ),
+    ],
+)
+def test_the_sampling_step(times, step, slack):
+    table, _ = Frame(pl.DataFrame({"at": times})).read([], ["at"])
+    pace = Pace.of(timeline_of(table, ()), in_rows=False)
+    assert (pace.is_regular, pace.span(1), pace.slack) == (True, step, slack)
+
+
+def test_the_date_of_an_export_is_not_the_time(customers):
+    assert ht.suggest(customers.with_columns(on=date(2024, 1, 1)), "left", budget=0.01).time is None
 
 
 def test_classes_with_no_time(customers):
@@ -180,6 +206,7 @@ def test_the_quick_backtest_agrees_with_scikit_learn():
     ridge.add(ridge.cut(sparse.csr_array(blocks[1])))
     assert ridge.losses_with(ridge.cut(blocks[2])).mean() == expected(0, 1, 2)
     assert ridge.losses_without(1).mean() == expected(0)
+    assert ridge.losses_with(ridge.cut(blocks[1][:, :1])) is ridge.losses
     ridge.remove(0)
     assert ridge.losses.mean() == expected(1)
 

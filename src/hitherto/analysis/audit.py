@@ -1,14 +1,15 @@
 """Finds leaks in anyone's feature code, by changing what was not yet known."""
 
 import warnings
-from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from hitherto.analysis.audit_outputs import Output
 from hitherto.analysis.audit_probes import Moment, Subject
+from hitherto.analysis.given import spelled_as_in, take_rows
 from hitherto.core.errors import ColumnError, HithertoError, PlanError, listing, shorten
 from hitherto.core.literals import column_names
 from hitherto.core.times import NO_TIME
@@ -85,11 +86,7 @@ def audit(
         own = (*column_names(plan.known, "known"), *column_names(plan.by, "by"))
         own += column_names(plan.time, "time")
         known = [name for name in own if frame.find(name) and name != target]
-    given = Roles.parse(time, by, target, horizon, known, None)
-    time, by, declared = (tuple(map(frame.require, x)) for x in (given.time, given.by, given.known))
-    roles = replace(
-        given, time=time, by=by, known=declared, target=target and frame.require(target)
-    )
+    roles = spelled_as_in(frame, Roles.parse(time, by, target, horizon, known, None))
     return _Auditor(function, Subject(frame, roles), is_strict=known is not None).run()
 
 
@@ -113,7 +110,7 @@ class _Auditor:
         self.refusals: list[str] = []
         self.notes: list[str] = []
         self.reasons: dict[str, str] = {}
-        self.base = self._call(subject.rows(self.everything), self.everything)
+        self.base = self._call(take_rows(subject.frame, self.everything), self.everything)
         if not self.base.n or not self.base.columns:
             raise ColumnError("The function returned no features, so there is nothing to audit.")
         self.order: Ints | None = None
@@ -195,11 +192,11 @@ class _Auditor:
         if self.base.keys is None or not self.judged:
             return
         kept = np.flatnonzero(~moment.later)
-        found = self._changed(self._attempt([lambda: subject.rows(kept)], kept), moment.tick)
+        found = self._changed(self._attempt([take_rows(subject.frame, kept)], kept), moment.tick)
         if found and subject.has_ties:
             # A sort may order ties differently in a shorter table.
             rows = subject.with_ties_reversed()
-            shuffled = self._attempt([lambda: subject.rows(rows)], rows)
+            shuffled = self._attempt([take_rows(subject.frame, rows)], rows)
             found -= self._changed(shuffled, subject.times[-1])
         if found and (planned := [name for name in subject.roles.known if name in subject.ranks]):
             for style in ("low", "high"):
@@ -211,15 +208,11 @@ class _Auditor:
 
     def _reacting(self, probe: _Probe) -> set[str]:
         """The features that change at rows to which all of the probe's values were unknown."""
-        if not probe.changes or not self.judged:
+        if not self.judged or not any(rows.any() for rows in probe.changes.values()):
             return set()
-        output = self._attempt(
-            [
-                lambda style=style: self.subject.altered(probe.changes, style)  # type: ignore[misc]
-                for style in dict.fromkeys([probe.style, "low", "missing"])
-            ],
-            self.everything,
-        )
+        styles = dict.fromkeys([probe.style, "low", "missing"])
+        copies = (self.subject.altered(probe.changes, style) for style in styles)
+        output = self._attempt(copies, self.everything)
         first = int(self.subject.ticks[np.any(list(probe.changes.values()), axis=0)].min())
         found = self._changed(output, probe.moment.tick, first)
         # An input column that comes back under its own name is no feature.
@@ -254,14 +247,14 @@ class _Auditor:
         orders, strays = subject.usual_orders, np.zeros(len(subject.usual_orders))
         for moment in moments[:2] if orders[1:] else ():
             changes = dict.fromkeys(subject.ranks, moment.later)
-            output = self._attempt([lambda: subject.altered(changes, "high")], self.everything)  # noqa: B023
+            output = self._attempt([subject.altered(changes, "high")], self.everything)
             for _, rows in base.changes(output) if output else ():
                 strays += [np.sum(~moment.later[order[rows]]) for order in orders]
         self.order = orders[int(strays.argmin())]
         self.base = base.at(self.order, subject.ticks)
 
     def _set_aside_random_columns(self) -> None:
-        again = self._call(self.subject.rows(self.everything), self.everything)
+        again = self._call(take_rows(self.subject.frame, self.everything), self.everything)
         random = [name for name, _ in self.base.changes(again)]
         if len(random) == len(self.judged):
             raise HithertoError(
@@ -273,10 +266,9 @@ class _Auditor:
             self.notes.append(f"{listing(random)} changed from call to call, and went unchecked.")
             self.judged = {name: None for name in self.judged if name not in random}
 
-    def _attempt(self, copies: Sequence[Callable[[], Any]], rows: Ints) -> Output | None:
+    def _attempt(self, copies: Iterable[Any], rows: Ints) -> Output | None:
         """The result for the first of these copies of the table that the function accepts."""
-        for copy in copies:
-            data = copy()
+        for data in copies:
             try:
                 with warnings.catch_warnings(action="ignore"):
                     output = self._call(data, rows)

@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from hitherto.analysis.audit_outputs import Output, comparable, is_absent, microseconds, row_hashes
+from hitherto.analysis.given import take_rows
 from hitherto.core.errors import ColumnError, PlanError
 from hitherto.core.times import NO_TIME, ORDER_ONLY, Times
 from hitherto.engine.roles import Roles
@@ -81,7 +82,7 @@ class Subject:
 
     def altered(self, changes: Mapping[str, Mask], style: str) -> Any:
         """A copy with other values at some rows: `"low"`, `"high"` or `"missing"` ones."""
-        data = self.rows(np.arange(self.frame.n))
+        data = take_rows(self.frame, np.arange(self.frame.n))
         for name, rows in changes.items():
             series = self.frame.series(name)
             donors = np.arange(self.frame.n)
@@ -91,10 +92,6 @@ class Subject:
             else:
                 data = data.with_columns(series.gather(pl.Series(donors).replace(-1, None)))
         return data
-
-    def rows(self, rows: Ints) -> Any:
-        """A copy, which the function is free to change."""
-        return self.frame.data.take(rows).copy() if self.frame.is_pandas else self.frame.data[rows]
 
     def with_ties_reversed(self) -> Ints:
         rows = np.empty(self.frame.n, np.int64)

@@ -2,12 +2,12 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from itertools import chain, zip_longest
 from numbers import Real
 from time import monotonic
 from typing import Any
 
+from hitherto.analysis.given import spelled_as_in
 from hitherto.analysis.suggest import candidates
 from hitherto.analysis.suggest.columns import profiles
 from hitherto.analysis.suggest.cycles import Cycles, find_cycles, spell_period
@@ -84,7 +84,9 @@ def suggest(
     """
     start, seconds = monotonic(), _seconds(budget)
     frame = Frame(df)
-    roles = _spelled_as_in(frame, Roles.parse(time, by, target, horizon, known, None))
+    roles = spelled_as_in(frame, Roles.parse(time, by, target, horizon, known, None))
+    if roles.target is None:
+        raise PlanError("Name the column to predict in target=.")
     unsaid = [name for name, given in (("time", time), ("by", by)) if given is None]
     setting = Setting.of(frame, roles, unsaid, task, seconds)
     usable = profiles(setting)
@@ -183,13 +185,6 @@ def _describe(cycles: Cycles, setting: Setting) -> list[str]:
         spell_period(steps, step) if step else f"{steps:.4g} steps" for steps in cycles.periods
     )
     return [f"The target repeats every {lengths}."] if lengths else []
-
-
-def _spelled_as_in(frame: Frame, roles: Roles) -> Roles:
-    if roles.target is None:
-        raise PlanError("Name the column to predict in target=.")
-    time, by, known = (tuple(map(frame.require, x)) for x in (roles.time, roles.by, roles.known))
-    return replace(roles, time=time, by=by, known=known, target=frame.require(roles.target))
 
 
 def _seconds(budget: object) -> float:

@@ -132,7 +132,8 @@ def products(chosen: list[Candidate], others: list[Candidate]) -> Iterator[Candi
     atoms = [atom for each in chosen for atom in each.factors or [each] if atom.levels]
     atoms = list(dict.fromkeys(atoms))[:10]
     others = [each for each in others if each.levels and each not in atoms][:14]
-    groups = [*combinations(atoms, 2), *((a, b) for a in atoms[:5] for b in others)]
+    groups: list[tuple[Candidate, ...]] = [*combinations(atoms, 2)]
+    groups += [(atom, other) for atom in atoms[:5] for other in others]
     pairs = [each.factors for each in chosen if len(each.factors) == 2]
     groups += [(*pair, atom) for pair in pairs[:4] for atom in atoms[:6] if atom not in pair]
     groups += combinations(others[:9], 2)

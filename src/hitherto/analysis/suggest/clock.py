@@ -11,7 +11,7 @@ from hitherto.core.categories import group_codes
 from hitherto.core.columns import Column, as_numbers, as_text, is_missing
 from hitherto.core.errors import ColumnError
 from hitherto.core.fields import NUMERIC, Field
-from hitherto.core.spans import DAY, SECOND, Span
+from hitherto.core.spans import DAY, HOUR, SECOND, Span
 from hitherto.core.timeline import Timeline
 from hitherto.core.times import NO_TIME, Times
 from hitherto.io.plan_time import plan_time
@@ -20,9 +20,12 @@ from hitherto.kernels.arrays import Array, Ints
 Columns = dict[str, tuple[Field, Column]]
 
 MONTH = Span(months=1).usual_nanos
+_MILLISECOND = SECOND // 1000
 _HOURS = {"h", "hr", "hour", "hours", "time", "hora", "heure", "stunde", "uhrzeit"}
 _COUNTERS = {"t", "time", "timestamp", "ts", "date", "day", "week", "period", "step", "year"}
 _PARTS = [{"year", "yr"}, {"month", "mnth", "mo"}, {"day"}, {"hour", "hr"}]
+# Fewer times than this, such as the date of an export, cannot carry a backtest.
+_LEAST_TIMES = 5
 # Up to this share of rows may repeat a time, as at a clock change, in what is still one series.
 FEW_TIES = 0.02
 
@@ -91,6 +94,8 @@ class Pace:
     ties: float
     # The steps that a typical entity's rows span.
     length: float
+    # How far a row may lie off the grid, as with month ends or a jittery clock.
+    slack: str | None = None
 
     @classmethod
     def of(cls, timeline: Timeline, in_rows: bool) -> "Pace":
@@ -104,17 +109,19 @@ class Pace:
             return cls(0, ties <= FEW_TIES, ties, rows)
         gaps = np.sort(gaps[gaps > 0]).astype(np.float64) * time.unit
         step = int(gaps[len(gaps) // 2])
+        slack = None
         if step > 27 * DAY and abs(step / MONTH - (months := round(step / MONTH))) < 0.1 * months:
-            step, on_grid = months * MONTH, np.abs(gaps / (months * MONTH) - 1) < 0.1
-        else:
-            step = max(round(step, -6), SECOND // 1000)
-            on_grid = gaps == step
-        is_regular = bool(on_grid.mean() > 0.6) and ties <= FEW_TIES
-        if not is_regular:
-            units = (DAY, DAY // 24, 60 * SECOND, SECOND, SECOND // 1000)
-            step = next(round(step / unit) * unit for unit in units if step >= unit)
+            step, days = months * MONTH, (time.local() // time.per_day).astype("M8[D]")
+            slack = "3d" if np.ptp(days - days.astype("M8[M]")) else None
+        elif np.mean(gaps == step) <= 0.6 or step % _MILLISECOND:
+            units = (DAY, HOUR, 60 * SECOND, SECOND, _MILLISECOND)
+            unit = next((unit for unit in units if step >= 0.9 * unit), _MILLISECOND)
+            step = max(round(step / unit), 1) * unit
+            slack = spell_nanos(max(step // 3 // _MILLISECOND, 1) * _MILLISECOND)
+        is_regular = bool(np.mean(np.abs(gaps / step - 1) < 0.15) > 0.6) and ties <= FEW_TIES
         spans = time.ticks[timeline.offsets[1:] - 1] - time.ticks[timeline.offsets[:-1]]
-        return cls(step, is_regular, ties, float(np.median(spans.repeat(sizes))) * time.unit / step)
+        length = float(np.median(spans.repeat(sizes))) * time.unit / step
+        return cls(step, is_regular, ties, length, slack)
 
     def span(self, steps: float) -> int | str:
         """So many steps, as a plan writes them."""
@@ -142,17 +149,18 @@ def _as_time(field: Field, column: Column) -> Times | None:
     if field.sort == "text" and not as_text(column).drop_nulls()[0][:4].isdigit():
         return None
     try:
-        return plan_time([(field, column)])[1]
+        time = plan_time([(field, column)])[1]
     except ColumnError:
         return None
+    return time if len(np.unique(time.ticks)) >= _LEAST_TIMES else None
 
 
 def _unfitness(time: Times) -> tuple[float, bool]:
     """The time is seldom missing, and rows tend to come in its order. Else it stands first."""
     present = time.ticks != NO_TIME
     steps = np.diff(time.ticks[present])
-    in_order = steps.any() and max(np.mean(steps >= 0), np.mean(steps <= 0)) > 0.9
-    return round(1 - present.mean(), 2) + (not steps.any()), not in_order
+    in_order = max(np.mean(steps >= 0), np.mean(steps <= 0)) > 0.9
+    return round(1 - present.mean(), 2), not in_order
 
 
 def _holds_hours(field: Field, column: Column) -> bool:

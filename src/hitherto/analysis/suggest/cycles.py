@@ -72,7 +72,7 @@ def _on_grid(setting: Setting) -> Floats | None:
     if len(filled) < max(24, len(counts) / 10):
         return None
     means = np.bincount(places, values / np.where(spreads, spreads, 1)[entities])[filled]
-    means /= counts[filled]
+    means = means / counts[filled]
     series = np.zeros(len(counts))
     series[filled] = means - np.polyval(np.polyfit(filled, means, 1), filled)
     return series

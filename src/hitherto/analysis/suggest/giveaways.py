@@ -104,7 +104,8 @@ def _formula(
     numbers: dict[str, Floats], setting: Setting, in_logs: bool
 ) -> tuple[list[str], str] | None:
     """The fewest columns of which the target is a weighted sum, or a product of powers."""
-    target, columns = setting.target, {}
+    target = setting.target
+    columns: dict[str, Floats] = {}
     rows = np.flatnonzero(target.present)[-_MOST_ROWS:]
     with np.errstate(all="ignore"):
         y = np.log(target.values[rows]) if in_logs else target.values[rows]

@@ -40,8 +40,9 @@ class History:
             # The multiples of a cycle come with it.
             if steps in lengths or all(steps % own for own in self.cycles):
                 self.cycles += [steps] * (steps not in self.cycles)
-        # The longest cycle of a week or less, over which a mean is the series' level.
+        # The longest short cycle, over which a mean is the series' level.
         short = [steps for steps in self.cycles if steps * pace.nanos <= 7 * DAY]
+        short = short or [steps for steps in self.cycles if steps <= 24]
         self.base = max(short, default=7 if pace.nanos or pace.length < 2000 else 32)
         ladder = {3, *short, self.base, 4 * self.base, 13 * self.base}
         self.windows = sorted(steps for steps in ladder if steps <= max(pace.length / 2, 3))
@@ -108,7 +109,7 @@ class History:
             if self.pace.is_regular:
                 first = 1 if is_known else self.first
                 for steps in dict.fromkeys([first, first + 1, *self._multiples(first)]):
-                    yield Candidate(Fill(Lag(name, span(steps), **self.ties)))
+                    yield Candidate(Fill(self._lag(name, span(steps))))
             if profile.levels > 12:
                 yield from self._shapes(name)
 
@@ -150,14 +151,18 @@ class History:
             ]
             taken.update(group)
             if group:
-                lags = Lag(y, self._spans(group), **self.ties)
+                lags = self._lag(y, self._spans(group))
                 yield Candidate(Fill(lags), int(len(group) == 1), grows=True)
                 # Where the lag has no row to read, the level is a better guess than the mean.
                 yield Candidate(Fill(lags - level, value=0))
         if pace.nanos and pace.length * pace.nanos > 1.5 * YEAR >= 1.5 * first * pace.nanos:
             for year in ["364d", "1y"] if pace.nanos <= 7 * DAY else ["1y"]:
                 excess: Step = Col(Col(y) - level, name=f"{self.setting.target.name}_excess")
-                yield Candidate(Fill(Lag(excess, year, **self.ties), value=0))
+                yield Candidate(Fill(self._lag(excess, year), value=0))
+
+    def _lag(self, x: Input, lags: int | str | list[int | str]) -> Lag:
+        within: dict[str, Any] = {"within": self.pace.slack} if self.pace.slack else {}
+        return Lag(x, lags, **within, **self.ties)
 
     def _spans(self, group: list[int]) -> int | str | list[int | str]:
         return self.span(group[0]) if len(group) == 1 else list(map(self.span, group))

@@ -45,12 +45,14 @@ class Ridge:
         self.is_class = bool(target.classes)
         self.y = [_as_columns(target, part) for part in self.parts]
         self.blocks: list[Block] = []
+        # Each test row's loss with the chosen columns.
+        self.losses: Floats
         self.fits = []
         for plays in roles[[part[0] for part in self.parts]].T:
-            train, test = (np.flatnonzero(plays == role).tolist() for role in (1, 2))
-            if train and test:
+            trained, tested = (np.flatnonzero(plays == role).tolist() for role in (1, 2))
+            if trained and tested:
                 weights = np.zeros((0, self.y[0].shape[1]))
-                self.fits.append(_Fit(train, test, np.zeros((0, 0)), weights))
+                self.fits.append(_Fit(trained, tested, np.zeros((0, 0)), weights))
         # The test rows, in the order of their losses.
         self.tested = np.concatenate([self.parts[p] for fit in self.fits for p in fit.test])
         self._stack()
@@ -65,9 +67,14 @@ class Ridge:
         return [matrix[part] for part in self.parts]
 
     def losses_with(self, block: Block) -> Floats:
-        """Each test row's loss, were the block added."""
-        predictions = []
-        for fit, (reach, _, own) in zip(self.fits, self._extensions(block), strict=True):
+        """Each test row's loss, were the block added; the same if it holds nothing new."""
+        extensions, predictions = self._extensions(block), []
+        reach, rest, _ = extensions[-1]
+        unexplained = rest.diagonal() - RIDGE_PENALTY * (1 + np.sum(reach**2, axis=0))
+        # A repeat of the chosen columns would seem to help, by halving their penalty.
+        if unexplained.max() < RIDGE_PENALTY / 2:
+            return self.losses
+        for fit, (reach, _, own) in zip(self.fits, extensions, strict=True):
             weights = fit.weights - reach @ own
             predictions += [self._predict(p, weights) + block[p] @ own for p in fit.test]
         return self._losses(predictions)
@@ -106,7 +113,7 @@ class Ridge:
         products = [self._products(part, z) for part, z in enumerate(block)]
         extensions = []
         for fit in self.fits:
-            cross, square, aim = (sum(products[p][k] for p in fit.train) for k in range(3))
+            cross, square, aim = (np.sum([products[p][k] for p in fit.train], 0) for k in range(3))
             reach = fit.inverse @ cross
             rest = square - cross.T @ reach + RIDGE_PENALTY * np.eye(len(square))
             extensions.append((reach, rest, np.linalg.solve(rest, aim - cross.T @ fit.weights)))
@@ -128,7 +135,7 @@ class Ridge:
         for place, part in enumerate(self.parts):
             own, none = [block[place] for block in self.blocks], np.empty((len(part), 0))
             self._dense.append(np.hstack([none, *(x for x in own if not sparse.issparse(x))]))
-            thin = [sparse.csr_array(none), *filter(sparse.issparse, own)]
+            thin: list[Matrix] = [sparse.csr_array(none), *filter(sparse.issparse, own)]
             self._thin.append(sparse.hstack(thin, format="csr"))
         if self.blocks:
             self.losses = self._losses(
@@ -158,4 +165,4 @@ def _as_columns(target: Target, rows: Ints) -> Floats:
 
 
 def _full(matrix: Matrix) -> Any:
-    return matrix.toarray() if sparse.issparse(matrix) else matrix
+    return matrix if isinstance(matrix, np.ndarray) else matrix.toarray()

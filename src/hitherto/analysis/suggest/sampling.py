@@ -1,9 +1,8 @@
 """Which rows of a big table a search looks at."""
 
-from typing import Any
-
 import numpy as np
 
+from hitherto.analysis.given import take_rows
 from hitherto.analysis.suggest.clock import Columns
 from hitherto.core.columns import as_text
 from hitherto.core.timeline import Timeline
@@ -28,7 +27,7 @@ def rows_to_read(seconds: float, glance: Columns, is_ordered: bool) -> int:
     )
     texts = [as_text(column) for field, column in glance.values() if field.sort == "text"]
     # A category has few levels, however long their names.
-    size = sum(text.unique().str.len_bytes().sum() / len(text) for text in texts)
+    size = sum(int(text.unique().str.len_bytes().sum()) / len(text) for text in texts)
     if size > 10:
         most = min(most, seconds * min(_TEXT_ROWS, _TEXT_BYTES / size))
     return int(max(most, _LEAST_ROWS))
@@ -42,10 +41,6 @@ def glance_at(frame: Frame) -> Frame:
     return Frame(take_rows(frame, (starts[:, None] + np.arange(_RUN_ROWS)).ravel()))
 
 
-def take_rows(frame: Frame, rows: Ints) -> Any:
-    return frame.data.take(rows) if frame.is_pandas else frame.data[rows]
-
-
 def sample(timeline: Timeline, present: Mask, is_ordered: bool, most: int) -> Ints:
     """Whole entities if there are many, then their latest rows; in order of entity and time."""
     rng = np.random.default_rng(0)
@@ -53,7 +48,7 @@ def sample(timeline: Timeline, present: Mask, is_ordered: bool, most: int) -> In
     if len(rows) <= most:
         return rows
     if not is_ordered:
-        return rows[np.sort(rng.permutation(np.flatnonzero(present[rows]))[:most])]
+        return rows.take(np.sort(rng.permutation(np.flatnonzero(present[rows]))[:most]))
     sizes = np.diff(timeline.offsets)
     shuffled = rng.permutation(len(sizes))
     kept = np.zeros(len(sizes), bool)
@@ -65,4 +60,4 @@ def sample(timeline: Timeline, present: Mask, is_ordered: bool, most: int) -> In
     # Rows still to be predicted may follow the last that has a target.
     chosen = kept.repeat(sizes) & (ticks <= ticks[present[rows]].max())
     rows, ticks = rows[chosen], ticks[chosen]
-    return rows[np.sort(ticks.argsort(kind="stable")[-most:])]
+    return rows.take(np.sort(ticks.argsort(kind="stable")[-most:]))

@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from hitherto.analysis.given import take_rows
 from hitherto.analysis.splits import Splits
 from hitherto.analysis.suggest.clock import FEW_TIES, Columns, Pace, find_entities, find_time
 from hitherto.analysis.suggest.profile import profile_of
-from hitherto.analysis.suggest.sampling import glance_at, rows_to_read, sample, take_rows
+from hitherto.analysis.suggest.sampling import glance_at, rows_to_read, sample
 from hitherto.analysis.target import MAX_CLASSES, Target
 from hitherto.core.columns import as_numbers
 from hitherto.core.errors import ColumnError, PlanError, listing
@@ -150,7 +151,7 @@ class Setting:
         others = [name for name in self.columns if name not in (*roles.labels, *roles.known)]
         if others and roles.horizon:
             notes.append(
-                f"Only the past of {listing(others, 6)} can be used. List any that is known in "
+                f"Only the past of {listing(others, 8)} can be used. List any that is known in "
                 f"advance in {option('known', ['NAME'])}."
             )
         elif others:
@@ -159,12 +160,12 @@ class Setting:
                 "Remove any that is not."
             )
         classes = self.target.classes
-        kind = f"a class, one of {listing(classes, 6)}" if classes else "a number"
+        kind = f"one of {len(classes)} classes" if classes else "a number"
         return [*notes, f"The target {roles.target!r} is {kind}."]
 
 
 def _read_target(frame: Frame, name: str, task: str | None) -> Target:
-    _require_rows(frame.n, "been given")
+    _require_rows(frame.n, "any values")
     target = Target.read(*frame.column(name), task)
     _require_rows(int(target.present.sum()), f"a value of {name!r}")
     return target
@@ -173,8 +174,8 @@ def _read_target(frame: Frame, name: str, task: str | None) -> Target:
 def _require_rows(count: int, what: str) -> None:
     if count < LEAST_ROWS:
         raise ColumnError(
-            f"Too few rows to split: {count} {'has' if count == 1 else 'have'} {what}, and a search "
-            f"takes {LEAST_ROWS} or more. Use more rows, or write the plan yourself."
+            f"Too few rows to split: {count} with {what}, where a search takes {LEAST_ROWS} or "
+            "more. Use more rows, or write the plan yourself."
         )
 
 
