@@ -45,7 +45,8 @@ class Backtest:
         self.roles = graph.roles
         self.schema, table, self.history, self.is_log = read_training(graph, frame, history)
         frame.require(graph.roles.target)
-        self.target = Target.read(*frame.column(graph.roles.target), task)
+        field, labels = frame.column(graph.roles.target)
+        self.target = Target.read(field, labels, task)
         table.columns |= {name: frame.column(name)[1] for name in how.groups}
         # A pandas frame may be changed in place while its report is still to be drawn.
         self.table = table.take(np.arange(table.n)) if frame.is_pandas else table
@@ -54,10 +55,8 @@ class Backtest:
         if how.max_overlap is not None:
             kept, windows = self._thinned(graph, how.max_overlap)
             usable &= np.bincount(kept, minlength=table.n) > 0
-        self.cutter = Cutter(how, graph, self.table, usable)
-        self.splits = self.cutter.splits(
-            windows, self.target.values if self.target.classes else None
-        )
+        self.cutter = Cutter(how, graph, self.table, labels, usable)
+        self.splits = self.cutter.splits(windows)
         for split in self.splits:
             self.target.require_variety(self.target.values[split.train], "training row")
 

@@ -12,8 +12,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
+from hitherto.analysis.target import MAX_CLASSES
 from hitherto.core.categories import as_categories, group_codes
-from hitherto.core.columns import is_missing
+from hitherto.core.columns import Column, is_missing
 from hitherto.core.errors import ColumnError, PlanError, listing, shorten
 from hitherto.core.literals import column_names
 from hitherto.core.table import Table
@@ -91,10 +92,8 @@ class Splits:
         table, _ = frame.read([*roles.by, *self.groups], roles.time)
         if y is not None:
             frame.add(target := target or "y", y)
-        usable = np.ones(frame.n, bool)
-        if target is not None and frame.find(target):
-            usable = ~is_missing(frame.column(target)[1])
-        cutter = Cutter(self, graph, table, usable)
+        labels = frame.column(target)[1] if target and frame.find(target) else np.zeros(frame.n)
+        cutter = Cutter(self, graph, table, labels, ~is_missing(labels))
         return iter(cutter.splits(None if self.max_overlap is None else self._windows(cutter)))
 
     def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
@@ -117,6 +116,7 @@ class Cutter:
     how: Splits
     graph: Graph
     table: Table
+    labels: Column
     usable: Mask
 
     @property
@@ -137,14 +137,12 @@ class Cutter:
     def group_codes(self) -> Array:
         return group_codes([self.table.columns[name] for name in self.how.groups])[0]
 
-    def splits(
-        self, windows: tuple[Ints, Ints] | None = None, strata: Array | None = None
-    ) -> list[Split]:
-        """`windows` are each row's first and last position; `strata` balance a random split."""
+    def splits(self, windows: tuple[Ints, Ints] | None = None) -> list[Split]:
+        """`windows` are each row's first and last position on a timeline."""
         if self.kind == "groups":
             pairs = ((~held, held) for held in self._held_groups())
         elif self.kind == "random":
-            pairs = ((~held, held) for held in self._held_at_random(strata))
+            pairs = ((~held, held) for held in self._held_at_random())
         else:
             pairs = self._in_order()
         splits = []
@@ -250,13 +248,13 @@ class Cutter:
             held |= rows
         return held
 
-    def _held_at_random(self, strata: Array | None) -> Iterator[Mask]:
+    def _held_at_random(self) -> Iterator[Mask]:
         rows, count = (
             np.random.default_rng(0).permutation(np.flatnonzero(self.usable)),
             self.how.splits,
         )
-        if strata is not None:
-            rows = rows[strata[rows].argsort(kind="stable")]
+        if len((found := as_categories(self.labels)).levels) <= MAX_CLASSES:
+            rows = rows[found.codes[rows].argsort(kind="stable")]  # Each class gives its share.
         step = count if count > 1 else _PARTS
         for part in range(count):
             held = np.zeros(self.table.n, bool)

@@ -56,7 +56,7 @@ class Target:
         order = sorted(range(len(found.levels)), key=found.levels.__getitem__)
         classes = [found.levels[place] for place in order]
         if field.kind in NUMERIC and all(float(level).is_integer() for level in classes):
-            classes = [int(level) for level in classes]
+            classes = list(map(bool if field.kind is Kind.FLAG else int, classes))
         target = cls(name, np.append(np.argsort(order), np.nan)[found.codes], tuple(classes))
         target.require_variety(target.values[target.present], "row")
         return target

@@ -12,7 +12,7 @@ from hitherto.analysis.report.view import View, binned, means_by
 
 _MOST_TIMES, _TIMES_IN_SIGHT, _MOST_DOTS = 6000, 400, 2000
 _MOST_BARS, _WORST_BARS = 24, 4
-_CALIBRATION_BINS, _MOST_CLASSES = 10, 20
+_CALIBRATION_BINS, _FEWEST_IN_BIN, _MOST_CLASSES = 10, 10, 20
 
 
 def panels(view: View) -> Iterator[Panel]:
@@ -65,9 +65,8 @@ def _over_time(view: View) -> tuple[go.Figure, str]:
     ).update_layout(hovermode="x unified")
     caption = "The test rows."
     if len(places) < len(codes):
-        caption = f"The test rows; a point is the mean of about {len(codes) / len(places):,.2g}."
-        if len(codes) > 100 * len(places):
-            caption = f"The test rows; a point is the mean of about {len(codes) // len(places):,}."
+        each = max(round(len(codes) / len(places)), 2)
+        caption = f"The test rows; a point is the mean of about {each:,}."
     if len(places) > 2 * _TIMES_IN_SIGHT:
         slider = {"visible": True, "thickness": 0.12}
         sight = places[[0, _TIMES_IN_SIGHT]].tolist()
@@ -103,11 +102,11 @@ def _calibration(view: View) -> tuple[go.Figure, str]:
             edges = np.quantile(chances, np.arange(1, _CALIBRATION_BINS) / _CALIBRATION_BINS)
             codes = edges.searchsorted(chances)
         counts = np.bincount(codes)
-        held = counts > 0
+        held = counts >= min(_FEWEST_IN_BIN, np.median(counts[counts > 0]))
         trace = go.Scatter(
             x=means_by(codes, chances)[held],
             y=means_by(codes, actual == place)[held],
-            name=plain(classes[place], 24),
+            name=plain(classes[place] if view.is_multiclass else view.focus_name, 30),
             mode="lines+markers",
             marker_size=4 + 7 * np.sqrt(counts[held] / counts.max()),
             line={"color": style.colour_of(len(traces)), "width": 1.5},
@@ -126,7 +125,9 @@ def _confusion(view: View) -> tuple[go.Figure, str]:
     size = len(view.target.classes)
     pairs = view.target.values[view.tested].astype(np.intp) * size + view.predicted.argmax(axis=1)
     counts = np.bincount(pairs, minlength=size * size).reshape(size, size)
-    shown = np.sort((-counts.sum(axis=1)).argsort(kind="stable")[:_MOST_CLASSES])
+    totals = counts.sum(axis=0) + counts.sum(axis=1)
+    met = int(np.count_nonzero(totals))
+    shown = np.sort((-totals).argsort(kind="stable")[: min(met, _MOST_CLASSES)])
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
     cells = go.Heatmap(
         z=shares[shown][:, shown],
@@ -144,7 +145,7 @@ def _confusion(view: View) -> tuple[go.Figure, str]:
     drawn = figure(cells, x=f"predicted {name}", y=f"actual {name}", height=330)
     axis = style.row_labels([view.target.classes[place] for place in shown], 20)
     drawn.update_yaxes(axis).update_xaxes(axis | {"range": axis["range"][::-1]})
-    some = f" These are the {len(shown)} commonest classes." * (len(shown) < size)
+    some = f" These are the {len(shown)} commonest classes." * (len(shown) < met)
     return drawn, f"Test rows by their likeliest class. The diagonal is right.{some}"
 
 

@@ -56,7 +56,9 @@ def _missing(view: View) -> tuple[go.Figure | None, str]:
     return drawn.update_xaxes(tickformat=".1~%", nticks=4), caption
 
 
-def _timeline(view: View) -> tuple[go.Figure, str]:
+def _timeline(view: View) -> tuple[go.Figure | None, str]:
+    if not view.graph.lookers:
+        return None, "No feature reads an earlier row."
     every = list(_lines(view))
     lines, horizon = every[:_MOST_LINES], view.graph.roles.horizon
     ends = {end for _, stretch in lines for end in stretch if end is not None}

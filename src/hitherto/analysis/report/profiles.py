@@ -103,7 +103,7 @@ def _one_hot(view: View, node: Node, place: int) -> tuple[go.Figure | None, str]
         first = view.spans[node].start + sum(len(encoding.names) for encoding in before)
         weights = np.append([0] * dropped, view.weights[0, first : first + len(labels) - dropped])
         levels = _moved(view, weights - np.average(weights, weights=counts))[shown]
-        line = {"color": style.BLUE, "width": 2, "shape": "hvh"}
+        line = {"color": style.ORANGE, "width": 2, "shape": "hvh"}
         edges = [-0.5, *range(len(shown)), len(shown) - 0.5]
         drawn.add_scatter(
             x=edges, y=np.pad(levels, 1, "edge"), name="model", mode="lines", line=line
@@ -141,7 +141,7 @@ def _profile(view: View, codes: Array, labels: Sequence[str]) -> tuple[go.Figure
     tips = [f"{plain(label)}: {n:,} rows" for label, n in zip(labels, counts, strict=True)]
     if not view.is_multiclass:
         means = means_by(codes, view.response, size)
-        seen = go.Bar(y=means, name="observed", marker_color=style.PALE, hovertext=tips)
+        seen = go.Bar(y=means, name="observed", marker_color=style.SKY, hovertext=tips)
         drawn = figure(seen, y=view.response_name).update_layout(showlegend=False)
         caption = f"The {view.response_name} in training, by level."
     else:
@@ -170,10 +170,12 @@ def _pair(view: View, node: Node) -> tuple[go.Figure | None, str]:
 
 
 def _labelled(view: View, drawn: go.Figure, labels: Sequence[str]) -> go.Figure:
-    stride = -(-len(labels) // (12 if max(map(len, labels), default=0) <= 3 else 15))
+    longest = max(map(len, labels), default=0)
+    stride = -(-len(labels) // (12 if longest <= 2 else 15))
     return drawn.update_xaxes(
         tickvals=list(range(0, len(labels), stride or 1)),
         ticktext=[plain(label, 16) for label in labels[:: stride or 1]],
+        tickangle=-45 * (longest * len(labels[:: stride or 1]) > 33),
         showgrid=False,
         zeroline=False,
     ).update_yaxes(tickformat=".0%" if view.target.classes else "")

@@ -20,7 +20,6 @@ from hitherto.steps.history.spectrum import Spectrum
 
 _MOST_WINDOWS, _MOST_FREQUENCIES, _MOST_VALUES = 500, 100, 1 << 22
 _MOST_PATTERNS, _PATTERN_CELLS = 12, 1 << 26
-_DECIBELS = 45
 
 
 def spectrograms(view: View) -> Iterator[Panel]:
@@ -54,7 +53,7 @@ def _spectrogram(view: View, node: Node) -> tuple[go.Figure | None, str]:
         x=moments,
         y=[(band.mean() + 1) * rate / step.over for band in bands],
         z=decibels.astype(np.float32),
-        zmin=-_DECIBELS,
+        zmin=float(np.clip(np.nanquantile(decibels, 0.1), -80, -20)),
         zmax=0,
         colorscale="Magma",
         colorbar={"thickness": 8, "outlinewidth": 0, "ticksuffix": " dB"},

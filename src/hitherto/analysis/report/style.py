@@ -13,6 +13,7 @@ from hitherto.core.errors import shorten
 INK, GREY, PALE, GRID = "#1c2733", "#8a94a0", "#cdd6e0", "#edf0f4"
 BLUE, ORANGE, GREEN, RED = "#1f6fd0", "#d9730d", "#1a8a5a", "#c8402f"
 PALETTE = (BLUE, ORANGE, GREEN, "#8a5cc7", RED, "#19a3b5", "#c9a400", "#d05fa2", "#7a5c43", GREY)
+SKY = "#a9c6ea"
 LOW_TO_HIGH = [[0, "#e3edf9"], [0.5, "#5b9be6"], [1, "#0b3672"]]
 HEIGHT = 270
 

@@ -15,7 +15,7 @@ from hitherto.steps.text.tfidf import TfIdf
 from hitherto.steps.text.topics import Topics
 from hitherto.steps.text.words import Words
 
-_MOST_TOPICS, _MOST_TERMS = 30, 24
+_MOST_TOPICS, _MOST_TERMS = 30, 12
 
 
 def panels(view: View) -> Iterator[Panel]:
@@ -48,13 +48,12 @@ def _terms(view: View, node: Node) -> tuple[go.Figure, str]:
     weights = view.weights[:, view.spans[node]]
     terms = [term for learned in node.state for term in learned["terms"].split("\n")]
     if len(weights) == 1:
-        raised = view.target.classes[1] if view.target.classes else view.target.name
-        sides = [(f"more {raised}", weights[0]), (f"less {raised}", -weights[0])]
+        sides = [(f"more {view.focus_name}", weights[0]), (f"less {view.focus_name}", -weights[0])]
     else:
         learned = np.asarray(view.trial.model.classes_).tolist()
         shown = [view.target.classes[place] for place in view.shown_classes]
         sides = [(str(label), weights[learned.index(label)]) for label in shown if label in learned]
-    count = min(_MOST_TERMS // 2, len(terms))
+    count = min(_MOST_TERMS, len(terms))
     drawn = style.figure(height=style.rows_height(count))
     drawn.update_layout(
         grid={"rows": 1, "columns": len(sides), "pattern": "independent", "xgap": 0.1}

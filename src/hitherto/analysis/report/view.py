@@ -16,8 +16,8 @@ from hitherto.kernels.arrays import Array, Floats, Ints
 if TYPE_CHECKING:
     from hitherto.analysis.evaluate import Evaluation
 
-# Of several classes, the commonest are told apart and the rest are pooled.
-MOST_CLASSES = 9
+# Of more classes than there are colours, only the commonest are drawn.
+_MOST_CLASSES = 9
 
 
 class View:
@@ -66,7 +66,8 @@ class View:
     @cached_property
     def shown_classes(self) -> list[int]:
         shares = self.target.typical(self.sample)
-        return sorted((-shares).argsort(kind="stable")[:MOST_CLASSES].tolist())
+        commonest = (-shares).argsort(kind="stable")[: min(np.count_nonzero(shares), _MOST_CLASSES)]
+        return sorted(commonest.tolist())
 
     @cached_property
     def response(self) -> Floats:
@@ -77,8 +78,14 @@ class View:
     @property
     def response_name(self) -> str:
         if self.target.classes:
-            return f"share of {self.target.name} = {self.target.classes[self._focus]}"
+            return f"share of {self.focus_name}"
         return f"mean {self.target.name}"
+
+    @property
+    def focus_name(self) -> str:
+        """The target, or the class of it that `response` stands for."""
+        classes = self.target.classes
+        return f"{self.target.name} = {classes[self._focus]}" if classes else self.target.name
 
     def link(self, values: Floats) -> tuple[float, str]:
         """A column's strongest correlation with the target, and that in words."""
@@ -89,10 +96,7 @@ class View:
         if not self.is_multiclass:
             response = self.response[held]
             strength = float(scores @ response / (response.std() or np.inf))
-            word = "more" if strength > 0 else "less"
-            return abs(
-                strength
-            ), f"{word} {self.target.classes[1] if self.target.classes else self.target.name}"
+            return abs(strength), f"{'more' if strength > 0 else 'less'} {self.focus_name}"
         actual = self.target.values[self.sample][held].astype(np.intp)
         shares = np.bincount(actual) / len(actual)
         links = np.bincount(actual, scores) / np.sqrt(np.maximum(shares * (1 - shares), 1e-12))

@@ -1,0 +1,176 @@
+import html
+import shutil
+from datetime import datetime, timedelta
+
+import numpy as np
+import polars as pl
+import pytest
+from sklearn.tree import DecisionTreeRegressor
+
+import hitherto as ht
+from hitherto.cli import main
+
+ODD = "<b>a</b> &amp; </script><img src=x.png> %{y} $x$"
+QUIET = (
+    "--disable-gpu --disable-quic --no-first-run --disable-background-networking "
+    "--disable-component-update --disable-sync"
+)
+
+
+@pytest.fixture(scope="module")
+def hours():
+    """A daily wave of amplitude 10 that peaks at 15:00, and a tone of a quarter cycle a row."""
+    random, t = np.random.default_rng(0), np.arange(24 * 20)
+    kind = random.choice([ODD, "plain"], len(t))
+    y = 10 * np.cos((t - 15) * np.pi / 12) + 4 * (kind == ODD) + random.normal(0, 0.1, len(t))
+    return pl.DataFrame(
+        {
+            "at": [datetime(2024, 1, 1) + timedelta(hours=int(hour)) for hour in t],
+            ODD: kind,
+            "tone": np.sin(t * np.pi / 2),
+            "gappy": np.where(t % 4, t % 5, np.nan),
+            "note": random.choice(["rain and wind", "sun and heat"], len(t)),
+            "y": y,
+            "mood": np.where(y > 5, ODD, np.where(y > -2, "fair", "low")),
+        }
+    )
+
+
+def full_plan(target):
+    features = [
+        "gappy",
+        ht.OneHot(ODD, drop_first=True),
+        ht.Interact(ht.Calendar("weekend"), ODD),
+        ht.Cyclic(ht.Calendar("hour")),
+        ht.Trend(),
+        ht.Seasonal("1d"),
+        ht.Lag("tone", "1d"),
+        ht.Rolling("tone", "mean", over="2d"),
+        ht.Spectrum("tone", 8, rate=100),
+        ht.Patterns(ODD, over=3, support=0.3),
+        ht.Topics("note", 2, sweeps=5),
+        ht.Words("note"),
+    ]
+    return ht.Plan(features, "at", None, target, "6h", [ODD, "gappy", "note"])
+
+
+@pytest.fixture(scope="module")
+def result(hours):
+    return ht.evaluate(full_plan("y"), hours)
+
+
+def caption(figure):
+    return html.unescape(figure.layout.title.subtitle.text)
+
+
+def test_a_season_gives_its_amplitude_and_peak(result):
+    figure = result.plot("season 1d")
+    assert max(figure.data[1].y) == pytest.approx(10, abs=0.3)
+    assert abs(figure.data[2].x[0] - datetime(1970, 1, 1, 15)) < timedelta(minutes=10)
+    assert f"peak at {figure.data[2].x[0]:%H:%M}" in caption(figure)
+
+
+def test_a_circle_is_labelled_clockwise_from_the_top(result):
+    dots, names = result.plot("circle hour").data
+    assert list(names.text) == list(map(str, range(24)))
+    assert (dots.x[6], dots.y[0], dots.y[12]) == pytest.approx((1, 1, -1))
+
+
+def test_a_profile_steps_by_the_coefficients(hours):
+    features = [ht.OneHot(ht.Calendar("hour"), ODD, drop_first=True)]
+    seen, model = (
+        ht.evaluate(ht.Plan(features, "at", target="y"), hours).plot(f"profile {ODD}").data
+    )
+    assert model.y[1] - model.y[2] == pytest.approx(4, abs=0.1)
+    means = hours[:384].group_by(ODD).agg(pl.mean("y")).sort(ODD)["y"]
+    assert list(seen.y) == pytest.approx(means.to_list())
+
+
+def test_a_spectrogram_shows_the_tone(result):
+    cells = result.plot("spectrogram tone").data[0]
+    assert {cells.y[row] for row in cells.z.argmax(axis=0)} == {25}
+
+
+def test_the_timeline_puts_windows_behind_the_horizon(result):
+    figure = result.plot("timeline")
+    marks = dict(zip(figure.layout.xaxis.tickvals, figure.layout.xaxis.ticktext, strict=True))
+    reads = {line.hovertext: [marks[x] for x in line.x] for line in figure.data}
+    assert reads["tone_lag_1d"] == ["1d", "1d"]
+    assert reads["tone_mean_2d"] == ["6h", "2d6h"]
+
+
+def test_missing_shares(result):
+    figure = result.plot("missing")
+    assert (figure.layout.yaxis.ticktext[0], figure.data[0].x[0]) == ("gappy", 0.25)
+
+
+def test_a_plot_computes_no_gains_and_a_wrong_name_is_refused(hours):
+    plan = ht.Plan([ht.OneHot(ODD), "tone"], target="y")
+    result = ht.evaluate(plan, hours, model=DecisionTreeRegressor())
+    assert len(result.plot("errors").data[0].x) == 96
+    assert "gains" not in vars(result)
+    with pytest.raises(ht.PlanError, match="Did you mean 'gains'"):
+        result.plot("gain")
+
+
+def test_the_page_stays_small(tmp_path):
+    random = np.random.default_rng(0)
+    long = pl.DataFrame({"t": range(300_000), "x": random.random(300_000)})
+    wide = pl.DataFrame(random.random((100, 1200))).with_row_index("t").rename({"column_0": "x"})
+    for frame in (long, wide):
+        plan = ht.Plan(frame.columns[1:], time="t", target="y")
+        ht.evaluate(plan, frame.with_columns(y=pl.col("x") * 2)).to_html(tmp_path / "r.html")
+        assert (tmp_path / "r.html").stat().st_size < 5_500_000
+
+
+def test_in_a_browser(result, hours, tmp_path):
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("chromium is not on PATH")
+    playwright = pytest.importorskip("playwright.sync_api")
+    classes = ht.evaluate(full_plan("mood"), hours)
+    classes.to_html(tmp_path / "classes.html")
+    (tmp_path / "notebook.html").write_text(result._repr_html_(), "utf-8")
+
+    with playwright.sync_playwright() as driver:
+        browser = driver.chromium.launch(executable_path=chromium, args=QUIET.split())
+        page, problems, requests = browser.new_context(offline=True).new_page(), [], []
+        page.set_default_timeout(120_000)
+        page.on("console", lambda message: problems.append(message.text))
+        page.on("pageerror", lambda error: problems.append(error.message))
+        page.on("request", lambda request: requests.append(request.url))
+        for name, shown in (("classes", classes), ("notebook", result)):
+            page.goto((tmp_path / f"{name}.html").as_uri())
+            report = page.frames[-1]
+            report.wait_for_selector("body.drawn")
+            assert report.locator(".js-plotly-plot").count() == len(shown.plots)
+            assert ODD in report.locator("h3").all_text_contents()
+            labels = report.locator(".xtick text").all_text_contents()
+            assert any(label.startswith("<b>a</b> &amp") for label in labels)
+            assert report.locator("img, main b").count() == 0
+    assert problems == []
+    assert [url for url in requests if not url.startswith(("data:", tmp_path.as_uri()))] == []
+
+
+def run(capsys, *arguments):
+    with pytest.raises(SystemExit) as stop:
+        main(["report", *arguments])
+    return stop.value.code, "".join(reversed(capsys.readouterr()))
+
+
+def test_the_command(hours, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    hours.select("at", "y", week=pl.col("at").dt.week()).write_csv("hours.csv")
+    (tmp_path / "plan.toml").write_text(
+        'time = "at"\ntarget = "y"\nfeatures = ["Seasonal(\'1d\')"]'
+    )
+    for options, tested in [
+        ("plan.toml hours.csv --test-from 2024-01-20", "24 rows from 2024-01-20"),
+        ("plan.toml hours.csv --groups week --test-groups 1", "168 rows of 1 held-out value"),
+        ("hours.csv --target y --budget 20", "96 rows from 2024-01-17"),
+    ]:
+        code, said = run(capsys, *options.split(), "-o", "out.html")
+        assert (code, said.splitlines()[-1]) == (0, "Wrote out.html.")
+        assert tested in (tmp_path / "out.html").read_text("utf-8")
+    assert "on 384 training rows" in said
+    assert "a table and --target" in run(capsys, "hours.csv")[1]
+    assert "with .html" in run(capsys, "plan.toml", "hours.csv", "-o", "hours.csv")[1]
