@@ -76,7 +76,8 @@ def build(step, folder, n):
         try:
             command_line(["build", *files])
         except SystemExit as stop:
-            assert not stop.code
+            if stop.code:
+                raise
 
 
 def batch_times(step, table, as_pandas, folder):

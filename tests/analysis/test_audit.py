@@ -149,7 +149,7 @@ def test_known_columns(shops):
 
     unsaid = ht.audit(function, shops, **ROLES, horizon="1d")
     assert unsaid.leaks == ["soon"]
-    assert "'warm'" in unsaid.notes[0]
+    assert any("'warm'" in note for note in unsaid.notes)
     assert ht.audit(function, shops, **ROLES, horizon="1d", known=["promo"]).leaks == ["warm"]
 
 
@@ -194,6 +194,16 @@ def test_ties_and_counters_raise_no_alarm():
     original = df.copy()
     assert ht.audit(function, df, "at", target="y").leaks == ["next"]
     assert df.equals(original)
+
+
+def test_a_column_that_must_not_change_is_spared(shops):
+    def function(df):
+        assert df["note"].equals(shops["note"][: len(df)])
+        return with_polars(df)
+
+    found = ht.audit(function, shops, **ROLES, horizon="2d")
+    assert found.leaks == LEAKS
+    assert "'note' went unchecked" in found.notes[-1]
 
 
 def test_random_columns_are_set_aside(shops):

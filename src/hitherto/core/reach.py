@@ -6,7 +6,7 @@ from typing import NoReturn
 import numpy as np
 
 from hitherto.core.delay import Delay
-from hitherto.core.errors import LeakError, PlanError
+from hitherto.core.errors import LeakError
 from hitherto.core.past import Past
 from hitherto.core.spans import Span
 from hitherto.kernels.arrays import Ints

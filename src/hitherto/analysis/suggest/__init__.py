@@ -1,7 +1,7 @@
 """Chooses a plan for a table."""
 
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain, zip_longest
 from numbers import Real
 from time import monotonic
@@ -147,13 +147,12 @@ def _search(
     cycles = find_cycles(setting)
     setting.notes += _describe(cycles, setting)
     history = History(setting, cycles)
-    basic = [*candidates.own_columns(own, setting), *candidates.calendar(setting, cycles)]
+    basic = _in_turns(candidates.own_columns(own, setting), candidates.calendar(setting, cycles))
     past = list(history.of_target())
     unkeyed = [profile for profile in own if profile.name not in setting.roles.by]
     finer = [*history.by_other_keys(usable), *candidates.curves(unkeyed, setting)]
     finer += history.of_columns(usable)
-    # In turns, so that a short budget sees some of each.
-    search.extend(filter(None, chain(*zip_longest(basic, past))), 0.35)
+    search.extend(_in_turns(basic, past), 0.35)
     search.extend(finer, 0.3)
     search.prune()
     stages = [[each.step for each in search.chosen]]
@@ -166,6 +165,11 @@ def _search(
         if not helped:
             break
     return [*stages, [each.step for each in search.chosen]]
+
+
+def _in_turns(*lists: Iterable[candidates.Candidate]) -> list[candidates.Candidate]:
+    """One of each at a time, so that a short budget sees some of every kind."""
+    return list(filter(None, chain(*zip_longest(*lists))))
 
 
 def _least_plan(setting: Setting, search: Search) -> list[Input]:

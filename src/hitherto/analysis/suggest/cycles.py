@@ -71,8 +71,8 @@ def _on_grid(setting: Setting) -> Floats | None:
     filled = np.flatnonzero(counts)
     if len(filled) < max(24, len(counts) / 10):
         return None
-    means = np.bincount(places, values / np.where(spreads, spreads, 1)[entities])[filled]
-    means = means / counts[filled]
+    sums = np.bincount(places, values / np.where(spreads, spreads, 1)[entities])
+    means = sums[filled] / counts[filled]
     series = np.zeros(len(counts))
     series[filled] = means - np.polyval(np.polyfit(filled, means, 1), filled)
     return series
@@ -106,7 +106,7 @@ def _periods(power: Floats, n: int, usual: list[float]) -> list[float]:
 def _is_harmonic(period: float, base: float, n: int) -> bool:
     """The base itself counts. High multiples do only if the series is long enough to be sure."""
     multiple, cycles = round(base / period), n / base
-    slack = max(0.5, 0.005 * multiple * cycles) if multiple <= 4 else 0.5
+    slack = max(0.5, 0.005 * min(multiple, 4) * cycles) if multiple <= 12 else 0.5
     is_near = abs(n / period - multiple * cycles) < slack
     return is_near and cycles >= 1.5 and 1 <= multiple <= min(max(cycles, 4), 48)
 

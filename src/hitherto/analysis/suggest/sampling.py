@@ -59,5 +59,5 @@ def sample(timeline: Timeline, present: Mask, is_ordered: bool, most: int) -> In
         ticks = timeline.time.ticks
     # Rows still to be predicted may follow the last that has a target.
     chosen = kept.repeat(sizes) & (ticks <= ticks[present[rows]].max())
-    rows, ticks = rows[chosen], ticks[chosen]
-    return rows.take(np.sort(ticks.argsort(kind="stable")[-most:]))
+    latest: Ints = rows[chosen][np.sort(ticks[chosen].argsort(kind="stable")[-most:])]
+    return latest
