@@ -127,7 +127,7 @@ class Learner:
                 model = self.fit(design.train, rows)
                 return model, self.predict(model, design.test)
         except ValueError as error:
-            gaps = [graph.fields[place].name for place in np.flatnonzero(design.missing)]
+            gaps = [graph.fields[place].name for place in design.missing.nonzero()[0].tolist()]
             hint = f" If missing values are the cause, Fill those of {listing(gaps, 5)}."
             reason = str(error).strip().partition("\n")[0]
             raise HithertoError(f"{self.name} failed: {reason}{hint * bool(gaps)}") from error
@@ -168,7 +168,7 @@ def _is_thin(rows: Rows, node: Any, widest: int) -> bool:
 
 def _matrices(graph: Graph, rows: Rows, is_sparse: Mask) -> tuple[Floats, Matrix]:
     """The dense features in memory of their own, and the sparse ones."""
-    made = []
+    made: list[Matrix] = []
     for convert, wanted in ((to_numpy, False), (to_sparse, True)):
         nodes = [n for n, kind in zip(graph.outputs, is_sparse, strict=True) if kind == wanted]
         blocks = rows.outputs(nodes)

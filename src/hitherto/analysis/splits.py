@@ -139,6 +139,7 @@ class Cutter:
 
     def splits(self, windows: tuple[Ints, Ints] | None = None) -> list[Split]:
         """`windows` are each row's first and last position on a timeline."""
+        pairs: Iterator[tuple[Mask, Mask]]
         if self.kind == "groups":
             pairs = ((~held, held) for held in self._held_groups())
         elif self.kind == "random":
@@ -163,10 +164,10 @@ class Cutter:
         if len(firsts) <= count:
             raise self._too_few(f"{len(firsts) if len(times) else 0} distinct times")
         if self.how.test_from is None:
-            start = firsts.searchsorted(len(times) - max(len(times) // _PARTS, 1), "right") - 1
+            start = int(firsts.searchsorted(len(times) - max(len(times) // _PARTS, 1), "right")) - 1
             start = min(max(start, 1), len(firsts) - count)
         else:
-            start = times[firsts].searchsorted(self._first_tick())
+            start = int(times[firsts].searchsorted(self._first_tick()))
             if not 0 < start <= len(firsts) - count:
                 span = (self.table.time or Times(times, ORDER_ONLY)).like(times)
                 side = "no rows to train on" if not start else "too few rows to test"
@@ -185,17 +186,17 @@ class Cutter:
             return self.table.time.ticks
         timeline = self.timeline
         entities = timeline.groups_at(timeline.rank)
-        numbers = timeline.rank - timeline.offsets[entities]
+        numbers: Ints = timeline.rank - timeline.offsets[entities]
         if self.how.test_from is not None:
             return numbers
         sizes = np.diff(timeline.offsets)
-        return numbers * sizes.max(initial=1) // sizes[entities]
+        return np.asarray(numbers * sizes.max(initial=1) // sizes[entities])
 
     def _known(self, ticks: Ints, start: int, held: Mask) -> Mask:
         """The rows whose labels are known when the first of `held` is predicted."""
         roles, time = self.graph.roles, self.table.time
         span = roles.horizon if roles.target is None else roles.delay_of(roles.target).longest
-        known = (ticks < start) & (ticks != NO_TIME)
+        known: Mask = (ticks < start) & (ticks != NO_TIME)
         if span.is_clock:
             if time is None or time.unit == ORDER_ONLY:
                 raise PlanError(

@@ -62,7 +62,7 @@ class Trial:
         if weights is None:
             return None
         weights = weights.toarray() if hasattr(weights, "toarray") else weights
-        return np.atleast_2d(weights) / self.design.scale
+        return np.asarray(np.atleast_2d(weights) / self.design.scale)
 
 
 def _some(n: int, most: int) -> Ints:

@@ -93,7 +93,7 @@ def _row_by_row(view: View) -> tuple[go.Figure, str]:
 
 def _calibration(view: View) -> tuple[go.Figure, str]:
     actual, classes = view.target.values[view.tested], view.target.classes
-    traces = []
+    traces: list[go.Scatter] = []
     for place in view.shown_classes if view.is_multiclass else [1]:
         chances = view.predicted[:, place]
         if view.is_multiclass:

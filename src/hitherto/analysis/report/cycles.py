@@ -138,7 +138,7 @@ def _season(view: View, node: Node, period: str) -> tuple[go.Figure | None, str]
     length = parse_length(period, "period").usual_nanos // 1000
     # Whole weeks are drawn from a Monday.
     start = 4 * _MICROS_A_DAY * (length % (7 * _MICROS_A_DAY) == 0)
-    within = (moments.view(np.int64) - start) % length
+    within: Array = (moments.view(np.int64) - start) % length
     if length >= 7 * _MICROS_A_DAY:  # By whole days, or the day's own cycle would hide the season.
         days = within // _MICROS_A_DAY
         within = means_by(days, within.astype(float))[days]

@@ -45,7 +45,7 @@ def categories(view: View) -> Iterator[Panel]:
 
 def numbers(view: View) -> Iterator[Panel]:
     """The other columns that go most closely with the target."""
-    found = []
+    found: list[tuple[str, Floats]] = []
     for node in view.graph.outputs:
         if isinstance(node.step, _DRAWN) or len(node.fields) > _WIDEST_NUMBERS:
             continue
@@ -117,7 +117,7 @@ def _one_hot(view: View, node: Node, place: int) -> tuple[go.Figure | None, str]
 
 def _moved(view: View, effects: Floats) -> Floats:
     """The mean response after a linear model's effects, which for a class are in log odds."""
-    mean = view.response.mean()
+    mean = float(view.response.mean())
     if not view.target.classes:
         return effects + mean
     return np.asarray(1 / (1 + (1 - mean) / mean * np.exp(-effects.clip(-50, 50))))

@@ -100,8 +100,7 @@ def _columns(view: View) -> list[tuple[str, str, str, str]]:
     for node, span in list(view.spans.items())[:_MOST_COLUMNS]:
         feature = shorten(feature_name(node), 100)
         for place in range(span.start, span.stop)[:each]:
-            own = [] if weights is None else weights[:8, place]
             field = fields[place]
-            weight = ", ".join(map(number, own))
+            weight = "" if weights is None else ", ".join(map(number, weights[:8, place]))
             rows.append((shorten(field.name, 100), feature, weight, shorten(field.note, 200)))
     return rows
