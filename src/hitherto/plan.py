@@ -1,6 +1,6 @@
 """The plan: time, entity and horizon declared once, and a list of features."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence, Set
 from os import PathLike
 from typing import Any, Self
 
@@ -167,7 +167,8 @@ class Plan:
         if not isinstance(self.output, str) or self.output not in ("frame", "numpy", "sparse"):
             raise PlanError(f"output= is 'frame', 'numpy' or 'sparse', not {self.output!r}.")
         features = [self.features] if isinstance(self.features, str | Step) else self.features
-        if not isinstance(features, Sequence) or not features:
+        is_listed = isinstance(features, Collection) and not isinstance(features, Set | Mapping)
+        if not is_listed or not len(features):
             raise PlanError(f"features= takes a list of steps and column names, not {features!r}.")
         roles = Roles.parse(self.time, self.by, self.target, self.horizon, self.known, self.delay)
         return Graph([as_step(feature) for feature in features], roles)
@@ -209,8 +210,9 @@ class Plan:
 
     def __repr__(self) -> str:
         given = self.get_params()
+        shown = {name: repr(given[name]) for name in _DEFAULTS}
         changed = [
-            f"{name}={given[name]!r}" for name in _DEFAULTS if given[name] != _DEFAULTS[name]
+            f"{name}={shown[name]}" for name in shown if shown[name] != repr(_DEFAULTS[name])
         ]
         return f"Plan({', '.join([repr(self.features), *changed])})"
 
@@ -218,6 +220,8 @@ class Plan:
         graph = self.resolve()
         if y is not None and self.target is not None and frame.find(self.target) is None:
             frame.add(self.target, y)
+        self.feature_names_in_ = np.array(list(map(str, frame.data.columns)), object)
+        self.n_features_in_ = len(self.feature_names_in_)
         schema, table, earlier, is_log = read_training(graph, frame, history)
         self._fitted, rows = fit(graph, schema, self.output, table, earlier, is_log)
         return rows

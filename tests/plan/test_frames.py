@@ -7,6 +7,7 @@ from datetime import datetime, time
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 
 import hitherto as ht
@@ -63,6 +64,47 @@ def test_rows_with_no_time_or_no_entity_are_kept(flavour):
 def test_huge_ids_stay_distinct_beside_a_missing_one():
     table = pl.DataFrame({"id": [2**60, 2**60 + 1, None, 2**60], "x": [1, 2, 3, 4]})
     assert feature(ht.Lag("x", 1), table, by="id") == [None, None, None, 1]
+
+
+@pytest.mark.parametrize("dtype", [pl.Int64, pl.UInt64, pl.Decimal(20, 0)])
+def test_huge_ids_stay_distinct_in_history(dtype):
+    table = pl.DataFrame(
+        {"id": pl.Series([2**60, 2**60, 2**60 + 1, 2**60 + 2]).cast(dtype), "x": 1}
+    )
+    assert feature(ht.Lag("x", 1), table, by="id") == [None, 1, None, None]
+    assert feature(ht.Rolling("id", "distinct", "all"), table) == [1, 1, 2, 3]
+    assert feature(ht.IsIn(ht.Rolling("id", "last", 1), [2**60 + 1]), table) == [0, 0, 1, 0]
+    assert feature(ht.IsIn(ht.Lag("id", 1), [2**60 + 1]), table)[1:] == [0, 0, 1]
+
+
+@pytest.mark.parametrize(
+    "months",
+    [
+        pd.period_range("2024-01", periods=2, freq="M"),
+        pd.date_range("2024-01", periods=2, freq="MS", tz="+05:30").astype(
+            pd.ArrowDtype(pa.timestamp("us", "+05:30"))
+        ),
+    ],
+    ids=["periods", "arrow"],
+)
+def test_rarer_pandas_types(months):
+    table = pd.DataFrame({"day": months, "x": pd.arrays.SparseArray([7.0, 0.0])})
+    assert feature(ht.Lag("x", "1mo"), table) == [None, 7]
+    assert feature(ht.Calendar("day"), table) == [1, 1]
+
+
+def test_utc_has_two_names():
+    table = pd.DataFrame({"t": pd.date_range("2024", periods=2, tz="UTC")})
+    plan = ht.Plan([ht.Calendar("day")], time="t").fit(table)
+    assert values(plan.transform(table.assign(t=table["t"].dt.tz_convert("Etc/UTC")))) == [1, 2]
+
+
+def test_lists_of_names_may_be_a_frames_columns():
+    table = pd.DataFrame({"x": [1], "z": [2]})
+    plan = ht.Plan(table.columns, horizon=1, known=table.columns.to_numpy())
+    assert plan.fit_transform(table).to_numpy().tolist() == [[1, 2]]
+    assert "known=array(['x', 'z']" in repr(plan)
+    assert (plan.n_features_in_, list(plan.feature_names_in_)) == (2, ["x", "z"])
 
 
 def test_output_types():

@@ -118,3 +118,44 @@ def test_tomorrow_without_its_target_still_counts_in_windows_of_known_columns():
     plan = ht.Plan(steps, time="day", target="y", horizon="1d", known=["promo"])
     expected = plan.fit_transform(table)[2:]
     assert plan.transform(table[2:].drop("y"), history=table[:2]).equals(expected)
+
+
+@pytest.mark.parametrize(
+    ("step", "horizon"),
+    [
+        (ht.Lag("y", 2), 2),
+        (ht.Rolling(ht.Lag("y", "2d"), "mean", "2d"), "2d"),
+        (ht.Fill(ht.Lag("y", "2d"), how="last"), "2d"),
+        (ht.Since(), "2d"),
+    ],
+    ids=str,
+)
+@pytest.mark.parametrize("history", [TRAIN, SALES], ids=["before", "all"])
+def test_rows_whose_target_is_not_in_yet_get_what_training_would(step, horizon, history):
+    steps = [step, ht.Lag("y", horizon, name="plain")]
+    plan = ht.Plan(steps, time="day", by="shop", target="y", horizon=horizon)
+    expected = plan.fit_transform(SALES)[4:6]
+    assert plan.transform(SALES[4:6].drop("y"), history=history).equals(expected)
+
+
+def test_rows_beyond_the_horizon_of_a_given_history_are_cutoffs():
+    plan = weekly(horizon="1d").fit(TRAIN)
+    with pytest.warns(ht.HithertoWarning, match="runs to 2024-01-06.*longer horizon"):
+        assert values(plan.transform(SALES[4:6].drop("y"), history=TRAIN)) == [12, 8]
+
+
+def test_a_shuffled_fold_is_refused_even_if_it_holds_the_first_row():
+    plan = weekly().fit(SALES[[1, 2, 4]])
+    with pytest.raises(ht.HistoryError, match="skips some"):
+        plan.transform(SALES[[0, 3, 5]])
+    assert values(plan.transform(SALES[:4])) == [0, 1, 3, 6]
+    assert values(plan.transform(SALES[:1])) == [0]
+
+
+@pytest.mark.parametrize("first_sent", [None, 1000])
+def test_the_last_row_of_a_series_may_be_sent_again_revised(first_sent):
+    series = daily(range(1, 31), y=[1] * 30)
+    history = daily(range(1, 29), y=[1] * 27 + [first_sent])
+    plan = ht.Plan([ht.Rolling("y", "sum", 25)], time="day", target="y").fit(history)
+    assert values(plan.transform(series[27:])) == [25] * 3
+    assert values(plan.transform(series[27:], history=history)) == [25] * 3

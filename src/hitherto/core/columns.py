@@ -55,6 +55,15 @@ def as_numbers(column: Column) -> Floats:
     return np.array([*column.levels, np.nan], np.float64)[column.codes]
 
 
+def outgrows_floats(column: Column) -> bool:
+    """Whether a numeric column holds ids that would collide as float64."""
+    if isinstance(column, Categories):
+        return max(map(abs, column.levels), default=0) > 2**53
+    if not isinstance(column, np.ndarray) or column.dtype not in (np.int64, np.uint64):
+        return False
+    return len(column) > 0 and max(int(column.max()), -int(column.min())) > 2**53
+
+
 def as_text(column: Column) -> pl.Series:
     """The strings of a column whose field is text or a category."""
     if isinstance(column, Text):

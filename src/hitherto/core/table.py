@@ -9,7 +9,16 @@ import numpy as np
 import polars as pl
 
 from hitherto.core.categories import as_categories
-from hitherto.core.columns import Categories, Column, Text, all_missing, as_text, take, unmasked
+from hitherto.core.columns import (
+    Categories,
+    Column,
+    Text,
+    all_missing,
+    as_text,
+    outgrows_floats,
+    take,
+    unmasked,
+)
 from hitherto.core.indexing import gather
 from hitherto.core.times import Times
 from hitherto.kernels.arrays import Floats, Ints
@@ -74,7 +83,7 @@ def concat(parts: Sequence[Column]) -> Column:
     parts = list(map(unmasked, parts))
     if len(arrays := [part for part in parts if isinstance(part, np.ndarray)]) == len(parts):
         joined = np.concatenate(arrays)
-        if joined.dtype.kind != "f" or not any(map(_outgrows_floats, arrays)):
+        if joined.dtype.kind != "f" or not any(map(outgrows_floats, arrays)):
             return joined
     if times := [part for part in parts if isinstance(part, Times)]:
         return _concat_times(times)
@@ -91,10 +100,3 @@ def concat(parts: Sequence[Column]) -> Column:
 def _concat_times(parts: Sequence[Times]) -> Times:
     unit = min(part.unit for part in parts)
     return Times(np.concatenate([part.in_unit(unit).ticks for part in parts]), unit, parts[0].zone)
-
-
-def _outgrows_floats(values: np.typing.NDArray[Any]) -> bool:
-    """Whether these are ids that would collide as float64."""
-    if values.dtype.kind not in "iu" or not len(values):
-        return False
-    return max(int(values.max()), -int(values.min())) > 2**53

@@ -45,8 +45,11 @@ class Carried:
         pause = events.timeline(groupings[0]).longest_pause * (marks.time.unit or 1)
         return cls(tail(lookers, events).select([*sources_of(lookers), *by]), marks, pause)
 
-    def before(self, lookers: Sequence[Node], rows: Rows) -> Table:
-        """The carried rows that precede this input: none of an entity that starts afresh."""
+    def before(self, lookers: Sequence[Node], rows: Rows, is_whole: bool) -> Table:
+        """The carried rows that precede this input: none of an entity that starts afresh.
+
+        `is_whole` says that these are all of the input's rows, not just each entity's ends.
+        """
         if self.marks is None:
             return self.rows
         meetings = [_Meeting(self.marks, self.rows, rows, by) for by in groupings_of(lookers)]
@@ -57,6 +60,8 @@ class Carried:
         for meeting in meetings:
             (meeting.follows if continuing else meeting.restarts)[meeting.undecided] = True
             meeting.refuse(meeting.between)
+            if is_whole:
+                meeting.refuse(meeting.interleaved(rows), ", but it skips some of them")
             used |= meeting.follows[meeting.carried_groups]
             dropped |= meeting.restarts[meeting.carried_groups]
         for meeting in meetings:
@@ -85,7 +90,9 @@ class _Meeting:
         self.opener = np.full(count, -1)
         self.opener[groups[opening]] = np.arange(opening.start, opening.stop)
 
-        first, self.last = np.full(count, _NEVER), np.full(count, NO_TIME)
+        self.input_groups = groups[opening]
+        self.first = first = np.full(count, _NEVER)
+        self.last = np.full(count, NO_TIME)
         np.minimum.at(first, groups[fitted], self.time.ticks[fitted])
         np.maximum.at(self.last, groups[fitted], self.time.ticks[fitted])
         start = np.append(self.time.ticks, 0)[self.opener]
@@ -94,11 +101,25 @@ class _Meeting:
         self.follows = met & (start >= self.last) & ~self.undecided
         self.restarts = met & (start <= first) & ~self.undecided
         self.between = met & (start > first) & (start < self.last)
+        self.earlier: Mask = met & (start < first)
 
-    def refuse(self, groups: Mask) -> None:
+    def interleaved(self, rows: Rows) -> Mask:
+        """The entities whose input passes their first fitted row without holding it."""
+        if not self.earlier.any():
+            return self.earlier
+        timeline = rows.timeline(self.by)
+        assert timeline.time is not None
+        ticks = timeline.time.in_unit(self.time.unit).ticks
+        groups = self.input_groups.repeat(np.diff(timeline.offsets))
+        passes, holds = np.zeros((2, len(self.first)), bool)
+        passes[groups[(ticks > self.first[groups]) & (ticks < self.last[groups])]] = True
+        holds[groups[ticks == self.first[groups]]] = True
+        return np.logical_and(self.earlier, passes & ~holds)
+
+    def refuse(self, groups: Mask, detail: str = "") -> None:
         if groups.any():
             raise HistoryError(
-                f"{self._describe(int(groups.argmax()))}, so its windows would be cut off. "
+                f"{self._describe(int(groups.argmax()))}{detail}, so its windows would be cut off. "
                 "Pass the earlier rows as history=, or history=None for none. "
                 "To cross-validate, split by time (TimeSeriesSplit), not at random."
             )

@@ -9,8 +9,8 @@ import numpy as np
 
 from hitherto.core.binding import Context, Part, State
 from hitherto.core.columns import Column, missing_of
-from hitherto.core.errors import ColumnError, HistoryError, listing
-from hitherto.core.table import Table
+from hitherto.core.errors import ColumnError, HistoryError, listing, warn
+from hitherto.core.table import Table, stack
 from hitherto.engine.carried import Carried
 from hitherto.engine.cutoffs import Cutoffs
 from hitherto.engine.demand import rows_read
@@ -34,6 +34,10 @@ class Default(Enum):
 
 
 CARRIED = Default.CARRIED
+
+
+class AbsentValuesError(ColumnError):
+    """Input rows would read, from each other, a column that they lack."""
 
 
 @dataclass(frozen=True)
@@ -89,11 +93,22 @@ class Fitted:
     def rows(self, table: Table, history: Table | Default | None = CARRIED) -> Rows:
         """The input, ready to be evaluated against its history."""
         rows = Rows(table)
-        found = self.history(rows, history)
-        return found.around(follow(self.graph, found.followers, rows, found.earlier))
+        found = self.history(rows, history, is_whole=True)
+        try:
+            return found.around(follow(self.graph, found.followers, rows, found.earlier))
+        except AbsentValuesError:
+            if not isinstance(history, Table) or self.on_cutoffs:
+                raise
+        # Rows that would read each other's absent values can only be cutoffs.
+        _warn_beyond_history(self.graph, table, history)
+        readers = log_readers(self.graph, table, history, False)
+        others = [node for node in self.graph.lookers if node not in readers]
+        return Cutoffs(follow(self.graph, others, rows, history), Rows(history), readers)
 
-    def history(self, rows: Rows, history: Table | Default | None = CARRIED) -> History:
-        """Settle the input's history. Of its rows, only each entity's first has a say."""
+    def history(
+        self, rows: Rows, history: Table | Default | None = CARRIED, is_whole: bool = False
+    ) -> History:
+        """Settle the input's history. Unless `is_whole`, each entity's first row will do."""
         graph, table = self.graph, rows.table
         if not graph.lookers:
             return History()
@@ -103,12 +118,18 @@ class Fitted:
             return History(graph.lookers)
 
         earlier = given = self.held().log if history is CARRIED else history
-        readers = [] if given is None else log_readers(graph, table, given, self.on_cutoffs)
+        # Tomorrow's rows lack what is not in yet, but are events, as they are after carried rows.
+        are_events = not self.on_cutoffs and all(
+            map(graph.roles.delay_of, _lacking(graph.lookers, table))
+        )
+        readers = []
+        if given is not None and not are_events:
+            readers = log_readers(graph, table, given, self.on_cutoffs)
         others = [node for node in graph.lookers if node not in readers]
         if others:
             if history is CARRIED or (self.on_cutoffs and readers and table.time is not None):
                 carried = self.held().carried
-                earlier = given if carried is None else carried.before(others, rows)
+                earlier = given if carried is None else carried.before(others, rows, is_whole)
             elif self.on_cutoffs and readers:
                 earlier = None
         log = Rows(given) if readers and given is not None else None
@@ -222,10 +243,24 @@ def refuse_unknown(
     for name in absent:
         if read[name][own].any():
             step = next(node.step for node in lookers if name in node.sources)
-            raise ColumnError(
+            raise AbsentValuesError(
                 f"The input lacks {name!r}, which {step!r} needs from the input's own rows. "
                 "Add the column, or pass only rows within the horizon of the history."
             )
+
+
+def _warn_beyond_history(graph: Graph, table: Table, history: Table) -> None:
+    target = graph.roles.target
+    if target not in _lacking(graph.lookers, table) or table.time is None or not history.n:
+        return
+    time = stack(history.select(()), table.select(())).time
+    assert time is not None
+    if (last := int(time.ticks.argmax())) >= history.n:
+        warn(
+            f"The input runs to {time.spell(last)}, further than the horizon past the history, "
+            f"and lacks {target!r}. Its rows read the history alone, so their windows are not "
+            "full. To forecast that far, fit a plan with a longer horizon."
+        )
 
 
 def _lacking(nodes: Sequence[Node], table: Table | None) -> list[str]:

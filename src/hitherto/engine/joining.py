@@ -11,6 +11,9 @@ from hitherto.core.timeline import Timeline
 from hitherto.engine.rows import Rows
 from hitherto.kernels.arrays import Ints, Mask
 
+# Fewer steps than this may be even by chance.
+_FEWEST_STEPS = 6
+
 
 def join(history: Table, table: Table, by: tuple[str, ...]) -> tuple[Rows, Ints]:
     """All the rows, and where each of `table`'s lies among them. `by` is the plan's entity."""
@@ -50,7 +53,7 @@ def _repeats(timeline: Timeline, first_new: int, values: Sequence[Column]) -> tu
     overlapping = (same_group[1:-1] & is_new[:-1] & ~is_new[1:]).any() or _several_per_group(
         timeline, tied & crossing
     )
-    if times_are_unique and overlapping:
+    if times_are_unique and (overlapping or _is_regular(ticks, same_group[1:-1] & ~is_new[1:])):
         pairs = np.flatnonzero(tied)
         return rows[pairs], rows[pairs + 1]
 
@@ -61,6 +64,16 @@ def _repeats(timeline: Timeline, first_new: int, values: Sequence[Column]) -> tu
     if times_are_unique or overlapping or len(new) == np.count_nonzero(is_new):
         return old, new
     return old[:0], new[:0]
+
+
+def _is_regular(ticks: Ints, steps: Mask) -> bool:
+    """Whether the history is a series, where a second row at one time can only be a revision.
+
+    The input has no say, so that a stream, which sees it in parts, decides alike.
+    """
+    lengths = np.diff(ticks)[steps]
+    # Months and days of 25 hours are a little uneven.
+    return len(lengths) >= _FEWEST_STEPS and bool(np.quantile(lengths, 0.9) < 1.2 * lengths.min())
 
 
 def _several_per_group(timeline: Timeline, marked: Mask) -> bool:

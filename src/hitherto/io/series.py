@@ -27,8 +27,9 @@ def from_polars(name: str, series: pl.Series, masked: bool = False) -> tuple[Fie
     """Durations and times of day become numbers of hours. `masked` allows a `Masked` column."""
     dtype = series.dtype
     if isinstance(dtype, pl.Datetime):
-        times = _times(_view(series).view(np.int64), dtype.time_unit, dtype.time_zone)
-        return Field(name, Kind.TIME, zone=dtype.time_zone), times
+        zone = "UTC" if dtype.time_zone == "Etc/UTC" else dtype.time_zone
+        times = _times(_view(series).view(np.int64), dtype.time_unit, zone)
+        return Field(name, Kind.TIME, zone=zone), times
     if isinstance(dtype, pl.Float64):
         masked = masked and len(series) > _SHORT and series.has_nulls()
         return Field(name), _masked(series) if masked else _view(series)
@@ -53,6 +54,8 @@ def from_polars(name: str, series: pl.Series, masked: bool = False) -> tuple[Fie
         return Field(name), _view(nanos / HOUR)
     if dtype.is_integer() and dtype not in (pl.Int128, pl.UInt128) and not series.has_nulls():
         return Field(name), _view(series)
+    if isinstance(dtype, pl.Decimal) and not dtype.scale:
+        return from_polars(name, series.cast(pl.Int128))  # How databases hand over ids.
     if dtype.is_integer() and (series.cast(pl.Float64).abs() >= 2**53).any():
         return Field(name), _factorised(series)
     if dtype.is_numeric() or dtype == pl.Null:
@@ -67,6 +70,7 @@ def from_pandas(name: str, series: "pd.Series[Any]") -> tuple[Field, Column]:
     """Needs pyarrow only for columns that are held in it already."""
     import pandas as pd
 
+    series = _plain(series)
     dtype = series.dtype
     if isinstance(dtype, pd.CategoricalDtype):
         return _from_categorical(name, series.cat.codes.to_numpy(np.int32), dtype)
@@ -85,10 +89,24 @@ def zone_name(zone: dt.tzinfo) -> str:
     """The IANA name of a zoneinfo, pytz or dateutil zone, or else its offset, as `UTC-08:00`."""
     path = getattr(zone, "_filename", "").rpartition("zoneinfo/")[2]
     if name := getattr(zone, "key", None) or getattr(zone, "zone", None) or path:
-        return str(name)
+        return "UTC" if name == "Etc/UTC" else str(name)
     if (offset := zone.utcoffset(None)) is None:
         raise ColumnError(f"The time zone {zone!r} has no name. Use one such as 'Europe/Berlin'.")
     return str(dt.timezone(offset))
+
+
+def _plain(series: "pd.Series[Any]") -> "pd.Series[Any]":
+    """The rarer pandas types as common ones. A period is its start."""
+    import pandas as pd
+
+    dtype = series.dtype
+    if isinstance(dtype, pd.SparseDtype):
+        return pd.Series(series.to_numpy())
+    if isinstance(dtype, pd.PeriodDtype):
+        return pd.Series(pd.PeriodIndex(series).to_timestamp())
+    if isinstance(dtype, pd.ArrowDtype) and (zone := getattr(dtype.pyarrow_dtype, "tz", None)):
+        return series.astype(pd.DatetimeTZDtype(dtype.pyarrow_dtype.unit, zone))
+    return series
 
 
 def _as_polars(name: str, series: "pd.Series[Any]") -> pl.Series:

@@ -147,7 +147,7 @@ def _look_up(
             differs = _eight(text, start + at) ^ _eight(lines, np.int64(entries[entry, 3]) + at)
             offset += 8
         if not differs:
-            return np.int64(entry)
+            return int(entry)
         slot = (slot + np.uint64(1)) & np.uint64(len(slots) - 1)
     if count == len(entries):
         return -1

@@ -1,5 +1,7 @@
 """Hour, weekday, month and the other parts of a time."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from hitherto.core.binding import Bound, Context, RowWise, State
@@ -67,7 +69,7 @@ class Calendar(Step):
     def parts(self) -> list[Part]:
         return [HEMISPHERES[self.hemisphere][word] for word in self.words]
 
-    def fields(self, inputs: tuple[Field, ...]) -> list[Field]:
+    def fields(self, inputs: Sequence[Field]) -> list[Field]:
         """One per part, given the fields of the time."""
         time = require_clock(inputs)
         start, end = prefix(self.of, time), f"_every_{self.every}" * (self.every > 1)

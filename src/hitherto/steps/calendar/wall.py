@@ -1,6 +1,6 @@
 """Times as the wall clock shows them, a cache-sized chunk at a time."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -32,7 +32,7 @@ def time_input(of: Input | None) -> Step:
     return PlanTime() if of is None else as_step(of)
 
 
-def require_clock(fields: tuple[Field, ...]) -> Field:
+def require_clock(fields: Sequence[Field]) -> Field:
     """The one column of dates or datetimes that an input must be."""
     if len(fields) != 1:
         raise ColumnError(f"of= takes one column of times, not {len(fields)} columns.")

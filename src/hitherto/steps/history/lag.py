@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from hitherto.core.binding import Bound, Context, Historic, State
 from hitherto.core.blocks import Block
-from hitherto.core.columns import Column, as_numbers, take_or_miss
+from hitherto.core.categories import as_categories
+from hitherto.core.columns import Column, as_numbers, outgrows_floats, take_or_miss
 from hitherto.core.delay import Delay
 from hitherto.core.errors import ColumnError, LeakError, PlanError
 from hitherto.core.fields import NUMERIC
@@ -65,7 +66,8 @@ class Lag(Step):
         numeric = all(field.kind in NUMERIC for field in inputs)
 
         def compute(past: Past, columns: list[Column]) -> list[Block]:
-            if not numeric:
+            if not numeric or any(map(outgrows_floats, columns)):
+                columns = list(map(as_categories, columns)) if numeric else columns
                 matches = [locate(point, past, self.ties) for point in points]
                 return [take_or_miss(column, found) for column in columns for found in matches]
             values = [as_numbers(column) for column in columns]

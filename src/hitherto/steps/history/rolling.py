@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from hitherto.core.binding import Bound, Context, Historic, State
 from hitherto.core.blocks import Block, Dense
 from hitherto.core.categories import as_categories
-from hitherto.core.columns import Categories, Column, as_numbers
+from hitherto.core.columns import Categories, Column, as_numbers, outgrows_floats
 from hitherto.core.delay import Delay
 from hitherto.core.errors import PlanError
 from hitherto.core.fields import NUMERIC, Field, Kind
@@ -19,7 +20,7 @@ from hitherto.core.reach import Window
 from hitherto.core.spans import parse_clock, parse_window
 from hitherto.core.step import Inputs, Step
 from hitherto.core.table import Seeds
-from hitherto.kernels.arrays import Floats
+from hitherto.kernels.arrays import Bytes, Floats
 from hitherto.kernels.bitmaps import mark_present
 from hitherto.kernels.moments import STATE_WIDTH, are_ordinary
 from hitherto.steps.history.options import check_count, check_flag, entity_suffix
@@ -98,22 +99,30 @@ class Rolling(Step):
             for over in self.over
         ]
         windows = _Windows(self, context)
+        each = len(fields) // len(context.fields)
+        picks = [stat in PICKING for _ in context.fields for stat in self.stats for _ in self.over]
+        # These statistics only tell values apart, so ids too large for a float can go by rank.
+        compares = not windows.folds and {*self.stats} <= {*PICKING, *COUNTING}
+
+        def as_ranks(field: Field, column: Column) -> tuple[Floats, Sequence[Any] | None]:
+            if field.kind in NUMERIC and not (compares and outgrows_floats(column)):
+                return as_numbers(column), None
+            return _as_ranks(field, column)
 
         def compute(past: Past, columns: list[Column]) -> list[Block]:
-            if windows.numeric:
+            if windows.numeric and not (compares and any(map(outgrows_floats, columns))):
                 return [windows.compute(past, list(map(as_numbers, columns)))]
-            values, levels = zip(*map(_as_ranks, context.fields, columns), strict=True)
-            out, each = windows.compute(past, values).values, len(fields) // len(columns)
+            values, levels = zip(*map(as_ranks, context.fields, columns), strict=True)
             return [
-                row
-                if field.kind in NUMERIC
-                else Categories(np.nan_to_num(row, nan=-1).astype(np.int32), levels[place // each])
-                for place, (field, row) in enumerate(zip(fields, out, strict=True))
+                Categories(np.nan_to_num(row, nan=-1).astype(np.int32), own)
+                if picks[place] and (own := levels[place // each]) is not None
+                else row
+                for place, row in enumerate(windows.compute(past, values).values)
             ]
 
         def fold(past: Past, columns: list[Column]) -> Seeds:
             assert windows.scan is not None
-            return windows.scan.fold(past, [x for x, _ in map(_as_ranks, context.fields, columns)])
+            return windows.scan.fold(past, [x for x, _ in map(as_ranks, context.fields, columns)])
 
         reads = context.windows * (len(fields) // len(self.over))
         return Historic(fields, compute, fold if windows.folds else None, reads)
@@ -162,48 +171,49 @@ class _Windows:
             self.folds = not jobs[0][0].ranked and (self.numeric or not jobs[0][0].edges)
 
     def compute(self, past: Past, values: Sequence[Floats]) -> Dense:
-        out = np.empty((self.width, past.n))
-        present = np.empty((self.width, (past.n + 7) // 8), np.uint8)
-        marked = past.n > PART_ROWS and self.expanding is None
+        out, present = np.empty((self.width, past.n)), None
+        if past.n > PART_ROWS:
+            present = np.empty((self.width, (past.n + 7) // 8), np.uint8)
+        if self.jobs:
+            past.in_parts(partial(self._write_bounded, values, out, present), self.part_rows)
+        if not self.expanding:
+            return Dense(out, present)
+        past.in_parts(partial(self._write_expanding, values, out), None)
+        return Dense(out)
 
-        def write_bounded(part: Past) -> None:
-            stop = part.start + part.n
-            ordinary: dict[int, bool] = {}
-            for jobs in self.jobs:
-                bounds, end = None, jobs[0][0].steady_end(part, out)
-                for column, (statistics, rows) in enumerate(jobs):
-                    x = values[column]
-                    if end is not None:
-                        if column not in ordinary:
-                            read = slice(max(end - self.longest, 0), max(end + part.n - 1, 0))
-                            ordinary[column] = are_ordinary(x[read])
-                        if ordinary[column]:
-                            statistics.write_steady(part, x, end, out, present)
-                            continue
-                    bounds = bounds or statistics.window.bounds(part)
-                    statistics.write(part, x, *bounds, out)
-                    for row in rows if marked else ():
+    def _write_bounded(
+        self, values: Sequence[Floats], out: Floats, present: Bytes | None, part: Past
+    ) -> None:
+        ordinary: dict[int, bool] = {}
+        for jobs in self.jobs:
+            bounds, end = None, None if present is None else jobs[0][0].steady_end(part, out)
+            for column, (statistics, rows) in enumerate(jobs):
+                x = values[column]
+                if end is not None and present is not None:
+                    if column not in ordinary:
+                        read = slice(max(end - self.longest, 0), max(end + part.n - 1, 0))
+                        ordinary[column] = are_ordinary(x[read])
+                    if ordinary[column]:
+                        statistics.write_steady(part, x, end, out, present)
+                        continue
+                starts, ends = bounds = bounds or statistics.window.bounds(part)
+                statistics.write(part, x, starts, ends, out)
+                if present is not None and not self.expanding:
+                    stop = part.start + part.n
+                    for row in rows:
                         mark_present(out[row : row + 1], part.start, stop, present[row : row + 1])
 
-        def write_expanding(part: Past) -> None:
-            assert self.expanding is not None
-            assert self.scan is not None
-            self.scan.write(part, values, out)
-            for x, (statistics, _) in zip(values, self.expanding, strict=True):
-                if statistics.ranked:
-                    statistics.write(part, x, *statistics.window.bounds(part), out)
-
-        if self.jobs:
-            past.in_parts(write_bounded, self.part_rows)
-        if self.expanding:
-            past.in_parts(write_expanding, None)
-        return Dense(out, present if marked else None)
+    def _write_expanding(self, values: Sequence[Floats], out: Floats, part: Past) -> None:
+        assert self.expanding is not None
+        assert self.scan is not None
+        self.scan.write(part, values, out)
+        for x, (statistics, _) in zip(values, self.expanding, strict=True):
+            if statistics.ranked:
+                statistics.write(part, x, *statistics.window.bounds(part), out)
 
 
 def _as_ranks(field: Field, column: Column) -> tuple[Floats, Sequence[Any]]:
     """A column as numbers that sort as its levels do, and the level of each number."""
-    if field.kind in NUMERIC:
-        return as_numbers(column), ()
     found = as_categories(column)
     declared = {level: place for place, level in enumerate(field.levels or ())}
     levels = sorted(found.levels, key=lambda level: (declared.get(level, len(declared)), level))
