@@ -16,7 +16,8 @@ from hitherto.core.spans import parse_length
 from hitherto.core.step import Inputs, Step
 from hitherto.kernels.arrays import Floats, Ints
 from hitherto.kernels.scans import weighted_means
-from hitherto.steps.history.options import NO_TICKS, check_flag, entity_suffix
+from hitherto.steps.arguments import check_flag
+from hitherto.steps.history.options import NO_TICKS, entity_suffix
 from hitherto.steps.history.scan import Scan
 
 

@@ -14,12 +14,6 @@ def entity_suffix(by: tuple[str, ...] | None) -> str:
     return "" if by is None else "_by_" + ("_".join(by) or "all")
 
 
-def check_flag(value: object, what: str) -> bool:
-    if not isinstance(value, bool):
-        raise PlanError(f"{what}= is True or False, not {shorten(repr(value))}.")
-    return value
-
-
 def check_count(value: object, what: str) -> int:
     if not isinstance(value, int) or isinstance(value, bool) or not 0 <= value <= MAX_ROWS:
         raise PlanError(f"{what}= takes a whole number from 0, not {shorten(repr(value))}.")

@@ -23,7 +23,8 @@ from hitherto.core.table import Seeds
 from hitherto.kernels.arrays import Bytes, Floats
 from hitherto.kernels.bitmaps import mark_present
 from hitherto.kernels.moments import STATE_WIDTH, are_ordinary
-from hitherto.steps.history.options import check_count, check_flag, entity_suffix
+from hitherto.steps.arguments import check_flag
+from hitherto.steps.history.options import check_count, entity_suffix
 from hitherto.steps.history.scan import Scan
 from hitherto.steps.history.statistics import COUNTING, PICKING, Statistics, check_statistic
 

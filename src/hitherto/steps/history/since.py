@@ -16,7 +16,8 @@ from hitherto.core.step import Inputs, Step
 from hitherto.core.table import Seeds
 from hitherto.kernels.arrays import Floats, Ints
 from hitherto.kernels.scans import days_since
-from hitherto.steps.history.options import check_flag, entity_suffix
+from hitherto.steps.arguments import check_flag
+from hitherto.steps.history.options import entity_suffix
 from hitherto.steps.history.scan import Scan
 
 

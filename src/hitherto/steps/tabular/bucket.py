@@ -11,11 +11,11 @@ from hitherto.core.columns import Categories, Column
 from hitherto.core.errors import ColumnError, PlanError, listing, shorten
 from hitherto.core.fields import Field, Kind
 from hitherto.core.literals import as_tuple
-from hitherto.core.step import Input, Step
+from hitherto.core.step import Inputs, Step
 from hitherto.kernels.arrays import Codes, Floats
 from hitherto.kernels.elementwise import find_buckets
 from hitherto.kernels.threads import in_chunks
-from hitherto.steps.tabular.arguments import check_number, check_value, inputs_of
+from hitherto.steps.arguments import check_number, check_value
 from hitherto.steps.tabular.statistics import each_column
 
 MAX_QUANTILES = 10_000
@@ -47,14 +47,14 @@ class Bucket(Step):
 
     def __init__(
         self,
-        x: Input | Sequence[Input],
+        x: Inputs,
         edges: Sequence[float] | None = None,
         quantiles: int | Sequence[float] | None = None,
         labels: Sequence[str] | None = None,
         *,
         name: str | None = None,
     ) -> None:
-        super().__init__(*inputs_of([x]), name=name)
+        super().__init__(x, name=name)
         if (edges is None) == (quantiles is None):
             raise PlanError("Give either edges=, such as [18, 65], or quantiles=, such as 4.")
         self.edges = None if edges is None else _edges(edges)

@@ -15,15 +15,16 @@ from hitherto.core.columns import Categories, Column, Text
 from hitherto.core.delay import Delay
 from hitherto.core.errors import ColumnError, PlanError, did_you_mean, shorten
 from hitherto.core.fields import NUMERIC, Field, Kind
+from hitherto.core.literals import as_tuple
 from hitherto.core.masked import Masked
 from hitherto.core.past import Past
 from hitherto.core.reach import Window
-from hitherto.core.step import Input, Step
+from hitherto.core.step import Inputs, Step
 from hitherto.core.times import NO_TIME, Times
 from hitherto.kernels.arrays import Floats
 from hitherto.kernels.elementwise import fill_missing
+from hitherto.steps.arguments import check_value
 from hitherto.steps.levels import as_level, spell_level
-from hitherto.steps.tabular.arguments import check_value, inputs_of
 from hitherto.steps.tabular.last_known import LastKnown
 from hitherto.steps.tabular.statistics import each_column, means
 
@@ -53,12 +54,12 @@ class Fill(Step):
 
     def __init__(
         self,
-        *xs: Input | Sequence[Input],
+        *xs: Inputs,
         how: str = "mean",
         value: Any = None,
         name: str | None = None,
     ) -> None:
-        super().__init__(*inputs_of(xs), name=name)
+        super().__init__(*as_tuple(xs, "column"), name=name)
         if how not in _WAYS:
             raise PlanError(
                 f"how= cannot be {shorten(repr(how))}. {did_you_mean(how, _WAYS)} "

@@ -1,7 +1,6 @@
 """Products of numbers and categories."""
 
 import math
-from collections.abc import Sequence
 from itertools import count, islice, product
 
 import numpy as np
@@ -12,12 +11,13 @@ from hitherto.core.categories import Lookup, recode_lazily
 from hitherto.core.columns import Column, as_numbers, is_missing
 from hitherto.core.errors import PlanError
 from hitherto.core.fields import Field, Kind
-from hitherto.core.step import Input, Step, as_step
+from hitherto.core.literals import as_tuple
+from hitherto.core.step import Inputs, Step, as_step
 from hitherto.kernels.arrays import Codes, Floats, Mask
 from hitherto.kernels.elementwise import multiply
 from hitherto.kernels.indicators import cross_codes
 from hitherto.kernels.threads import in_chunks
-from hitherto.steps.tabular.arguments import check_flag, inputs_of
+from hitherto.steps.arguments import check_flag
 from hitherto.steps.tabular.encoding import Encoding, check_width, learn_levels
 from hitherto.steps.tabular.one_hot import OneHot
 
@@ -39,10 +39,8 @@ class Interact(Step):
         drop_first: Leave out each category's first level. A `OneHot` keeps its own setting.
     """
 
-    def __init__(
-        self, *xs: Input | Sequence[Input], drop_first: bool = False, name: str | None = None
-    ) -> None:
-        self.factors = tuple(map(as_step, inputs_of(xs)))
+    def __init__(self, *xs: Inputs, drop_first: bool = False, name: str | None = None) -> None:
+        self.factors = tuple(as_step(x) for each in xs for x in as_tuple(each, "column"))
         if len(self.factors) < 2:
             raise PlanError("An interaction needs at least two columns or steps.")
         self.drop_first = check_flag(drop_first, "drop_first")

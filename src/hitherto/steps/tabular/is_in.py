@@ -12,9 +12,9 @@ from hitherto.core.columns import Column
 from hitherto.core.errors import ColumnError, did_you_mean
 from hitherto.core.fields import Field, Kind
 from hitherto.core.literals import as_tuple
-from hitherto.core.step import Input, Step
+from hitherto.core.step import Inputs, Step
+from hitherto.steps.arguments import check_value
 from hitherto.steps.levels import as_level, is_calendar_part, level_names, show_level
-from hitherto.steps.tabular.arguments import check_value, inputs_of
 
 _VALUES_IN_NAME = 4
 
@@ -33,10 +33,8 @@ class IsIn(Step):
             part also takes its levels' names, as in `IsIn(Calendar("month"), ["jul", "aug"])`.
     """
 
-    def __init__(
-        self, x: Input | Sequence[Input], values: Sequence[Any], *, name: str | None = None
-    ) -> None:
-        super().__init__(*inputs_of([x]), name=name)
+    def __init__(self, x: Inputs, values: Sequence[Any], *, name: str | None = None) -> None:
+        super().__init__(x, name=name)
         given = as_tuple(values, "value")
         self.values = [check_value(value, "values") for value in given if value is not None]
         self.takes_missing = None in given

@@ -1,6 +1,5 @@
 """Natural logarithms."""
 
-from collections.abc import Sequence
 from typing import NoReturn
 
 import numpy as np
@@ -10,10 +9,10 @@ from hitherto.core.blocks import Block, numbers_at, real_block
 from hitherto.core.columns import Column, as_numbers
 from hitherto.core.errors import ColumnError
 from hitherto.core.fields import Field
-from hitherto.core.step import Input, Step
+from hitherto.core.step import Inputs, Step
 from hitherto.kernels.arrays import Floats
 from hitherto.kernels.elementwise import shift_above_zero
-from hitherto.steps.tabular.arguments import check_number, inputs_of
+from hitherto.steps.arguments import check_number
 
 
 class Log(Step):
@@ -33,10 +32,8 @@ class Log(Step):
 
     reads_in_pieces = True
 
-    def __init__(
-        self, x: Input | Sequence[Input], offset: float = 0, *, name: str | None = None
-    ) -> None:
-        super().__init__(*inputs_of([x]), name=name)
+    def __init__(self, x: Inputs, offset: float = 0, *, name: str | None = None) -> None:
+        super().__init__(x, name=name)
         self.offset = check_number(offset, "offset")
 
     def bind(self, context: Context, state: State) -> Bound:

@@ -1,14 +1,13 @@
 """Categories as columns of zeros and ones."""
 
-from collections.abc import Sequence
-
 from hitherto.core.binding import Bound, Context, RowWise, State, Training
 from hitherto.core.blocks import Block
 from hitherto.core.columns import Column
 from hitherto.core.errors import PlanError, shorten
 from hitherto.core.fields import Field, Kind
-from hitherto.core.step import Input, Step
-from hitherto.steps.tabular.arguments import check_flag, inputs_of
+from hitherto.core.literals import as_tuple
+from hitherto.core.step import Inputs, Step
+from hitherto.steps.arguments import check_flag
 from hitherto.steps.tabular.encoding import Encoding, learn_levels
 
 
@@ -34,12 +33,12 @@ class OneHot(Step):
 
     def __init__(
         self,
-        *xs: Input | Sequence[Input],
+        *xs: Inputs,
         drop_first: bool = False,
         max_levels: int | None = None,
         name: str | None = None,
     ) -> None:
-        super().__init__(*inputs_of(xs), name=name)
+        super().__init__(*as_tuple(xs, "column"), name=name)
         self.drop_first = check_flag(drop_first, "drop_first")
         if max_levels is not None and (type(max_levels) is not int or max_levels < 1):
             raise PlanError(

@@ -13,9 +13,9 @@ from hitherto.core.columns import Column
 from hitherto.core.errors import ColumnError, PlanError, listing
 from hitherto.core.fields import Field, Kind
 from hitherto.core.literals import as_tuple
-from hitherto.core.step import Input, Step
+from hitherto.core.step import Inputs, Step
+from hitherto.steps.arguments import check_value
 from hitherto.steps.levels import as_level, show_level
-from hitherto.steps.tabular.arguments import check_value, inputs_of
 
 _OUTSIDE = -2
 
@@ -36,10 +36,8 @@ class Ordinal(Step):
         order: Every level, lowest first.
     """
 
-    def __init__(
-        self, x: Input | Sequence[Input], order: Sequence[Any], *, name: str | None = None
-    ) -> None:
-        super().__init__(*inputs_of([x]), name=name)
+    def __init__(self, x: Inputs, order: Sequence[Any], *, name: str | None = None) -> None:
+        super().__init__(x, name=name)
         self.order = [check_value(level, "order") for level in as_tuple(order, "level")]
         if repeated := [level for level, n in Counter(self.order).items() if n > 1]:
             raise PlanError(f"order= repeats {listing(repeated)}. Give each level once.")

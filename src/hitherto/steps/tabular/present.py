@@ -1,15 +1,12 @@
 """Flags for the values that are there."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from hitherto.core.binding import Bound, Context, RowWise, State
 from hitherto.core.blocks import Block
 from hitherto.core.columns import Column, is_missing
 from hitherto.core.fields import Field, Kind
-from hitherto.core.step import Input, Step
-from hitherto.steps.tabular.arguments import inputs_of
+from hitherto.core.step import Inputs, Step
 
 
 class Present(Step):
@@ -26,8 +23,8 @@ class Present(Step):
 
     reads_in_pieces = True
 
-    def __init__(self, x: Input | Sequence[Input], *, name: str | None = None) -> None:
-        super().__init__(*inputs_of([x]), name=name)
+    def __init__(self, x: Inputs, *, name: str | None = None) -> None:
+        super().__init__(x, name=name)
 
     def bind(self, context: Context, state: State) -> Bound:
         def compute(columns: list[Column]) -> list[Block]:

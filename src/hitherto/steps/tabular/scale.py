@@ -1,17 +1,15 @@
 """Standardised numbers."""
 
 import math
-from collections.abc import Sequence
 
 from hitherto.core.binding import Bound, Context, RowWise, State, Training
 from hitherto.core.blocks import Block, numbers_at, real_block
 from hitherto.core.columns import Column
 from hitherto.core.errors import ColumnError
 from hitherto.core.fields import Field
-from hitherto.core.step import Input, Step
+from hitherto.core.step import Inputs, Step
 from hitherto.kernels.arrays import Floats
 from hitherto.kernels.elementwise import standardise
-from hitherto.steps.tabular.arguments import inputs_of
 from hitherto.steps.tabular.statistics import means_and_stds
 
 
@@ -31,8 +29,8 @@ class Scale(Step):
 
     reads_in_pieces = True
 
-    def __init__(self, x: Input | Sequence[Input], *, name: str | None = None) -> None:
-        super().__init__(*inputs_of([x]), name=name)
+    def __init__(self, x: Inputs, *, name: str | None = None) -> None:
+        super().__init__(x, name=name)
 
     def learn(self, context: Context, training: Training) -> State:
         state = []

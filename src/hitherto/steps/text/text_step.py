@@ -12,7 +12,7 @@ from hitherto.core.errors import ColumnError, PlanError, did_you_mean, shorten
 from hitherto.core.fields import Field, Kind
 from hitherto.core.lazy_fields import LazyFields, join_fields
 from hitherto.core.step import Input, Step
-from hitherto.steps.tabular.arguments import check_flag
+from hitherto.steps.arguments import check_flag
 from hitherto.steps.text.languages import LANGUAGES
 from hitherto.steps.text.pipeline import Corpus, Pipeline
 from hitherto.steps.text.vocabulary import Learned, learn_vocabulary, read

@@ -7,7 +7,7 @@ import numpy as np
 from hitherto.core.blocks import Sparse
 from hitherto.core.fields import Field, Kind
 from hitherto.core.step import Input
-from hitherto.steps.tabular.arguments import check_flag
+from hitherto.steps.arguments import check_flag
 from hitherto.steps.text.pipeline import Corpus
 from hitherto.steps.text.text_step import Encoder, TextStep
 from hitherto.steps.text.vocabulary import Learned, Vocabulary

@@ -1,17 +1,9 @@
-"""Checks of the arguments that several tabular steps share."""
+"""Checks of the arguments that several steps share."""
 
 import math
-from collections.abc import Sequence
 from typing import Any
 
 from hitherto.core.errors import PlanError, shorten
-from hitherto.core.literals import as_tuple
-from hitherto.core.step import Input
-
-
-def inputs_of(xs: Sequence[Input | Sequence[Input]]) -> tuple[Input, ...]:
-    """At least one input. A list stands for its entries."""
-    return as_tuple([x for entry in xs for x in as_tuple(entry, "column")], "column")
 
 
 def check_flag(value: object, what: str) -> bool:
