@@ -36,6 +36,8 @@ class Field:
     is_date: bool = False
     # What was learned for this column, shown by `describe`.
     note: str = ""
+    # Of a REAL: the size of the floats that it was read from.
+    bits: int = 64
 
     @property
     def is_category(self) -> bool:

@@ -58,6 +58,8 @@ def from_polars(name: str, series: pl.Series, masked: bool = False) -> tuple[Fie
         return from_polars(name, series.cast(pl.Int128))  # How databases hand over ids.
     if dtype.is_integer() and (series.cast(pl.Float64).abs() >= 2**53).any():
         return Field(name), _factorised(series)
+    if dtype in (pl.Float32, pl.Float16):
+        return Field(name, bits=32 if dtype == pl.Float32 else 16), _view(series.cast(pl.Float64))
     if dtype.is_numeric() or dtype == pl.Null:
         return Field(name), _view(series.cast(pl.Float64))
     raise ColumnError(

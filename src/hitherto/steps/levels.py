@@ -21,6 +21,7 @@ _LONGEST_NAME = 80
 _SIGNS = {"<=": "le", "≤": "le", ">=": "ge", "≥": "ge", "<": "lt", ">": "gt", "+": "plus"}
 # A dash is a sign only before a number and after nothing that it could join to it.
 _SIGN = re.compile(r"[<>]=?|[≤≥+]|(?<![^\s(\[,<>=])-(?=\.?\d|inf$)")
+_NARROW_FLOATS: dict[int, type[np.floating[Any]]] = {16: np.float16, 32: np.float32}
 _EPOCH = dt.datetime(1970, 1, 1, tzinfo=dt.UTC)
 
 
@@ -108,6 +109,33 @@ def as_level(field: Field, value: str | float) -> Any:
             f"{field.name!r} holds {field.sort}, so it cannot hold {shorten(repr(value))}. {remedy}"
         )
     return _plain(value)
+
+
+def as_held(field: Field, level: Any) -> Any:
+    """A number as a column of narrow floats would hold it; anything else as it is."""
+    narrow = _NARROW_FLOATS.get(field.bits)
+    if narrow is None or not isinstance(level, int | float):
+        return level
+    limits = np.finfo(narrow)
+    in_range = float(limits.smallest_subnormal) <= abs(level) <= float(limits.max)
+    return narrow(level) if in_range else level
+
+
+def twins(field: Field, level: Any) -> list[Any]:
+    """A level, then that number as a column of narrow floats holds it and as it prints it.
+
+    >>> twins(Field("rate", bits=32), 0.70000001)
+    [0.70000001, 0.699999988079071, 0.7]
+    """
+    held = as_held(field, level)
+    return [level] if held is level else [level, float(held), float(str(held))]
+
+
+def with_twins(field: Field, places: dict[Any, int]) -> dict[Any, int]:
+    """A table of levels that finds each under any of its `twins`."""
+    if field.bits not in _NARROW_FLOATS:
+        return places
+    return {twin: at for level, at in places.items() for twin in twins(field, level)} | places
 
 
 def is_calendar_part(field: Field) -> bool:

@@ -34,7 +34,8 @@ def decode_field(saved: Document) -> Field:
     if zone is not None:
         periods(zone, MICROS)
     is_date = expect(saved.get("is_date", False), bool)
-    return Field(expect(saved["name"], str), Kind(saved["kind"]), levels, labels, zone, is_date)
+    name, bits = expect(saved["name"], str), expect(saved.get("bits", 64), int)
+    return Field(name, Kind(saved["kind"]), levels, labels, zone, is_date, bits=bits)
 
 
 def encode_table(table: Table, graph: Graph) -> Document:

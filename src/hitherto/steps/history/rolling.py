@@ -134,7 +134,7 @@ class Rolling(Step):
             return source.renamed(name)
         if stat not in COUNTING:
             source.require_numbers()
-        return Field(name)
+        return Field(name, bits=source.bits if stat in ("min", "max", "median", "mean") else 64)
 
 
 class _Windows:

@@ -16,6 +16,7 @@ from hitherto.kernels.arrays import Codes, Floats
 from hitherto.kernels.elementwise import find_buckets
 from hitherto.kernels.threads import in_chunks
 from hitherto.steps.arguments import check_number, check_value
+from hitherto.steps.levels import as_held, twins
 from hitherto.steps.tabular.statistics import each_column
 
 MAX_QUANTILES = 10_000
@@ -90,7 +91,12 @@ class Bucket(Step):
             levels, labels = _ranges(texts) if self.labels is None else (self.labels, None)
             note = "" if self.edges else f"edges {', '.join(texts) or 'none'}"
             fields.append(Field(f"{field.name}_bucket", Kind.CATEGORY, levels, labels, note=note))
-            cuts.append((np.array(edges, np.float64), levels))
+            # A learned edge that lies between two narrow floats stands for neither.
+            lowest = [
+                min(twins(field, e)) if self.edges or float(as_held(field, e)) == e else e
+                for e in edges
+            ]
+            cuts.append((np.array(lowest, np.float64), levels))
 
         def compute(columns: list[Column]) -> list[Block]:
             return [

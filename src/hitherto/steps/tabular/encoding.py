@@ -3,6 +3,7 @@
 import heapq
 from collections import Counter
 from collections.abc import Mapping
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,14 @@ from hitherto.core.columns import Column, is_missing
 from hitherto.core.errors import ColumnError, PlanError, warn
 from hitherto.core.fields import Field
 from hitherto.kernels.arrays import Ints
-from hitherto.steps.levels import in_order, is_calendar_part, level_names, show_level, tally_levels
+from hitherto.steps.levels import (
+    in_order,
+    is_calendar_part,
+    level_names,
+    show_level,
+    tally_levels,
+    with_twins,
+)
 
 MAX_DENSE_WIDTH = 10_000
 MAX_SPARSE_WIDTH = 2_000_000
@@ -72,7 +80,7 @@ class Encoding:
         self._field = field
         self._dropped = names[0] if drop_first and names else None
         # A dropped first level has the code -1, which sets no column.
-        self._places = {level: place - drop_first for place, level in enumerate(levels)}
+        self._places = with_twins(field, dict(zip(levels, count(-drop_first))))
         self._unseen = len(levels) - drop_first if state["other"] else _UNSEEN
         self._missing = len(self.names) - 1 if state["missing"] else self._unseen
         self._keeps_missing = is_calendar_part(field)
@@ -105,5 +113,5 @@ class Encoding:
                 f"{found}, and all zeros would mean the dropped level {self._dropped!r}. "
                 f"{remedy}, or use drop_first=False."
             )
-        count = "1 row gets" if len(rows) == 1 else f"{len(rows):,} rows with unseen levels get"
-        warn(f"{found}, so {count} all zeros. {remedy}, or fit again.")
+        many = "1 row gets" if len(rows) == 1 else f"{len(rows):,} rows with unseen levels get"
+        warn(f"{found}, so {many} all zeros. {remedy}, or fit again.")

@@ -100,7 +100,7 @@ class Fill(Step):
         elif self.how != "last":
             fills = state
             fields = [
-                Field(field.name, note=f"{self.how} {fill:.6g}")
+                Field(field.name, note=f"{self.how} {fill:.6g}", bits=field.bits)
                 for field, fill in zip(fields, fills, strict=True)
             ]
         if self.how != "last":

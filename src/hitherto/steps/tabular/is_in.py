@@ -14,7 +14,7 @@ from hitherto.core.fields import Field, Kind
 from hitherto.core.literals import as_tuple
 from hitherto.core.step import Inputs, Step
 from hitherto.steps.arguments import check_value
-from hitherto.steps.levels import as_level, is_calendar_part, level_names, show_level
+from hitherto.steps.levels import as_level, is_calendar_part, level_names, show_level, with_twins
 
 _VALUES_IN_NAME = 4
 
@@ -48,7 +48,8 @@ class IsIn(Step):
             names += ["missing"] * self.takes_missing
             fields.append(Field("_".join([field.name, "in", *names]), Kind.FLAG))
             stays_missing = is_calendar_part(field) and not self.takes_missing
-            tests.append((wanted, -1 if stays_missing else int(self.takes_missing)))
+            missing = -1 if stays_missing else int(self.takes_missing)
+            tests.append((with_twins(field, wanted), missing))
 
         def compute(columns: list[Column]) -> list[Block]:
             return [_flags(column, *test) for column, test in zip(columns, tests, strict=True)]

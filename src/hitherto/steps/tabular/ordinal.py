@@ -15,7 +15,7 @@ from hitherto.core.fields import Field, Kind
 from hitherto.core.literals import as_tuple
 from hitherto.core.step import Inputs, Step
 from hitherto.steps.arguments import check_value
-from hitherto.steps.levels import as_level, show_level
+from hitherto.steps.levels import as_level, show_level, with_twins
 
 _OUTSIDE = -2
 
@@ -45,7 +45,7 @@ class Ordinal(Step):
     def bind(self, context: Context, state: State) -> Bound:
         inputs = context.fields
         ranks = [
-            {as_level(field, value): rank for rank, value in enumerate(self.order)}
+            with_twins(field, {as_level(field, v): rank for rank, v in enumerate(self.order)})
             for field in inputs
         ]
 
