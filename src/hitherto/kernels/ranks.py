@@ -193,7 +193,7 @@ def tallies(
                 if levels[uint64(k)] >= 0:
                     n += change
                     distinct += _tally(tree, leaves, levels[uint64(k)], change, mode)
-            if n < max(min_values, mode) or end - start < min_rows:
+            if n < min_values or (mode and not n) or end - start < min_rows:
                 out[i] = np.nan
             elif mode:
                 node = 1
