@@ -125,7 +125,7 @@ PEERS = {"SciPy": scipy_spectra, "kymora": kymora_spectra}
 for n, over in [(600_000, 100), (600_000, 48), (200_000, 97), (150_000, 512)]:
     name = f"Spectrum, every row: {n:,} samples, window {over}"
     job(name, 10)(partial(spectra, n, over, 1, PEERS))
-for n, over in [(12_000_000, 100), (12_000_000, 128), (3_000_000, 97), (12_000_000, 512)]:
+for n, over in [(12_000_000, 100), (12_000_000, 512), (3_000_000, 97), (6_000_000, 1000)]:
     name = f"Spectrum, half overlap: {n:,} samples, window {over}"
     job(name, 2)(partial(spectra, n, over, over - over // 2, PEERS))
 job("Spectrum beside kymora: half overlap, 3,000,000 samples, window 104", 2)(

@@ -75,11 +75,6 @@ def _emit_choice(builder: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any
     return builder.select(builder.fcmp_ordered(">", a, b), then, otherwise)
 
 
-def _every_other(first: int) -> Callable[..., Any]:
-    places = ir.VectorType(ir.IntType(32), WIDTH)(list(range(first, 2 * WIDTH, 2)))
-    return lambda builder, a, b: builder.shuffle_vector(a, b, places)
-
-
 def _emit_log(builder: Any, x: Any) -> Any:
     """With x = (1 + f) * 2**e, a polynomial in f. A shorter series would need a slow division."""
     limits = [0.5**0.5 - 1, 2**0.5 - 1]
@@ -114,8 +109,6 @@ log = _lanewise(_emit_log)
 if_above = _lanewise(_emit_choice)
 larger = _lanewise(lambda builder, a, b: _emit_choice(builder, a, b, a, b))
 smaller = _lanewise(lambda builder, a, b: _emit_choice(builder, b, a, a, b))
-# evens(a, b) and odds(a, b) are every other one of the sixteen numbers.
-evens, odds = _lanewise(_every_other(0)), _lanewise(_every_other(1))
 
 
 def _element(context: Any, builder: Any, kind: Any, array: Any, index: Any) -> Any:

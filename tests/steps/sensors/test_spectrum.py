@@ -48,6 +48,14 @@ def test_spectra_match_rfft_also_after_a_spike_or_a_hole(n, taper):
     np.testing.assert_allclose(found[n - 1 :, 4:] / scale, expected[:, 4:] / scale, atol=1e-10)
 
 
+def test_every_way_of_splitting_a_window_matches_rfft():
+    for n in [*range(4, 200), 625, 787, 1000, 1155, 2 * 509, 4096, 32_768, 32_770]:
+        x = np.random.default_rng(n).normal(size=n + 9)
+        plan = ht.Plan([ht.Spectrum("x", n, ALL[:4], rate=n)], output="numpy")
+        found = plan.fit_transform(pl.DataFrame({"x": x}))[n - 1 :]
+        np.testing.assert_allclose(found, reference(x, n, n, None)[:, :4], rtol=1e-9, atol=1e-10)
+
+
 @pytest.mark.parametrize("size", [1e-200, 1e17, 1e200])
 def test_a_departed_value_of_any_size_leaves_no_trace(size):
     x = np.random.default_rng(0).normal(size=300) * min(size, 1)

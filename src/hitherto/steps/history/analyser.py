@@ -1,12 +1,13 @@
 """Takes windows through the spectrum kernels, a few at a time so that they stay in the cache."""
 
 from collections.abc import Sequence
+from itertools import accumulate, pairwise
 
 import numpy as np
 
 from hitherto.kernels import spectra
 from hitherto.kernels.arrays import Floats, Ints, Mask
-from hitherto.kernels.fourier import spectrum_height, standardise, transform
+from hitherto.kernels.fourier import Fourier
 from hitherto.kernels.lanes import WIDTH
 
 _SAMPLES_AT_ONCE = 1 << 16
@@ -23,7 +24,7 @@ class Analyser:
         bands: Sequence[tuple[int, int]],
         picks: Sequence[int],
     ) -> None:
-        self.n, self.width = n, len(picks)
+        self.n, self._fourier = n, Fourier(n)
         angles = np.arange(n // 2 + 1) * (2 * np.pi / n)
         turns = np.column_stack([np.cos(angles), np.sin(angles)])
         measured = max(picks) >= spectra.POWER
@@ -47,33 +48,26 @@ class Analyser:
         self, values: Floats, starts: Ints, rows: Ints, lengths: Ints, out: Floats, offset: int
     ) -> Mask:
         """Gives the rows that must be done again without sliding."""
-        n, height, doubtful = self.n, spectrum_height(self.n), np.zeros(len(starts), bool)
+        n, fourier, doubtful = self.n, self._fourier, np.zeros(len(starts), bool)
         most = min(_SAMPLES_AT_ONCE // (n * WIDTH), (len(rows) - 1) // WIDTH) + 1
-        room = _aligned(most * (n + 2 * height + 1) + self._work_height)
-        windows, room = room[: most * n].reshape(most, n, WIDTH), room[most * n :]
-        found = room[: most * 2 * height].reshape(most, height, 2, WIDTH)
-        scales, work = room[most * 2 * height :][:most], room[-self._work_height :]
+        windows, found, spare, scales, work = _aligned(
+            most * n, most * 2 * fourier.height, fourier.spare_height, most, self._work_height
+        )
+        windows, found = windows.reshape(most, n, WIDTH), found.reshape(most, -1, WIDTH)
         for first in range(0, len(rows), most * WIDTH):
             some = slice(first, first + most * WIDTH)
             firsts = starts[rows[some]]
             batches = -(-len(firsts) // WIDTH)
-            standardise(values, firsts, windows[:batches], scales)
-            transform(windows[:batches], found)
-            arguments = (
-                values,
-                firsts,
-                rows[some],
-                lengths[some],
-                found[:batches],
-                scales,
-                *self._settings,
-            )
-            spectra.describe(*arguments, work, out, doubtful, offset)
+            fourier.write(values, firsts, windows[:batches], spare, scales, found[:batches])
+            runs = (firsts, rows[some], lengths[some], found[:batches], scales)
+            spectra.describe(values, *runs, *self._settings, work, out, doubtful, offset)
         return doubtful
 
 
-def _aligned(height: int) -> Floats:
+def _aligned(*heights: int) -> list[Floats]:
     """Rows of lanes, each within one cache line: loads that straddle two take twice as long."""
-    room = np.empty((height + 1) * WIDTH)
+    edges = list(accumulate(heights, initial=0))
+    room = np.empty((edges[-1] + 1) * WIDTH)
     skip = -room.ctypes.data // 8 % WIDTH
-    return room[skip : skip + height * WIDTH].reshape(height, WIDTH)
+    rows = room[skip : skip + edges[-1] * WIDTH].reshape(-1, WIDTH)
+    return [rows[start:stop] for start, stop in pairwise(edges)]
