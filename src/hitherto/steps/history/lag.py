@@ -1,6 +1,7 @@
 """Earlier values."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from hitherto.core.binding import Bound, Context, Historic, State
 from hitherto.core.blocks import Block
@@ -8,7 +9,7 @@ from hitherto.core.categories import as_categories
 from hitherto.core.columns import Column, as_numbers, outgrows_floats, take_or_miss
 from hitherto.core.delay import Delay
 from hitherto.core.errors import ColumnError, LeakError, PlanError
-from hitherto.core.fields import NUMERIC
+from hitherto.core.fields import NUMERIC, Kind
 from hitherto.core.literals import as_tuple
 from hitherto.core.past import Past
 from hitherto.core.reach import Point
@@ -64,21 +65,22 @@ class Lag(Step):
         points = context.points
         inputs = context.fields
         numeric = all(field.kind in NUMERIC for field in inputs)
+        may_be_ids = any(field.kind is Kind.INTEGER for field in inputs)
 
         def compute(past: Past, columns: list[Column]) -> list[Block]:
-            if not numeric or any(map(outgrows_floats, columns)):
+            if not numeric or (may_be_ids and any(map(outgrows_floats, columns))):
                 columns = list(map(as_categories, columns)) if numeric else columns
                 matches = [locate(point, past, self.ties) for point in points]
                 return [take_or_miss(column, found) for column in columns for found in matches]
-            values = [as_numbers(column) for column in columns]
+            return [past.fill(len(fields), partial(write, list(map(as_numbers, columns))))]
 
-            def write(part: Past, out: Floats) -> None:
-                for lag, point in enumerate(points):
-                    found = locate(point, part, self.ties)
-                    for place, column in enumerate(values):
-                        fetch(column, found, out[place * len(points) + lag, part.start :])
-
-            return [past.fill(len(values) * len(points), write)]
+        def write(values: list[Floats], part: Past, out: Floats) -> None:
+            own = out[:, part.start :] if part.start else out
+            for row, point in enumerate(points):
+                found = locate(point, part, self.ties)
+                for column in values:
+                    fetch(column, found, own[row])
+                    row += len(points)
 
         fields = [field.renamed(f"{field.name}_lag_{lag}") for field in inputs for lag in self.lags]
         return Historic(fields, compute, reads=points * len(inputs))

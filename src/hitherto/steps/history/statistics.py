@@ -42,7 +42,7 @@ class Statistics:
         self.window = window
         self.min_rows = window.rows if min_values is None else 0
         self.min_values = min_values or 0
-        self.rows = [rows.get(stat, -1) for stat in moments.STATISTICS]
+        self.rows = tuple(rows.get(stat, -1) for stat in moments.STATISTICS)
         self.ranked = {stat: row for stat, row in rows.items() if stat not in moments.STATISTICS}
         self.has_moments = max(self.rows[: moments.FIRST]) >= 0
         self.has_higher = max(self.rows[moments.SKEW : moments.FIRST]) >= 0
@@ -72,22 +72,22 @@ class Statistics:
 
     def write(self, part: Past, x: Floats, starts: Ints, ends: Ints, out: Floats) -> None:
         """All the statistics that `advance` does not give."""
-        needs = (x, starts, ends, self.min_rows, self.min_values)
+        min_rows, min_values = self.min_rows, self.min_values
         if self.ranked:
-            _write_ranked(
-                needs, {stat: out[row, part.start :] for stat, row in self.ranked.items()}
-            )
+            outs = {stat: out[row, part.start :] for stat, row in self.ranked.items()}
+            _write_ranked((x, starts, ends, min_rows, min_values), outs)
         if self.expands:
             return
         for last, row in self.edges:
-            edges(*needs, last, out[row, part.start :])
+            edges(x, starts, ends, min_rows, min_values, last, out[row, part.start :])
         if self.has_moments:
             ticks, unit = (part.ticks, part.clock.per_day) if self.per_day else (NO_TICKS, 1)
             per_unit = float(unit) if self.has_higher else None
-            places, room = self._places(part, out), _USUAL_ROOM
+            places, flat, room = self._places(part, out), out.ravel(), _USUAL_ROOM
             while room:
+                spare = np.empty(room)
                 room = moments.sliding(
-                    x, ticks, *needs[1:], per_unit, places, np.empty(room), out.ravel()
+                    x, ticks, starts, ends, min_rows, min_values, per_unit, places, spare, flat
                 )
 
     def advance(
@@ -100,6 +100,8 @@ class Statistics:
 
     def _places(self, part: Past, out: Floats) -> moments.Places:
         n, start = out.shape[1], part.start
+        if n == 1:
+            return self.rows
         if n < _MANY_ROWS:
             return tuple([row * n + start for row in self.rows])
         return tuple(None if row < 0 else np.uint64(row * n + start) for row in self.rows)
