@@ -42,8 +42,8 @@ def plan():
     return ht.Plan(features, time="time", by="meter", target="load")
 
 
-@job("One live row", goal=10)
-def live_row():
+def race(later):
+    """`later(turn, call)` is how long after the next hour each call's time lies."""
     from sklearn.compose import ColumnTransformer
     from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
@@ -51,6 +51,11 @@ def live_row():
     table = readings(entities, HOURS)
     past, last = table[:-entities], table[-entities:]
     live, rows = ht.Live(plan().fit(past)), last.drop("load").to_dicts()
+    # No round repeats another's times, so none gains from what the last one left behind.
+    rounds = [
+        [row | {"time": row["time"] + later(turn, call)} for call, row in enumerate(rows)]
+        for turn in range(50)
+    ]
     steps = [
         ("hot", OneHotEncoder(sparse_output=False), ["tariff"]),
         ("z", StandardScaler(), ["temp"]),
@@ -68,7 +73,7 @@ def live_row():
         same_numbers(shared, np.vstack(theirs), tolerance=1e-4)
 
     return Race(
-        lambda: [live.features(row) for row in rows],
+        lambda: [*map(live.features, rounds.pop())],
         {
             f"ColumnTransformer on {kind}": lambda kind=kind: [
                 *map(peers[kind].transform, frames[kind])
@@ -78,6 +83,16 @@ def live_row():
         check,
         notes=[f"{calls} calls"],
     )
+
+
+@job("One live row; each meter in turn, for one hour", goal=10)
+def live_rows_of_one_time():
+    return race(lambda turn, call: dt.timedelta(hours=turn))
+
+
+@job("One live row; each call at a time of its own", goal=10)
+def live_rows_of_many_times():
+    return race(lambda turn, call: dt.timedelta(hours=turn, seconds=30 * call))
 
 
 def latencies(entities=100_000, calls=20_000):

@@ -249,3 +249,18 @@ def test_threads_lose_no_rows():
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(work, range(4)))
     assert live.features({"x": 0}) == {"x_sum_all": 800}
+
+
+def test_asking_again_gives_the_same_features():
+    table = payments(60)
+    waves = ht.Cyclic(ht.Calendar("hour"))
+    steps = [
+        ht.Scale(waves) * 2,
+        ht.Fill(ht.Seasonal("1d")) + 1,
+        ht.OneHot("kind"),
+        ht.Words("kind"),
+    ]
+    plan = ht.Plan(steps, time="time").fit(table)
+    live = ht.Live(plan)
+    for _ in range(2):
+        assert_same([*map(live.features, table.to_dicts())], plan.transform(table))

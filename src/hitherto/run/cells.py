@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 
-from hitherto.core.blocks import Block, Dense, Indicators, Wide
+from hitherto.core.blocks import Block, Dense, Indicators, Sparse, Wide
 from hitherto.core.categories import as_categories
 from hitherto.core.columns import Categories, Column, Text
 from hitherto.core.errors import ColumnError, shorten
@@ -23,6 +23,7 @@ from hitherto.io.plan_time import plan_time
 _EPOCH = dt.datetime(1970, 1, 1)
 _UTC_EPOCH = _EPOCH.replace(tzinfo=dt.UTC)
 _MICROSECOND, _HOUR = dt.timedelta(microseconds=1), dt.timedelta(hours=1)
+_FIRST_LEVEL = np.zeros(1, np.int32)
 _NANO_DIGITS = re.compile(r"[.,]\d{6}(\d{1,3})")
 
 
@@ -63,12 +64,12 @@ def is_missing(value: Any) -> bool:
 
 def plain(column: Column) -> Any:
     """A one-row column's value, as a level: None if missing, and nanoseconds for a time."""
-    if isinstance(column, np.ndarray):
+    if type(column) is np.ndarray:
         value = column.item(0)
         return value if value == value else None
-    if isinstance(column, Text):
+    if type(column) is Text:
         return column.series[0]
-    if isinstance(column, Times):
+    if type(column) is Times:
         tick = column.ticks.item(0)
         return None if tick == NO_TIME else tick * (column.unit or 1)
     assert isinstance(column, Categories)
@@ -98,33 +99,33 @@ class Features:
         self.names = [field.name for field in fields]
         real = float if dtype == "float64" else _single_precision
         self.casts = [_cast_of(field, real) for field in fields]
+        # Copying this is much quicker than making a dict, and leaves only the non-zeros to set.
+        self.zeros = {field.name: 0.0 if field.kind is Kind.REAL else 0 for field in fields}
 
     def of(self, blocks: Sequence[Block]) -> dict[str, Any]:
-        values: list[Any] = []
+        features: dict[str, Any] = self.zeros.copy()
+        names, casts, at = self.names, self.casts, 0
         for block in blocks:
             if type(block) is Dense:
-                values += block.values.ravel().tolist()
-            elif type(block) is np.ndarray:
-                values.append(block.item(0))
-            elif isinstance(block, Indicators) and block.weights is None and block.missing is None:
-                values += [0] * block.width
+                values = block.values.ravel().tolist()
+            elif type(block) is Indicators and block.weights is None and block.missing is None:
                 if (code := block.codes[:].item(0)) >= 0:
-                    values[code - block.width] = 1
-            elif isinstance(block, Wide):
-                values += block.dense().ravel().tolist()
+                    features[names[at + code]] = casts[at + code](1)
+                at += block.width
+                continue
+            elif type(block) is Sparse:
+                for code, value in zip(block.indices.tolist(), block.values.tolist(), strict=True):
+                    features[names[at + code]] = casts[at + code](value) if value == value else None
+                at += block.width
+                continue
             else:
-                values.append(plain(block))
-        # Most values have their type already, and a check is cheaper than a call.
-        return {
-            name: (
-                None
-                if value is None or value != value
-                else value
-                if type(value) is cast
-                else cast(value)
-            )
-            for name, cast, value in zip(self.names, self.casts, values, strict=True)
-        }
+                values = (
+                    block.dense().ravel().tolist() if isinstance(block, Wide) else [plain(block)]
+                )
+            for value in values:
+                features[names[at]] = None if value is None or value != value else casts[at](value)
+                at += 1
+        return features
 
 
 def _cast_of(field: Field, real: Callable[[Any], float]) -> Callable[[Any], Any]:
@@ -155,7 +156,7 @@ def _number(field: Field, value: Any) -> Column:
     """Durations and times of day are hours, as they are in a table."""
     if type(value) is float:
         return np.array([value])
-    if isinstance(value, int | np.integer) and not isinstance(value, np.timedelta64):
+    if isinstance(value, int | np.integer) and type(value) is not np.timedelta64:
         if -(2**53) < value < 2**53:
             return np.array([float(value)])
         if not -(2**63) <= value < 2**64:
@@ -186,7 +187,7 @@ def _flag(field: Field, value: Any) -> Column:
 
 def _text(field: Field, value: Any) -> Column:
     if isinstance(value, str):
-        return Categories(np.zeros(1, np.int32), [str.__str__(value)])
+        return Categories(_FIRST_LEVEL, [str.__str__(value)])
     if not is_missing(value):
         _refuse(field, value)
     return Categories(np.full(1, -1, np.int32), [])

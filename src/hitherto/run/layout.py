@@ -41,11 +41,12 @@ class Layout:
 
     def read(self, row: Mapping[Any, Any]) -> Table:
         """A table of one row, with a missing value for each column that the row lacks."""
-        columns = {name: read(field, row[label]) for name, label, field, read in self.readers}
-        time, field = None, self.graph.schema.time
+        columns, time, field = self.blanks.copy(), None, self.graph.schema.time
         if self.time_labels and field is not None:
             time = read_time(field, self.time_names, [row[label] for label in self.time_labels])
-        return Table(1, columns | self.blanks, time)
+        for name, label, field, read in self.readers:
+            columns[name] = read(field, row[label])
+        return Table(1, columns, time)
 
     def require(self, names: Sequence[str]) -> None:
         for name in names:

@@ -3,7 +3,7 @@
 import copy
 import threading
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from os import PathLike
 from typing import Any
 
@@ -12,12 +12,13 @@ import numpy as np
 from hitherto.core.errors import ColumnError, HistoryError, listing, warn
 from hitherto.core.table import Table
 from hitherto.engine.fitted import CARRIED, Fitted, require_history
-from hitherto.engine.node import Node, sources_of
-from hitherto.engine.rows import Lookback, Rows
+from hitherto.engine.node import sources_of
+from hitherto.engine.rows import Rows
 from hitherto.io.inputs import read_history
 from hitherto.io.saved import encode_plan
 from hitherto.io.saved.document import Document, expect, write_document
 from hitherto.plan import Plan
+from hitherto.run.asked import Asked, Results, repeating
 from hitherto.run.cells import Features
 from hitherto.run.layout import Layout
 from hitherto.run.partition import shared_keys
@@ -87,7 +88,10 @@ class Live:
         """
         layout = self._layout(row)
         cutoff_steps, table = layout.cutoff_steps, layout.read(row)
-        rows = Rows(table) if has_no_time(table) else _Asked(table, self._store_of, cutoff_steps)
+        if has_no_time(table):
+            rows = Rows(table)
+        else:
+            rows = Asked(table, self._store_of, cutoff_steps, self._results)
         with self._lock:
             blocks = rows.outputs(self._graph.outputs)
         return self._features.of(blocks)
@@ -164,6 +168,7 @@ class Live:
         self._stores = [Store(graph, nodes, is_log) for (is_log, *_), nodes in kinds.items()]
         self._store_of = {node: store for store in self._stores for node in store.lookers}
         self._features = Features(graph.fields, np.dtype(plan.dtype).name)
+        self._results: Results = {node: {} for node in repeating(graph)}
         self._layouts: dict[tuple[Any, ...], Layout] = {}
         self._observed: dict[Layout, list[Store]] = {}
         self._lock = threading.Lock()
@@ -225,20 +230,3 @@ def restore(plan: Plan, saved: Document) -> Live:
     for store, tracks in zip(live._stores, saved["stores"], strict=True):
         store.tracks = decode_tracks(tracks, store, plan.fitted.graph).apart()
     return live
-
-
-class _Asked(Rows):
-    """One row, whose history is in the stores."""
-
-    def __init__(
-        self, table: Table, store_of: Mapping[Node, Store], cutoff_steps: Collection[Node]
-    ) -> None:
-        super().__init__(table)
-        self.store_of, self.cutoff_steps = store_of, cutoff_steps
-        self._seen: dict[tuple[Store, bool], Lookback | Rows] = {}
-
-    def lookback(self, node: Node) -> Lookback:
-        store, cutoff = view = self.store_of[node], node in self.cutoff_steps
-        if (seen := self._seen.get(view)) is None:
-            seen = self._seen[view] = store.seen_from(self.table, cutoff)
-        return seen.lookback(node) if isinstance(seen, Rows) else seen

@@ -1,6 +1,7 @@
 """The live history of some steps: a track for each entity."""
 
 from collections.abc import Collection, Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -100,9 +101,11 @@ class Store:
                 ticks, time = in_one_unit(table.time, time)
                 table = Table(table.n, table.columns, ticks, table.seeds)
             at = track.place(time, after_ties=False) if cutoff else at
-        events = Sorted(table, np.array([0, table.n]))
-        past = Past(events.line, 1, events.line.offsets, _ONE_ROW, time, np.array([at]), cutoff)
-        return Lookback(events, past, None)
+        offsets, position = _indices(table.n, at)
+        events = Sorted(table, offsets)
+        return Lookback(
+            events, Past(events.line, 1, offsets, _ONE_ROW, time, position, cutoff), None
+        )
 
     def with_row(self, key: Key, track: Track, row: Table) -> Track | None:
         """The track once it has seen the row; None if nothing will ever read so old a row."""
@@ -142,6 +145,12 @@ class Store:
 
     def _rows(self, table: Table, offsets: Ints) -> Rows:
         return Sorted(table, offsets) if self.single else Rows(table)
+
+
+@lru_cache(4096)
+def _indices(n: int, at: int) -> tuple[Ints, Ints]:
+    """The offsets of one group of `n` rows, and a position in it. Nothing writes to either."""
+    return np.array([0, n]), np.array([at])
 
 
 def _as_kept(column: Column) -> Column:

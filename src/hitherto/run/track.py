@@ -11,7 +11,7 @@ from hitherto.core.table import Seeds, Table, concat, stack
 from hitherto.core.timeline import Timeline
 from hitherto.core.times import NO_TIME, Times
 from hitherto.engine.rows import Rows
-from hitherto.kernels.arrays import Ints
+from hitherto.kernels.arrays import Array, Ints
 
 Key = tuple[object, ...]
 
@@ -37,16 +37,16 @@ class Track:
             return self.table.n
         if kept.unit != time.unit:
             kept, time = in_one_unit(kept, time)
-        return int(kept.ticks.searchsorted(time.ticks[0], "right" if after_ties else "left"))
+        tick = time.ticks.item(0)
+        if not self.table.n or tick > kept.ticks.item(-1):
+            return self.table.n
+        return int(kept.ticks.searchsorted(tick, "right" if after_ties else "left"))
 
     def spliced(self, row: Table, start: int, stop: int) -> Table:
         """The rows, with `row` in place of those from `start` to `stop`. No seed may follow it."""
-        old = self.table
-        columns = {
-            name: _spliced(column, row.columns[name], start, stop)
-            for name, column in old.columns.items()
-        }
-        time = None
+        old, columns, time = self.table, {}, None
+        for name, column in old.columns.items():
+            columns[name] = _spliced(column, row.columns[name], start, stop)
         if old.time is not None and row.time is not None:
             time = _spliced_times(old.time, row.time, start, stop)
         return Table(old.n + 1 - stop + start, columns, time, old.seeds)
@@ -92,8 +92,8 @@ class Sorted(Rows):
 
     def __init__(self, table: Table, offsets: Ints) -> None:
         super().__init__(table)
-        self.line = Timeline(table.n, offsets, table.time, seeds=table.seeds)
-        self.line.ties = table.time is not None
+        time = table.time
+        self.line = Timeline(table.n, offsets, time, None, time is not None, table.seeds)
 
     def timeline(self, by: tuple[str, ...]) -> Timeline:
         return self.line
@@ -115,7 +115,7 @@ def has_no_time(row: Table) -> bool:
 
 def _spliced(old: Column, cell: Column, start: int, stop: int) -> Column:
     if type(old) is np.ndarray and type(cell) is np.ndarray and old.dtype == cell.dtype:
-        return np.concatenate((old[:start], cell, old[stop:]))
+        return _joined(old, cell, start, stop)
     if isinstance(old, Times) and isinstance(cell, Times):
         return _spliced_times(old, cell, start, stop)
     if isinstance(old, Categories) and isinstance(cell, Categories):
@@ -124,14 +124,18 @@ def _spliced(old: Column, cell: Column, start: int, stop: int) -> Column:
             if (level := cell.levels[code[0]]) not in levels:
                 levels = [*levels, level]
             code = np.array([levels.index(level)], np.int32)
-        return Categories(np.concatenate((old.codes[:start], code, old.codes[stop:])), levels)
+        return Categories(_joined(old.codes, code, start, stop), levels)
     return take(concat([old, cell]), np.r_[:start, len(old), stop : len(old)])
 
 
 def _spliced_times(old: Times, cell: Times, start: int, stop: int) -> Times:
     if old.unit != cell.unit:
         old, cell = in_one_unit(old, cell)
-    return old.like(np.concatenate((old.ticks[:start], cell.ticks, old.ticks[stop:])))
+    return Times(_joined(old.ticks, cell.ticks, start, stop), old.unit, old.zone)
+
+
+def _joined(old: Array, cell: Array, start: int, stop: int) -> Array:
+    return np.concatenate((old, cell) if start == len(old) else (old[:start], cell, old[stop:]))
 
 
 def _sliced(column: Column, part: slice) -> Column:
