@@ -258,7 +258,7 @@ def test_asking_again_gives_the_same_features():
         ht.Scale(waves) * 2,
         ht.Fill(ht.Seasonal("1d")) + 1,
         ht.OneHot("kind"),
-        ht.Words("kind"),
+        ht.TfIdf("card"),
     ]
     plan = ht.Plan(steps, time="time").fit(table)
     live = ht.Live(plan)
