@@ -225,3 +225,97 @@ def test_activities(data):
     assert tuple(map(len, result.trials[0].split)) == (10_964, 5519)
     assert round(result.baseline["accuracy"], 4) == 0.4269
     assert result.scores["accuracy"] == pytest.approx(0.5383, abs=0.02)
+
+
+def random_events(seed):
+    """Three entities with gaps, ties and missing labels, in no order. A label names its row."""
+    random, n = np.random.default_rng(seed), 150
+    day = [date(2024, 1, 1) + timedelta(int(day)) for day in random.integers(60, size=n)]
+    y = np.where(random.random(n) < 0.1, np.nan, np.arange(n))
+    return pl.DataFrame({"day": day, "who": random.integers(3, size=n), "id": range(n), "y": y})
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_backtest_sees_what_a_forecaster_would_have(seed, flavour):
+    events, horizon, late = random_events(seed), seed % 4, seed % 3
+    cut = date(2024, 1, 1 + 8 * (seed % 2))
+    frame, earlier = events.filter(pl.col("day") >= cut), events.filter(pl.col("day") < cut)
+    features = [ht.Rolling("y", "mean", "9d"), ht.Ewm("y", "5d", by=[])]
+    plan = plan_of(*features, by="who", horizon=f"{horizon}d", delay={"y": f"{late}d"})
+    result = ht.evaluate(plan, flavour(frame), splits=3, model=Spy(), history=flavour(earlier))
+    expected = plan.set_params(output="numpy").fit_transform(frame, history=earlier)
+    for trial in result.trials:
+        (train, test), start = trial.split, frame["day"][trial.split.test].min()
+        known = (pl.col("day") < start) & (pl.col("day") <= start - timedelta(horizon + late))
+        assert trial.model.labels.tolist() == frame.filter(known)["y"].drop_nans().to_list()
+        np.testing.assert_allclose(trial.model.train, expected[train])
+        np.testing.assert_allclose(trial.model.test, expected[test])
+
+
+@pytest.mark.parametrize("over", [5, "6d"])
+@pytest.mark.parametrize("options", [{"splits": 2}, {"groups": "week", "splits": 2}])
+@pytest.mark.parametrize("seed", range(4))
+def test_thinned_windows_share_no_row_with_a_test_window(seed, options, over):
+    events = random_events(seed).with_columns(week=pl.col("day").dt.week() // 3)
+    # A row's place among its entity's, so that a window's least and greatest bound it.
+    events = events.with_columns(
+        place=pl.col("day").rank("ordinal").over("who") + 1000 * pl.col("who")
+    )
+    early = pl.col("day") < date(2024, 1, 1 + 8 * (seed % 2))
+    plan = plan_of(ht.Rolling("place", ["min", "max"], over), by="who", horizon=f"{seed // 2}d")
+    result = ht.evaluate(
+        plan,
+        events.filter(~early),
+        max_overlap=0.8,
+        model=Spy(),
+        history=events.filter(early),
+        **options,
+    )
+    for trial in result.trials:
+        train, test = trial.model.train, trial.model.test
+        assert not ((train[:, [0]] <= test[:, 1]) & (train[:, [1]] >= test[:, 0])).any()
+
+
+def test_held_out_labels_do_not_reach_training_through_the_history():
+    frame = pl.DataFrame({"day": range(12), "who": [*"aba"] * 4, "y": [1, 100, 2, 1, 200, 2] * 2})
+    plan = plan_of(ht.Rolling("y", "max", over="all"))
+    for history in (frame[:3], frame):
+        spy = spy_on(plan, frame[3:], groups="who", test_groups="b", history=history)
+        assert np.nanmax(spy.train) == 2
+
+
+def test_held_out_groups_are_compared_with_their_own_past_if_the_plan_reads_it():
+    frame = pl.DataFrame({"day": [*range(20)] * 3, "id": np.arange(60) // 20, "y": range(60)})
+    for feature, name in [(ht.Lag("y", 1), "the last known value"), ("day", "the training mean")]:
+        assert ht.evaluate(plan_of(feature, by="id"), frame, groups="id").baseline_name == name
+
+
+def test_classes_may_be_fractions(sales):
+    stars = sales.with_columns(y=pl.col("kind").replace_strict({"a": 2.5, "b": 10.5, "c": 3.0}))
+    result = ht.evaluate(plan_of(ht.OneHot("kind")), stars, task="class")
+    assert result.predictions["predicted"].to_list() == stars["y"][400:].to_list()
+    assert result.predictions["actual"].to_list() == stars["y"][400:].to_list()
+    assert max(result.coefficients["kind_b"].items(), key=lambda item: item[1])[0] == 10.5
+
+
+def test_a_class_that_only_the_test_has_is_pointed_out():
+    frame = pl.DataFrame({"day": range(20), "y": [*"ab"] * 9 + ["a", "new"]})
+    with pytest.warns(ht.HithertoWarning, match="the class 'new', which their training rows lack"):
+        ht.evaluate(plan_of("day"), frame)
+
+
+def test_models_that_do_not_fit_the_job(sales):
+    class Blank(Spy):
+        def predict(self, X):
+            return np.full(len(X), np.nan)
+
+    boosted = HistGradientBoostingRegressor()
+    for plan, options, message in [
+        (plan_of("price"), {"model": Ridge(), "task": "class"}, "Ridge predicts a number, but"),
+        (plan_of("price", target="kind"), {"model": Ridge()}, "Use a classifier"),
+        (plan_of("price"), {"model": LogisticRegression()}, "or predict a number"),
+        (plan_of("price"), {"model": Blank()}, "predictions are missing"),
+        (plan_of(ht.OneHot("kind"), output="sparse"), {"model": boosted}, "dense data is required"),
+    ]:
+        with pytest.raises(ht.HithertoError, match=message):
+            ht.evaluate(plan, sales, **options)

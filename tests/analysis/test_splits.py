@@ -119,9 +119,33 @@ def test_scikit_learn_takes_it_as_cv(flavour):
         ({"groups": "shpo"}, "Did you mean 'shop'"),
         ({"groups": "shop", "test_groups": [9]}, "names 9, which 'shop' never holds"),
         ({"test_groups": [0]}, "needs one column in groups="),
+        ({"groups": "day", "test_groups": "2020-01-01"}, "Choose from .2024-01-01., .2024-01-02"),
+        ({"groups": "shop", "test_groups": []}, "is empty"),
         ({"groups": "shop", "test_from": "2024-01-05"}, "not by both"),
     ],
 )
 def test_refusals(arguments, message):
     with pytest.raises(ht.HithertoError, match=message):
         ht.Splits(timed(), **arguments).split(days(10))
+
+
+def test_a_late_label_is_never_split_at_random():
+    plan = ht.Plan(["shop"], target="y", delay={"y": 3})
+    assert lists(ht.Splits(plan), days(10)) == [([*range(6)], [8, 9])]
+    with pytest.raises(ht.PlanError, match="clock time"):
+        ht.Splits(plan.set_params(delay={"y": "3d"})).split(days(10))
+
+
+@pytest.mark.parametrize(
+    ("column", "named"),
+    [("day", date(2024, 1, 2)), ("day", ["2024-01-02"]), ("flag", True), ("flag", ["true"])],
+)
+def test_groups_may_be_dates_or_flags(column, named, flavour):
+    frame = flavour(days(4).with_columns(flag=pl.col("y") == 1))
+    assert lists(ht.Splits(timed(), groups=column, test_groups=named), frame) == [([0, 2, 3], [1])]
+
+
+def test_a_start_past_the_last_nanosecond_is_too_late():
+    frame = days(10).with_columns(pl.col("day").cast(pl.Datetime("ns")))
+    with pytest.raises(ht.ColumnError, match="too few rows to test"):
+        ht.Splits(timed(), "9999-01-01").split(frame)

@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 import hitherto as ht
-from hitherto.analysis.splits import Split
+from hitherto.analysis.cutter import Split
 from hitherto.analysis.suggest.clock import Pace
 from hitherto.analysis.suggest.ridge import Ridge
 from hitherto.analysis.target import Target

@@ -5,17 +5,19 @@ from typing import Any
 
 import numpy as np
 
-from hitherto.analysis.splits import Cutter, Split, Splits
+from hitherto.analysis.cutter import Cutter, Split
+from hitherto.analysis.splits import Splits
 from hitherto.analysis.target import Target
 from hitherto.core.binding import Context, State
+from hitherto.core.categories import group_codes
 from hitherto.core.columns import take_or_miss
 from hitherto.core.errors import PlanError
 from hitherto.core.past import Past
-from hitherto.core.table import Table
+from hitherto.core.table import Table, stack
 from hitherto.core.times import ORDER_ONLY
 from hitherto.engine.extent import longest_extents
 from hitherto.engine.fitted import History, LocalTraining, follow
-from hitherto.engine.graph import Graph
+from hitherto.engine.graph import Graph, Schema
 from hitherto.engine.node import Node
 from hitherto.engine.rows import Rows, Subset
 from hitherto.engine.thinning import thin, window_rows
@@ -47,7 +49,11 @@ class Backtest:
         frame.require(graph.roles.target)
         field, labels = frame.column(graph.roles.target)
         self.target = Target.read(field, labels, task)
-        table.columns |= {name: frame.column(name)[1] for name in how.groups}
+        fields = {}
+        for name in how.groups:
+            fields[name], table.columns[name] = frame.column(name)
+        if self.history is not None:
+            self.history.columns |= Frame(history).read(fields, (), Schema(fields, None))[0].columns
         # A pandas frame may be changed in place while its report is still to be drawn.
         self.table = table.take(np.arange(table.n)) if frame.is_pandas else table
 
@@ -62,10 +68,10 @@ class Backtest:
 
     def fold(self, split: Split) -> Fold:
         graph = self.plan.resolve()
-        found, whole = self.surround(graph, self.table)
+        found, whole = self.surround(graph)
         seen = whole
         if self.cutter.kind == "groups" and self.target.name in graph.sources:
-            seen = self.surround(graph, self._without_labels(split.test))[1]
+            seen = self.surround(graph, hidden=split.test)[1]
         train = Subset(seen.table.take(split.train), seen, split.train)
         on_log = found.learning_from_log(graph)
         log = self._known_events(found.log, split) if on_log and found.log else train
@@ -76,9 +82,13 @@ class Backtest:
         graph.bind(self.schema, "sparse", learn)
         return Fold(graph, train, Subset(self.table.take(split.test), whole, split.test))
 
-    def surround(self, graph: Graph, table: Table) -> tuple[History, Rows]:
-        """The table's rows, seeing whatever was passed as `history=`."""
-        found = History.of_training(graph, table, self.history, self.is_log)
+    def surround(self, graph: Graph, hidden: Ints | None = None) -> tuple[History, Rows]:
+        """The table's rows, seeing `history=`, but no label of the `hidden` rows' groups."""
+        table, history = self.table, self.history
+        if hidden is not None:
+            table = self._without_labels(table, hidden)
+            history = history and self._without_labels(history, hidden)
+        found = History.of_training(graph, table, history, self.is_log)
         events = follow(graph, found.followers, Rows(table), found.earlier, self.schema)
         return found, found.around(events)
 
@@ -92,7 +102,8 @@ class Backtest:
         ]
         if target.classes:
             return "the classes' shares in training", guesses
-        if self.cutter.kind in ("time", "order"):
+        # A plan that reads a held-out group's earlier labels must beat repeating them.
+        if self.cutter.kind in ("time", "order") or target.name in self.cutter.graph.sources:
             last, train = self._last_known(), self.splits[0].train
             repeated = np.nan_to_num(last[train], nan=float(typical[0]))
             if target.losses(train, repeated).sum() < target.losses(train, typical[0]).sum():
@@ -117,7 +128,7 @@ class Backtest:
         clocked = (s for n in graph.nodes for r in n.reaches for s in r.spans if s.is_clock)
         if (time is None or time.unit == ORDER_ONLY) and (span := next(clocked, None)):
             raise PlanError(f"'{span}' is clock time. Name a date column in time=, or count rows.")
-        rows, kept = thin(graph, self.surround(graph, self.table)[1], max_overlap)
+        rows, kept = thin(graph, self.surround(graph)[1], max_overlap)
         if not (extents := longest_extents(graph)) or not len(kept):
             return kept, None
         timeline = rows.lookback(extents[0].node).past.timeline
@@ -126,12 +137,17 @@ class Backtest:
             positions[kept[ends >= 0]] = timeline.positions_of(ends[ends >= 0])
         return kept, (firsts, lasts)
 
-    def _without_labels(self, held: Ints) -> Table:
+    def _without_labels(self, table: Table, held: Ints) -> Table:
         """Windows may cross groups, and must not carry held-out labels into training."""
-        codes, name = self.cutter.group_codes, self.target.name
-        rows = np.where(np.isin(codes, codes[held]), -1, np.arange(self.table.n))
-        hidden = take_or_miss(self.table.columns[name], rows)
-        return replace(self.table, columns=self.table.columns | {name: hidden})
+        groups, name = self.cutter.how.groups, self.target.name
+        if not table.columns.keys() >= {*groups, name}:
+            return table
+        both = stack(table.select(groups), self.table.select(groups).take(held))
+        codes = group_codes(list(both.columns.values()))[0]
+        rows = np.where(np.isin(codes[: table.n], codes[table.n :]), -1, np.arange(table.n))
+        return replace(
+            table, columns=table.columns | {name: take_or_miss(table.columns[name], rows)}
+        )
 
     def _known_events(self, log: Rows, split: Split) -> Rows:
         """The part of a log that steps may learn from: what precedes the first test prediction."""

@@ -13,7 +13,7 @@ from hitherto.analysis.gains import gains
 from hitherto.analysis.models import Learner, task_of
 from hitherto.analysis.splits import Splits
 from hitherto.analysis.trial import Trial
-from hitherto.core.errors import warn
+from hitherto.core.errors import listing, warn
 from hitherto.io.atomic import atomic
 from hitherto.plan import Plan
 
@@ -84,15 +84,10 @@ class Evaluation:
         self.backtest, self.learner, self.target = backtest, learner, backtest.target
         self.trials = [Trial.run(backtest, learner, split) for split in backtest.splits]
         tested = [split.test for split in backtest.splits]
-        self.baseline_name, self.naive = backtest.naive()
+        self.baseline_name, naive = backtest.naive()
         self.scores = self.target.scores(tested, [trial.predicted for trial in self.trials])
-        self.baseline = self.target.scores(tested, self.naive)
-        for name in ("r2", "auc"):
-            if np.isnan(self.scores.get(name, 0)):
-                warn(
-                    f"The target does not vary among the test rows, so {name} is undefined. "
-                    "Test on more rows."
-                )
+        self.baseline = self.target.scores(tested, naive)
+        self._warn_of_odd_tests()
 
     @cached_property
     def gains(self) -> dict[str, float]:
@@ -111,7 +106,7 @@ class Evaluation:
         names = [field.name for field in trial.graph.fields]
         if len(weights) == 1:
             return dict(zip(names, weights[0].tolist(), strict=True))
-        classes = np.asarray(trial.model.classes_).tolist()
+        classes = [self.target.classes[place] for place in self.target.learned_by(trial.model)]
         return {
             name: dict(zip(classes, column, strict=True))
             for name, column in zip(names, weights.T.tolist(), strict=True)
@@ -126,11 +121,12 @@ class Evaluation:
         rows = np.concatenate([trial.split.test for trial in self.trials])
         predicted = np.concatenate([trial.predicted for trial in self.trials])
         sizes, classes = [len(trial.split.test) for trial in self.trials], self.target.classes
+        actual, labels = self.target.values[rows], np.array(classes)
         columns = {
             "row": rows,
             "split": np.arange(len(sizes)).repeat(sizes),
-            "actual": self.target.labels(rows),
-            "predicted": np.array(classes)[predicted.argmax(axis=1)] if classes else predicted,
+            "actual": labels[actual.astype(np.intp)] if classes else actual,
+            "predicted": labels[predicted.argmax(axis=1)] if classes else predicted,
         }
         return pl.DataFrame(columns | {f"p_{c}": predicted[:, k] for k, c in enumerate(classes)})
 
@@ -147,6 +143,21 @@ class Evaluation:
     def plot(self, name: str) -> "Figure":
         """One of the report's plots, such as `"gains"`, as a Plotly figure."""
         return self._report.plot(name)
+
+    def _warn_of_odd_tests(self) -> None:
+        values, classes = self.target.values, self.target.classes
+        for train, test in self.backtest.splits if classes else ():
+            if new := [classes[int(place)] for place in np.setdiff1d(values[test], values[train])]:
+                warn(
+                    f"Test rows have the class {listing(new)}, which their training rows lack, so "
+                    "any model's log loss is high. Pool rare classes, or drop their rows."
+                )
+        for name in ("r2", "auc"):
+            if np.isnan(self.scores.get(name, 0)):
+                warn(
+                    f"The target does not vary among the test rows, so {name} is undefined. "
+                    "Test on more rows."
+                )
 
     @cached_property
     def _report(self) -> "Report":

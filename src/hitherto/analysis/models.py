@@ -117,7 +117,7 @@ class Learner:
         if not classes:
             return np.asarray(model.predict(X), np.float64).reshape(X.shape[0])
         chances = np.zeros((X.shape[0], len(classes)))
-        chances[:, [classes.index(label) for label in model.classes_]] = model.predict_proba(X)
+        chances[:, self.target.learned_by(model)] = model.predict_proba(X)
         return chances
 
     def run(self, graph: Graph, design: Design, rows: Ints) -> tuple[Any, Floats]:
@@ -125,12 +125,15 @@ class Learner:
         try:
             with self.threads():
                 model = self.fit(design.train, rows)
-                return model, self.predict(model, design.test)
-        except ValueError as error:
+                predicted = self.predict(model, design.test)
+            if not np.isfinite(predicted).all():
+                raise ValueError("Some of its predictions are missing or infinite.")
+        except (ValueError, TypeError) as error:
             gaps = [graph.fields[place].name for place in design.missing.nonzero()[0].tolist()]
             hint = f" If missing values are the cause, Fill those of {listing(gaps, 5)}."
             reason = str(error).strip().partition("\n")[0]
             raise HithertoError(f"{self.name} failed: {reason}{hint * bool(gaps)}") from error
+        return model, predicted
 
     def _sparse_features(self, fold: Fold) -> Mask:
         nodes, n = fold.graph.outputs, fold.train.table.n
@@ -150,14 +153,18 @@ def task_of(model: Any, task: str | None) -> str | None:
             f"model= takes an object with fit and predict, such as Ridge(), not "
             f"{shorten(repr(model))}."
         )
-    if hasattr(model, "predict_proba"):
-        return "class"
-    if hasattr(model, "decision_function"):
+    own = "class" if hasattr(model, "predict_proba") else "number"
+    if own == "number" and hasattr(model, "decision_function"):
         raise PlanError(
             f"{type(model).__name__} gives no probabilities, which the scores need. "
             "Wrap it in scikit-learn's CalibratedClassifierCV."
         )
-    return "number"
+    if task not in (None, own):
+        raise PlanError(
+            f"{type(model).__name__} predicts a {own}, but task= is {shorten(repr(task))}. "
+            "Leave task= out, or pass another model."
+        )
+    return own
 
 
 def _is_thin(rows: Rows, node: Any, widest: int) -> bool:

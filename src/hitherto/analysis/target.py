@@ -33,8 +33,11 @@ class Target:
             raise PlanError(f"task= is 'number' or 'class', not {shorten(repr(task))}.")
         if field.kind is Kind.TIME:
             raise ColumnError(f"The target {name!r} holds times. Predict a duration instead.")
-        if task == "number":
-            field.require_numbers()
+        if task == "number" and field.kind not in NUMERIC:
+            raise ColumnError(
+                f"The target {name!r} holds text, so it cannot be predicted as a number. "
+                "Use a classifier, or convert it if it should hold numbers."
+            )
         if field.kind in NUMERIC:
             target = cls(name, as_numbers(column).copy())
             present = target.values[target.present]
@@ -49,9 +52,11 @@ class Target:
                 return target
         found = compact(as_categories(column))
         if len(found.levels) > MAX_CLASSES:
+            is_number = field.kind in NUMERIC
+            remedy = "predict a number" if is_number else "convert it if it should hold numbers"
             raise ColumnError(
                 f"The target {name!r} has {len(found.levels):,} classes; the limit is "
-                f"{MAX_CLASSES}. Pool the rare ones, or convert it if it should hold numbers."
+                f"{MAX_CLASSES}. Pool the rare ones, or {remedy}."
             )
         order = sorted(range(len(found.levels)), key=found.levels.__getitem__)
         classes = [found.levels[place] for place in order]
@@ -72,7 +77,18 @@ class Target:
     def labels(self, rows: Ints) -> Array:
         """As a model is given them."""
         values = self.values[rows]
-        return np.array(self.classes)[values.astype(np.intp)] if self.classes else values
+        return self._taught[values.astype(np.intp)] if self.classes else values
+
+    def learned_by(self, model: Any) -> list[int]:
+        """The places among `classes` of those that a fitted classifier knows, in its order."""
+        taught = self._taught.tolist()
+        return [taught.index(label) for label in getattr(model, "classes_", taught)]
+
+    @property
+    def _taught(self) -> Array:
+        """scikit-learn refuses classes such as 3.5, so those go by their places."""
+        classes = np.array(self.classes)
+        return np.arange(len(classes)) if classes.dtype.kind == "f" else classes
 
     def require_variety(self, values: Floats, what: str) -> None:
         if not len(values):

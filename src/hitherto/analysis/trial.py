@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from hitherto.analysis.backtest import Backtest
+from hitherto.analysis.cutter import Split
 from hitherto.analysis.models import Design, Learner
-from hitherto.analysis.splits import Split
 from hitherto.engine.graph import Graph
 from hitherto.kernels.arrays import Floats, Ints
 
@@ -32,13 +32,8 @@ class Trial:
         graph, design = fold.graph, learner.design(fold)
         del fold
         model, predicted = learner.run(graph, design, split.train)
-        most = int(
-            np.clip(
-                _SAMPLE_CELLS * len(split.train) // max(design.train.size, 1),
-                _FEWEST_ROWS,
-                _MOST_ROWS,
-            )
-        )
+        most = _SAMPLE_CELLS * len(split.train) // max(design.train.size, 1)
+        most = min(max(most, _FEWEST_ROWS), _MOST_ROWS)
         if max(map(len, split)) <= most:
             return cls(split, graph, model, predicted, split, design)
         train, test = (_some(len(rows), most) for rows in split)

@@ -50,9 +50,8 @@ def _terms(view: View, node: Node) -> tuple[go.Figure, str]:
     if len(weights) == 1:
         sides = [(f"more {view.focus_name}", weights[0]), (f"less {view.focus_name}", -weights[0])]
     else:
-        learned = np.asarray(view.trial.model.classes_).tolist()
-        shown = [view.target.classes[place] for place in view.shown_classes]
-        sides = [(str(label), weights[learned.index(label)]) for label in shown if label in learned]
+        learned = dict(zip(view.target.learned_by(view.trial.model), weights, strict=True))
+        sides = [(str(view.target.classes[place]), learned[place]) for place in view.shown_classes]
     count = min(_MOST_TERMS, len(terms))
     drawn = style.figure(height=style.rows_height(count))
     drawn.update_layout(

@@ -109,7 +109,7 @@ class View:
 
     @cached_property
     def _whole(self) -> Rows:
-        return self.backtest.surround(self.graph, self.table)[1]
+        return self.backtest.surround(self.graph)[1]
 
 
 def means_by(codes: Array, values: Floats, size: int = 0) -> Floats:

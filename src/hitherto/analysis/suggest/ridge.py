@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from hitherto.analysis.cutter import Split
 from hitherto.analysis.models import RIDGE_PENALTY, Matrix
-from hitherto.analysis.splits import Split
 from hitherto.analysis.target import Target
 from hitherto.kernels.arrays import Floats, Ints
 

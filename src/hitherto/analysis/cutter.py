@@ -1,0 +1,187 @@
+"""Chooses training and test rows, so that nothing of the test is learned from."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from hitherto.analysis.target import MAX_CLASSES
+from hitherto.analysis.typed import rows_of_groups, tick_of
+from hitherto.core.categories import as_categories, group_codes
+from hitherto.core.columns import Column
+from hitherto.core.errors import ColumnError, PlanError
+from hitherto.core.spans import Span
+from hitherto.core.table import Table
+from hitherto.core.timeline import Timeline, timeline_of
+from hitherto.core.times import NO_TIME, ORDER_ONLY, Times
+from hitherto.engine.graph import Graph
+from hitherto.kernels.arrays import Array, Ints, Mask
+
+if TYPE_CHECKING:
+    from hitherto.analysis.splits import Splits
+
+# One part in so many is tested by default.
+_PARTS = 5
+_LEAST_TRAINING_ROWS = 2
+
+
+class Split(NamedTuple):
+    """Rising row numbers."""
+
+    train: Ints
+    test: Ints
+
+
+@dataclass(eq=False)
+class Cutter:
+    """Splits one table, of which only the `usable` rows may be trained on or tested."""
+
+    how: "Splits"
+    graph: Graph
+    table: Table
+    labels: Column
+    usable: Mask
+
+    @property
+    def kind(self) -> str:
+        """`"groups"`, `"time"`, `"order"` (each entity's rows as given) or `"random"`."""
+        if self.how.groups:
+            return "groups"
+        if self.table.time is not None:
+            return "time"
+        in_order = self.graph.lookers or self._wait or self.how.test_from is not None
+        return "order" if in_order else "random"
+
+    @cached_property
+    def timeline(self) -> Timeline:
+        return timeline_of(self.table, self.graph.roles.by)
+
+    @cached_property
+    def group_codes(self) -> Array:
+        return group_codes([self.table.columns[name] for name in self.how.groups])[0]
+
+    @property
+    def _wait(self) -> Span:
+        """How long after its time a label is known."""
+        roles = self.graph.roles
+        return roles.horizon if roles.target is None else roles.delay_of(roles.target).longest
+
+    def splits(self, windows: tuple[Ints, Ints] | None = None) -> list[Split]:
+        """`windows` are each row's first and last position on a timeline."""
+        pairs: Iterator[tuple[Mask, Mask]]
+        if self.kind == "groups":
+            pairs = ((~held, held) for held in self._held_groups())
+        elif self.kind == "random":
+            pairs = ((~held, held) for held in self._held_at_random())
+        else:
+            pairs = self._in_order()
+        splits = []
+        for before, held in pairs:
+            train, test = np.flatnonzero(before & self.usable), np.flatnonzero(held & self.usable)
+            if windows is not None:
+                train = _apart(train, test, *windows)
+            if len(train) < _LEAST_TRAINING_ROWS or not len(test):
+                raise self._too_few(f"{len(train)} to train on and {len(test)} to test")
+            splits.append(Split(train, test))
+        return splits
+
+    def _in_order(self) -> Iterator[tuple[Mask, Mask]]:
+        ticks = self._ticks()
+        times = np.sort(ticks[self.usable & (ticks != NO_TIME)])
+        firsts = np.flatnonzero(np.append(True, times[1:] != times[:-1]))
+        count = self.how.splits
+        if len(firsts) <= count:
+            raise self._too_few(f"{len(firsts) if len(times) else 0} distinct times")
+        if self.how.test_from is None:
+            start = int(firsts.searchsorted(len(times) - max(len(times) // _PARTS, 1), "right")) - 1
+            start = min(max(start, 1), len(firsts) - count)
+        else:
+            first = tick_of(self.how.test_from, self.table.time, "test_from=")
+            start = int(times[firsts].searchsorted(first))
+            if not 0 < start <= len(firsts) - count:
+                span = (self.table.time or Times(times, ORDER_ONLY)).like(times)
+                side = "no rows to train on" if not start else "too few rows to test"
+                raise ColumnError(
+                    f"test_from={self.how.test_from!r} leaves {side}: those with a target run "
+                    f"from {span.spell(0)} to {span.spell(len(times) - 1)}. Choose one in between."
+                )
+        edges = times[firsts[start + np.arange(count) * (len(firsts) - start) // count]]
+        for low, high in pairwise([*edges, times[-1] + 1]):
+            held = (ticks >= low) & (ticks < high)
+            yield self._known(ticks, low, held), held
+
+    def _ticks(self) -> Ints:
+        """The time; or else a row's number in its entity, or how far through it the row is."""
+        if self.table.time is not None:
+            return self.table.time.ticks
+        timeline = self.timeline
+        entities = timeline.groups_at(timeline.rank)
+        numbers: Ints = timeline.rank - timeline.offsets[entities]
+        if self.how.test_from is not None:
+            return numbers
+        sizes = np.diff(timeline.offsets)
+        return np.asarray(numbers * sizes.max(initial=1) // sizes[entities])
+
+    def _known(self, ticks: Ints, start: int, held: Mask) -> Mask:
+        """The rows whose labels are known when the first of `held` is predicted."""
+        span, time = self._wait, self.table.time
+        known: Mask = (ticks < start) & (ticks != NO_TIME)
+        if span.is_clock:
+            if time is None or time.unit == ORDER_ONLY:
+                raise PlanError(
+                    f"The target is known {span} later, which is clock time. "
+                    "Name a date column in time=, or count the delay in rows."
+                )
+            known &= ticks <= time.like(ticks[held & self.usable]).back(span).ticks.min()
+        elif span.rows > 1:
+            rank, offsets = self.timeline.rank, self.timeline.offsets
+            entities = self.timeline.groups_at(rank[known])
+            ends = offsets[:-1] + np.bincount(entities, minlength=len(offsets) - 1)
+            known[known] = rank[known] <= ends[entities] - span.rows
+        return known
+
+    def _held_groups(self) -> Iterator[Mask]:
+        if self.how.test_groups is not None:
+            name = self.how.groups[0]
+            yield rows_of_groups(self.how.test_groups, name, self.table.columns[name])
+            return
+        codes, count = self.group_codes, self.how.splits
+        found, firsts = np.unique(codes[self.usable], return_index=True)
+        if len(found) < max(count, 2):
+            raise self._too_few(f"{len(found)} group{'s' * (len(found) != 1)}")
+        shuffled = np.random.default_rng(0).permutation(found[firsts.argsort()])
+        for part in range(count):
+            yield np.isin(codes, shuffled[part :: count if count > 1 else _PARTS])
+
+    def _held_at_random(self) -> Iterator[Mask]:
+        rows = np.random.default_rng(0).permutation(np.flatnonzero(self.usable))
+        count = self.how.splits
+        if len((found := as_categories(self.labels)).levels) <= MAX_CLASSES:
+            rows = rows[found.codes[rows].argsort(kind="stable")]  # Each class gives its share.
+        step = count if count > 1 else _PARTS
+        for part in range(count):
+            held = np.zeros(self.table.n, bool)
+            held[rows[step - 1 - part :: step]] = True
+            yield held
+
+    def _too_few(self, found: str) -> ColumnError:
+        remedy = {
+            "groups": "more groups, or fewer of them in the test",
+            "random": "or fewer splits",
+        }.get(self.kind, "fewer splits, or a shorter horizon or window")
+        return ColumnError(
+            f"Too few rows to split: the {np.count_nonzero(self.usable):,} that can be scored "
+            f"give {found}. Use more rows, {remedy}."
+        )
+
+
+def _apart(train: Ints, test: Ints, firsts: Ints, lasts: Ints) -> Ints:
+    """The training rows whose windows share no position with a test row's. -1 is no window."""
+    test, size = test[lasts[test] >= 0], lasts.max() + 2
+    edges = np.bincount(firsts[test], minlength=size) - np.bincount(lasts[test] + 1, minlength=size)
+    covered = np.append(0, (edges.cumsum() > 0).cumsum())
+    clear: Mask = (lasts[train] < 0) | (covered[lasts[train] + 1] == covered[firsts[train]])
+    return train[clear]

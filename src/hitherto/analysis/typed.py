@@ -1,0 +1,84 @@
+"""Finds in a table the moment or the groups that a user typed."""
+
+import datetime as dt
+from collections.abc import Iterable
+from numbers import Integral
+from typing import Any
+from zoneinfo import ZoneInfo
+
+import numpy as np
+
+from hitherto.core.categories import as_categories
+from hitherto.core.columns import Column
+from hitherto.core.errors import ColumnError, PlanError, listing, shorten
+from hitherto.core.times import ORDER_ONLY, Times
+from hitherto.core.zones import fixed_offset
+from hitherto.kernels.arrays import Mask
+
+_EPOCH = dt.datetime(1970, 1, 1, tzinfo=dt.UTC)
+_LAST_TICK = 2**63 - 1
+
+
+def is_whole(value: Any) -> bool:
+    return isinstance(value, Integral) and not isinstance(value, bool)
+
+
+def tick_of(given: Any, time: Times | None, argument: str) -> int:
+    """A time with no zone is read on the column's wall clock."""
+    if time is not None and time.unit != ORDER_ONLY:
+        micros = (_moment(given, time.zone, argument) - _EPOCH) // dt.timedelta(microseconds=1)
+        tick = micros * 1000 // time.unit
+    elif is_whole(given):
+        tick = int(given)
+    else:
+        raise PlanError(
+            f"This plan's rows are counted, not timed, so {argument} takes a whole number, "
+            f"not {shorten(repr(given))}."
+        )
+    return min(max(tick, -_LAST_TICK), _LAST_TICK)
+
+
+def rows_of_groups(given: Any, name: str, column: Column) -> Mask:
+    """Where the column holds one of the `given` values."""
+    groups = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    if not groups:
+        raise PlanError("test_groups= is empty. Name the groups to hold out, or leave it out.")
+    found = as_categories(column)
+    held, spellings = np.zeros(len(column), bool), np.array(list(map(_spelled, found.levels)), str)
+    for group in groups:
+        if isinstance(column, Times):
+            rows = np.equal(column.ticks, tick_of(group, column, "test_groups="))
+        else:
+            rows = np.append(spellings == _spelled(group), False)[found.codes]
+        if not rows.any():
+            firsts = (int((found.codes == code).argmax()) for code in range(len(found.levels)))
+            levels = map(column.spell, firsts) if isinstance(column, Times) else found.levels
+            raise ColumnError(
+                f"test_groups= names {shorten(repr(group))}, which {name!r} never holds. "
+                f"Choose from {listing(levels)}."
+            )
+        held |= rows
+    return held
+
+
+def _moment(given: object, zone: str | None, argument: str) -> dt.datetime:
+    try:
+        moment = dt.datetime.fromisoformat("" if is_whole(given) else str(given))
+    except ValueError:
+        raise PlanError(
+            f"{argument} takes a time, such as '2024-07-01', not {shorten(repr(given))}."
+        ) from None
+    if moment.tzinfo is None:
+        name = zone or "UTC"
+        east = fixed_offset(name)
+        own = ZoneInfo(name) if east is None else dt.timezone(dt.timedelta(seconds=east))
+        return moment.replace(tzinfo=own)
+    if zone is None:
+        raise PlanError(f"{argument}{given!r} has a time zone, but the table's times have none.")
+    return moment
+
+
+def _spelled(group: object) -> str:
+    """So that 13, 13.0 and the "13" of a command line name one group, as do True and 1."""
+    text = str(int(group) if isinstance(group, float) and group.is_integer() else group)
+    return {"true": "1", "false": "0"}.get(text.lower(), text)
