@@ -9,7 +9,7 @@ from hitherto.core.categories import as_categories
 from hitherto.core.columns import Column, as_numbers, outgrows_floats, take_or_miss
 from hitherto.core.delay import Delay
 from hitherto.core.errors import ColumnError, LeakError, PlanError
-from hitherto.core.fields import NUMERIC, Kind
+from hitherto.core.fields import NUMERIC
 from hitherto.core.literals import as_tuple
 from hitherto.core.past import Past
 from hitherto.core.reach import Point
@@ -65,10 +65,9 @@ class Lag(Step):
         points = context.points
         inputs = context.fields
         numeric = all(field.kind in NUMERIC for field in inputs)
-        may_be_ids = any(field.kind is Kind.INTEGER for field in inputs)
 
         def compute(past: Past, columns: list[Column]) -> list[Block]:
-            if not numeric or (may_be_ids and any(map(outgrows_floats, columns))):
+            if not numeric or any(map(outgrows_floats, columns)):
                 columns = list(map(as_categories, columns)) if numeric else columns
                 matches = [locate(point, past, self.ties) for point in points]
                 return [take_or_miss(column, found) for column in columns for found in matches]
