@@ -223,6 +223,7 @@ def test_refusals(shops):
         (picky, shops, ROLES, "Nothing could be checked"),
         (lambda df: None, shops, ROLES, "returned NoneType"),
         (lambda df: df.select("day"), shops, ROLES, "no features"),
+        (lambda df: df.group_by("store").agg(SALES.mean()), shops, ROLES, "Keep the time in it"),
         (ht.Plan(["temp"]), shops, ROLES, "its transform method"),
         (with_polars, shops[:1], ROLES, "1 distinct time"),
         (with_polars, shops, ROLES | {"target": "sale"}, "Did you mean 'sales'"),

@@ -86,6 +86,20 @@ def test_a_profile_steps_by_the_coefficients(hours):
     assert list(seen.y) == pytest.approx(means.to_list())
 
 
+def test_months_are_drawn_in_their_own_order():
+    frame = pl.DataFrame({"month": ["Mar", "Jan", "Apr", "Feb"] * 50, "y": [3, 1, 4, 2] * 50})
+    figure = ht.evaluate(ht.Plan([ht.OneHot("month")], target="y"), frame).plot("profile month")
+    assert figure.layout.xaxis.ticktext == ("Jan", "Feb", "Mar", "Apr")
+    assert list(figure.data[0].y) == [1, 2, 3, 4]
+    assert figure.data[1].y[1:-1] == pytest.approx([1, 2, 3, 4], abs=0.1)
+
+
+def test_steps_over_the_same_windows_share_a_spectrogram(hours):
+    features = [ht.Spectrum("tone", 8, give) for give in ("peak", "entropy")]
+    plots = ht.evaluate(ht.Plan(features, "at", target="y"), hours).plots
+    assert [name for name in plots if "spectrogram" in name] == ["spectrogram tone"]
+
+
 def test_a_spectrogram_shows_the_tone(result):
     cells = result.plot("spectrogram tone").data[0]
     assert {cells.y[row] for row in cells.z.argmax(axis=0)} == {25}
@@ -172,5 +186,9 @@ def test_the_command(hours, tmp_path, monkeypatch, capsys):
         assert (code, said.splitlines()[-1]) == (0, "Wrote out.html.")
         assert tested in (tmp_path / "out.html").read_text("utf-8")
     assert "on 384 training rows" in said
+    assert "features = [" in said
+    assert "may flatter" not in said
+    folds = "hours.csv --target y --budget 100ms --groups week --splits 3"
+    assert "so the scores may flatter" in run(capsys, *folds.split())[1]
     assert "a table and --target" in run(capsys, "hours.csv")[1]
     assert "with .html" in run(capsys, "plan.toml", "hours.csv", "-o", "hours.csv")[1]

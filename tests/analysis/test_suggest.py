@@ -224,6 +224,8 @@ def test_the_quick_backtest_agrees_with_scikit_learn():
         (lambda df: df.rename({"sales": "sale"}), {}, "Did you mean 'sale'"),
         (lambda df: df, {"horizon": "1y"}, "Too few rows to split"),
         (lambda df: df, {"budget": 0}, "budget="),
+        (lambda df: df, {"budget": "soon"}, "budget= is a time such as"),
+        (lambda df: df.with_columns(day=df["day"].dt.strftime("%m/%d/%y")), {}, "dates as text"),
         (lambda df: df, {"known": ["sales"]}, "cannot be known"),
     ],
 )

@@ -8,11 +8,22 @@ import typer
 
 from hitherto.cli.plan_data import History, MaxOverlap, check_outputs, load_plan_file, read_data
 from hitherto.cli.reading import with_reading_options
-from hitherto.cli.suggest import Budget, By, Horizon, Ignore, Known, Time
+from hitherto.cli.suggest import (
+    Budget,
+    By,
+    Horizon,
+    Ignore,
+    Known,
+    Question,
+    Task,
+    Time,
+    counted,
+    listed,
+    plan_file_parts,
+)
 
 if TYPE_CHECKING:
-    import polars as pl
-
+    from hitherto.kernels.arrays import Ints
     from hitherto.plan import Plan
 
 
@@ -40,9 +51,7 @@ def report(
     test_groups: Annotated[list[str] | None, _option("A,B,C", "The groups to hold out.")] = None,
     max_overlap: MaxOverlap = None,
     history: History = None,
-    task: Annotated[
-        str | None, _option("number|class", "What the target is.  [default: found]")
-    ] = None,
+    task: Task = None,
     target: Annotated[
         str | None, _option("COLUMN", "With no plan: suggest one that predicts this column.")
     ] = None,
@@ -56,9 +65,7 @@ def report(
 ) -> None:
     """Backtest a plan, and write a page that shows which features help."""
     from hitherto.analysis.evaluate import evaluate
-    from hitherto.core.errors import FileError
-    from hitherto.io.frames import Frame
-    from hitherto.io.read import Table, merge_options
+    from hitherto.core.errors import FileError, warn
 
     if len(files) != (2 if target is None else 1):
         raise typer.BadParameter("give a plan file and a table, or a table and --target COLUMN.")
@@ -74,30 +81,28 @@ def report(
     check_outputs([output], [*files, history])
 
     splitting: dict[str, Any] = {
-        "test_from": int(test_from) if test_from and test_from.isdecimal() else test_from,
+        "test_from": counted(test_from),
         "splits": splits,
-        "groups": _names(groups),
-        "test_groups": _names(test_groups),
+        "groups": listed(groups),
+        "test_groups": listed(test_groups),
     }
     if target is None:
-        plan = load_plan_file(Path(files[0]))
+        plan, seen = load_plan_file(Path(files[0])), None
         # Only the columns that a plan names are read.
         named = [*plan.resolve().roles.known, *(splitting["groups"] or ())]
         frame, earlier, _ = read_data(
             copy(plan).set_params(known=named), files[1], history, reading
         )
     else:
-        roles = {
-            "time": _names(time),
-            "by": _names(by),
-            "target": target,
-            "horizon": int(horizon) if horizon and horizon.isdecimal() else horizon,
-            "known": _names(known) or (),
-        }
-        frame = Table(files[0], merge_options({"time": roles["time"] or ()}, reading)).read()
-        frame, earlier = frame.drop(map(Frame(frame).require, _names(ignore) or ())), None
-        plan = _suggested(frame, roles, splitting, budget + "s" * budget.isdecimal(), task)
+        question = Question.typed(files[0], reading, target, time, by, horizon, known, ignore)
+        frame, earlier = question.frame, None
+        plan, seen = _suggested(question, splitting, budget, task)
     result = evaluate(plan, frame, **splitting, max_overlap=max_overlap, history=earlier, task=task)
+    if seen is not None and (count := result.predictions["row"].is_in(seen.tolist()).sum()):
+        warn(
+            f"The features were chosen on {count:,} of the test rows, so the scores may flatter "
+            "them. For a fair test, make one split, or give --test-from."
+        )
     result.to_html(output)
     for name, score in result.scores.items():
         typer.echo(f"{name:<9}{score:>10.5g}   naive {result.baseline[name]:.5g}")
@@ -105,29 +110,15 @@ def report(
 
 
 def _suggested(
-    frame: "pl.DataFrame",
-    roles: dict[str, Any],
-    splitting: dict[str, Any],
-    budget: str,
-    task: str | None,
-) -> "Plan":
-    """Chosen on the training rows alone, or the test would flatter it."""
-    from hitherto.analysis.given import spelled_as_in
+    question: Question, splitting: dict[str, Any], budget: str, task: str | None
+) -> tuple["Plan", "Ints"]:
+    """A plan, and the rows that it was chosen on: the first split's training rows."""
     from hitherto.analysis.splits import Splits
-    from hitherto.analysis.suggest import suggest
     from hitherto.analysis.suggest.setting import Setting
-    from hitherto.engine.roles import Roles
-    from hitherto.io.frames import Frame
+    from hitherto.io.plan_file import format_plan_file
 
-    unsaid = [name for name in ("time", "by") if roles[name] is None]
-    spelled = spelled_as_in(Frame(frame), Roles.parse(**roles, delay=None))
-    setting = Setting.of(Frame(frame), spelled, unsaid, task, seconds=1)
-    train, _ = next(Splits(setting.splits().plan, **splitting).split(frame))
-    typer.echo(f"Trying features on {len(train):,} training rows, for up to {budget}.", err=True)
-    plan = suggest(frame[train], **roles, budget=budget, task=task)
-    typer.echo(plan.explain())
-    return plan
-
-
-def _names(typed: list[str] | None) -> list[str] | None:
-    return typed and [name for name in map(str.strip, ",".join(typed).split(",")) if name]
+    setting = Setting.of(question.frame, **question.roles, task=task, seconds=1)
+    train, _ = next(Splits(setting.splits().plan, **splitting).split(question.frame))
+    plan = question.answer(question.frame[train], budget, task)
+    typer.echo(format_plan_file(*plan_file_parts(plan)))
+    return plan, train

@@ -1,8 +1,7 @@
 """`hitherto suggest`."""
 
-from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 import typer
 
@@ -28,6 +27,9 @@ Horizon = Annotated[
     typer.Option(metavar="SPAN", help="How far ahead to predict: such as 1d, or a count of rows."),
 ]
 Budget = Annotated[str, typer.Option(metavar="TIME", help="The most time to spend searching.")]
+Task = Annotated[
+    str | None, typer.Option(metavar="number|class", help="What the target is.  [default: found]")
+]
 
 
 @with_reading_options
@@ -45,64 +47,77 @@ def suggest(
     known: Known = None,
     ignore: Ignore = None,
     budget: Budget = "45s",
-    task: Annotated[
-        str | None,
-        typer.Option(metavar="number|class", help="What the target is.  [default: found]"),
-    ] = None,
+    task: Task = None,
     reading: dict[str, Any],
 ) -> None:
     """Choose features by backtest, and write them as a plan file."""
     from hitherto.io.plan_file import format_plan_file, write_plan_file
 
     check_outputs([output], [data])
-    plan, _ = suggest_for_file(
-        data, reading, target, time, by, horizon, known, ignore, budget, task
-    )
-    arguments = plan.get_params() | {"output": None, "dtype": None}
+    question = Question.typed(data, reading, target, time, by, horizon, known, ignore)
+    plan = question.answer(question.frame, budget, task)
     if output is None:
-        typer.echo(format_plan_file(arguments, plan.reading, plan.explain()), nl=False)
+        typer.echo(format_plan_file(*plan_file_parts(plan)), nl=False)
     else:
-        write_plan_file(output, arguments, plan.reading, plan.explain())
+        write_plan_file(output, *plan_file_parts(plan))
         typer.echo(f"{plan.explain()}\nWrote {output}.")
 
 
-def suggest_for_file(
-    data: str,
-    reading: Mapping[str, Any],
-    target: str,
-    time: list[str] | None = None,
-    by: list[str] | None = None,
-    horizon: str | None = None,
-    known: list[str] | None = None,
-    ignore: list[str] | None = None,
-    budget: str = "45s",
-    task: str | None = None,
-) -> tuple["Suggestion", "pl.DataFrame"]:
-    """A plan and the table that it is for, given the options as they were typed."""
-    from hitherto.analysis.suggest import suggest
-    from hitherto.io.frames import Frame
-    from hitherto.io.read import Table, merge_options
+class Question(NamedTuple):
+    """A table to suggest a plan for, how it was read, and the roles that were named."""
 
-    budget += "s" * budget.isdecimal()
-    table = Table(data, merge_options({"time": _split(time) or ()}, reading))
-    frame = table.read()
-    frame = frame.drop(map(Frame(frame).require, _split(ignore) or ()))
-    typer.echo(f"Trying features on {len(frame):,} rows, for up to {budget}.", err=True)
-    plan = suggest(
-        frame,
-        target,
-        _split(time),
-        _split(by),
-        int(horizon) if horizon and horizon.isdecimal() else horizon,
-        _split(known) or (),
-        budget,
-        task=task,
-    )
-    plan.reading = merge_options(table.reading, reading)
-    return plan, frame
+    frame: "pl.DataFrame"
+    reading: dict[str, Any]
+    roles: dict[str, Any]
+
+    @classmethod
+    def typed(
+        cls,
+        data: str,
+        reading: dict[str, Any],
+        target: str,
+        time: list[str] | None,
+        by: list[str] | None,
+        horizon: str | None,
+        known: list[str] | None,
+        ignore: list[str] | None,
+    ) -> "Question":
+        from hitherto.io.frames import Frame
+        from hitherto.io.read import Table, merge_options
+
+        roles = {
+            "target": target,
+            "time": listed(time),
+            "by": listed(by),
+            "horizon": counted(horizon),
+            "known": listed(known) or (),
+        }
+        table = Table(data, merge_options({"time": roles["time"] or ()}, reading))
+        frame = table.read()
+        frame = frame.drop(map(Frame(frame).require, listed(ignore) or ()))
+        return cls(frame, merge_options(table.reading, reading), roles)
+
+    def answer(self, rows: "pl.DataFrame", budget: str, task: str | None) -> "Suggestion":
+        from hitherto.analysis.suggest import suggest
+
+        which = "rows" if rows is self.frame else "training rows"
+        limit = budget + "s" * budget.isdecimal()
+        typer.echo(f"Trying features on {len(rows):,} {which}, for up to {limit}.", err=True)
+        plan = suggest(rows, **self.roles, budget=budget, task=task)
+        plan.reading = self.reading
+        return plan
 
 
-def _split(values: list[str] | None) -> list[str] | None:
-    if values is None:
-        return None
-    return [name.strip() for each in values for name in each.split(",") if name.strip()]
+def plan_file_parts(plan: "Suggestion") -> tuple[dict[str, Any], dict[str, Any], str]:
+    """A plan file's arguments, reading options and opening comment."""
+    return plan.get_params() | {"output": None, "dtype": None}, plan.reading, plan.explain()
+
+
+def listed(values: list[str] | None) -> list[str] | None:
+    """The names in an option that may be repeated, or hold commas."""
+    return values and [name for name in map(str.strip, ",".join(values).split(",")) if name]
+
+
+def counted(text: str | None) -> int | str | None:
+    """A count of rows if it is one, else as typed."""
+    return int(text) if text and text.isdecimal() else text

@@ -1,5 +1,6 @@
 """How the target changes along a category, a pair of them or a number."""
 
+import calendar
 from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
@@ -95,6 +96,7 @@ def _one_hot(view: View, node: Node, place: int) -> tuple[go.Figure | None, str]
     if not counts.any():
         return None, "It is missing in every training row."
     shown = np.sort((-counts).argsort(kind="stable")[:_MOST_LEVELS])
+    shown = shown[_calendar_order([labels[level] for level in shown])]
     places = np.full(len(labels) + 1, -1)
     places[shown] = np.arange(len(shown))
     drawn, caption = _profile(view, places[codes], [labels[level] for level in shown])
@@ -109,10 +111,19 @@ def _one_hot(view: View, node: Node, place: int) -> tuple[go.Figure | None, str]
             x=edges, y=np.pad(levels, 1, "edge"), name="model", mode="lines", line=line
         )
         drawn.update_layout(showlegend=True)
-        caption = "The line is the model's effect, all else being equal."
+        caption = "The line is the model's step for each level, with other features held still."
     if len(shown) < len(labels):
         caption += f" These are the {len(shown)} commonest of {len(labels):,} levels."
     return drawn, caption
+
+
+def _calendar_order(labels: Sequence[str]) -> Array:
+    """Names of months or weekdays in their own order. Other labels stay as they are."""
+    for names in (calendar.month_abbr, calendar.month_name, calendar.day_abbr, calendar.day_name):
+        places = {name.lower(): place for place, name in enumerate(names)}
+        if all(label.lower() in places for label in labels):
+            return np.argsort([places[label.lower()] for label in labels])
+    return np.arange(len(labels))
 
 
 def _moved(view: View, effects: Floats) -> Floats:
@@ -132,6 +143,7 @@ def _number(view: View, name: str, values: Floats) -> tuple[go.Figure | None, st
         along, means = (means_by(codes, v) for v in (np.nan_to_num(values), view.response))
         drawn = figure(go.Scatter(x=along, y=means, mode="lines+markers"), y=view.response_name)
         drawn.update_yaxes(tickformat=".0%" if view.target.classes else "")
+    drawn.update_xaxes(title_text=plain(name, 40))
     return drawn, caption.replace("by level", "as this rises")
 
 

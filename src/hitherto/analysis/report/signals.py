@@ -23,7 +23,9 @@ _MOST_PATTERNS, _PATTERN_CELLS = 12, 1 << 26
 
 
 def spectrograms(view: View) -> Iterator[Panel]:
-    for node in view.nodes(Spectrum):
+    # Steps that differ only in what they give see the same windows.
+    alike = {(node.inputs[0], node.reaches[0]): node for node in view.nodes(Spectrum)}
+    for node in alike.values():
         name = input_fields(node)[0].name
         draw = partial(_spectrogram, view, node)
         yield Panel(f"spectrogram {name}", f"Spectrogram of {name}", draw, 6)

@@ -9,12 +9,13 @@ import polars as pl
 
 from hitherto.core.categories import group_codes
 from hitherto.core.columns import Column, as_numbers, as_text, is_missing
-from hitherto.core.errors import ColumnError
+from hitherto.core.errors import ColumnError, shorten
 from hitherto.core.fields import NUMERIC, Field
 from hitherto.core.spans import DAY, HOUR, SECOND, Span
 from hitherto.core.timeline import Timeline
 from hitherto.core.times import NO_TIME, Times
 from hitherto.io.plan_time import plan_time
+from hitherto.io.read.options import option
 from hitherto.kernels.arrays import Array, Ints
 
 Columns = dict[str, tuple[Field, Column]]
@@ -24,6 +25,7 @@ _MILLISECOND = SECOND // 1000
 _HOURS = {"h", "hr", "hour", "hours", "time", "hora", "heure", "stunde", "uhrzeit"}
 _COUNTERS = {"t", "time", "timestamp", "ts", "date", "day", "week", "period", "step", "year"}
 _PARTS = [{"year", "yr"}, {"month", "mnth", "mo"}, {"day"}, {"hour", "hr"}]
+_DATE = r"^(\d\d?[-/.]\w{1,3}[-/.]\d{4}|\d\d?[-/]\w{1,3}[-/]\d\d|\d{4}[-/]\d\d?[-/]\d\d?)([ T]|$)"
 # Fewer times than this, such as the date of an export, cannot carry a backtest.
 _LEAST_TIMES = 5
 # Up to this share of rows may repeat a time, as at a clock change, in what is still one series.
@@ -59,6 +61,7 @@ def find_time(columns: Columns) -> tuple[str, ...]:
             # A day of the month or a duration falls back often; a counter, once an entity.
             if np.mean(steps >= 0) > 0.98 and np.count_nonzero(steps) >= 20:
                 return (name,)
+    _refuse_unread_dates(columns)
     return ()
 
 
@@ -141,6 +144,19 @@ class Pace:
 
 def spell_nanos(nanos: int) -> str:
     return str(Span(days=nanos // DAY, nanos=nanos % DAY))
+
+
+def _refuse_unread_dates(columns: Columns) -> None:
+    """Taken for a category, they would have the rows split at random."""
+    for name, (field, column) in columns.items():
+        if field.sort == "text":
+            texts = as_text(column).drop_nulls().unique(maintain_order=True)
+            if len(texts) >= _LEAST_TIMES and texts.str.contains(_DATE).sum() > 0.9 * len(texts):
+                raise ColumnError(
+                    f"{name!r} seems to hold dates as text, such as {shorten(repr(texts[0]))}. "
+                    "Parse them first; ht.read does so for files. If the rows have no time, "
+                    f"pass {option('time', [])}."
+                )
 
 
 def _as_time(field: Field, column: Column) -> Times | None:

@@ -33,7 +33,7 @@ def _uselessness(profile: Profile, field: Field, setting: Setting) -> str:
     if profile.name in setting.roles.known and field.kind is not Kind.TIME:
         return ""
     if field.kind is Kind.TIME:
-        return "it is a second time column, which may lie in the future"
+        return "it holds times, which may lie in the future"
     if profile.is_text:
         return ""
     is_unique = profile.levels > max(0.9 * n, 10)

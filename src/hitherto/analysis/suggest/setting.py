@@ -1,12 +1,11 @@
 """The problem that a search works on: the roles, a sample of the rows, and their splits."""
 
-from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from hitherto.analysis.given import take_rows
+from hitherto.analysis.given import spelled_as_in, take_rows
 from hitherto.analysis.splits import Splits
 from hitherto.analysis.suggest.clock import FEW_TIES, Columns, Pace, find_entities, find_time
 from hitherto.analysis.suggest.profile import profile_of
@@ -44,15 +43,27 @@ class Setting:
 
     @classmethod
     def of(
-        cls, frame: Frame, roles: Roles, unsaid: Collection[str], task: str | None, seconds: float
+        cls,
+        df: Any,
+        target: str,
+        time: object,
+        by: object,
+        horizon: object,
+        known: object,
+        task: str | None,
+        seconds: float,
     ) -> "Setting":
-        """`unsaid` holds `"time"` and `"by"`, if the user did not give them."""
+        """The arguments are those of `suggest`."""
+        frame = Frame(df)
+        roles = spelled_as_in(frame, Roles.parse(time, by, target, horizon, known, None))
+        if roles.target is None:
+            raise PlanError("Name the column to predict in target=.")
         notes: list[str] = []
         left_out: dict[str, str] = {}
-        target = _read_target(frame, str(roles.target), task)
+        labels = _read_target(frame, roles.target, task)
         glance = _read(glance_at(frame), left_out)
         free = {name: part for name, part in glance.items() if name not in roles.labels}
-        if "time" in unsaid:
+        if time is None:
             roles = replace(roles, time=find_time(free))
             notes.append(
                 f"Took {' and '.join(map(repr, roles.time))} for the time."
@@ -66,24 +77,24 @@ class Setting:
                 f"column to count it on. Name one, as in {option('time', 'date')}, or count rows."
             )
         timeline = timeline_of(table, roles.by)
-        _require_rows(int(np.sum(target.present & (timeline.rank >= 0))), "a time and a target")
+        _require_rows(int(np.sum(labels.present & (timeline.rank >= 0))), "a time and a target")
         ties = Pace.of(timeline, in_rows=True).ties
-        if "by" in unsaid and ties > FEW_TIES:
+        if by is None and ties > FEW_TIES:
             _ask_for_entities(frame, timeline, [name for name in free if name not in roles.time])
 
-        is_ordered = bool(roles.time or roles.horizon) or _is_signal(glance, roles, target)
+        is_ordered = bool(roles.time or roles.horizon) or _is_signal(glance, roles, labels)
         most = rows_to_read(seconds, glance, is_ordered)
-        rows = sample(timeline, target.present, is_ordered, most)
+        rows = sample(timeline, labels.present, is_ordered, most)
         if len(rows) < timeline.offsets[-1]:
             notes.append(f"Searched a sample of {len(rows):,} of the {frame.n:,} rows.")
-        target = replace(target, values=target.values[rows])
-        target.require_variety(target.values[target.present], "sampled row")
+        labels = replace(labels, values=labels.values[rows])
+        labels.require_variety(labels.values[labels.present], "sampled row")
         part = Frame(take_rows(frame, rows))
         columns = _read(part, left_out)
         timeline = timeline_of(part.read(roles.by, roles.time)[0], roles.by)
         pace = replace(Pace.of(timeline, bool(roles.horizon.rows)), ties=ties)
         setting = cls(
-            roles, frame, part.data, columns, target, timeline, pace, is_ordered, notes, left_out
+            roles, frame, part.data, columns, labels, timeline, pace, is_ordered, notes, left_out
         )
         notes += setting._assumptions()
         return setting

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from hitherto.analysis.audit_outputs import Output, comparable, is_absent, microseconds, row_hashes
+from hitherto.analysis.audit.outputs import Output, comparable, is_absent, microseconds, row_hashes
 from hitherto.analysis.given import take_rows
 from hitherto.core.errors import ColumnError, PlanError
 from hitherto.core.times import NO_TIME, ORDER_ONLY, Times

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from hitherto.analysis.decompose_fit import Fit, solve
+from hitherto.analysis.decompose.fit import Fit, solve
 from hitherto.core.blocks import Block
 from hitherto.core.columns import as_numbers
 from hitherto.core.errors import ColumnError, PlanError, shorten
@@ -57,7 +57,7 @@ class Decomposition:
 
     def plot(self) -> "Figure":
         """A Plotly figure of the points and the fit, and below it a zoom on the last period."""
-        from hitherto.analysis.decompose_plot import draw
+        from hitherto.analysis.decompose.plot import draw
 
         return draw(self._fit, name=self.frame.columns[1])
 

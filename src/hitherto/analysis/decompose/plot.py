@@ -6,7 +6,7 @@ import numpy as np
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
-from hitherto.analysis.decompose_fit import Fit
+from hitherto.analysis.decompose.fit import Fit
 
 # A browser stays quick with this many in a trace.
 MAX_POINTS = 10_000

@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from hitherto.analysis.audit_probes import Subject
-from hitherto.analysis.audit_search import Auditor
+from hitherto.analysis.audit.probes import Subject
+from hitherto.analysis.audit.search import Auditor
 from hitherto.analysis.given import spelled_as_in
 from hitherto.core.errors import PlanError
 from hitherto.core.literals import column_names

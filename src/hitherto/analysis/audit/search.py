@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hitherto.analysis.audit_outputs import Output
-from hitherto.analysis.audit_probes import Moment, Subject
+from hitherto.analysis.audit.outputs import Output
+from hitherto.analysis.audit.probes import Moment, Subject
 from hitherto.analysis.given import take_rows
 from hitherto.core.errors import ColumnError, HithertoError, listing, shorten
 from hitherto.core.times import NO_TIME
@@ -179,6 +179,11 @@ class Auditor:
         subject, base = self.subject, self.base
         if base.keys is not None:
             return
+        if base.n <= min(moment.later.sum() for moment in moments):
+            raise ColumnError(
+                f"The result has {base.n:,} of the table's {subject.frame.n:,} rows and no time "
+                "column, so it cannot be told when its values are used. Keep the time in it."
+            )
         if base.n != subject.frame.n:
             self.notes.append(
                 "The result has fewer or more rows than the table and no time column, so small "
