@@ -27,7 +27,8 @@ def row(name, build, goal):
         race = build()
     except FileNotFoundError as error:
         return f"| {name} | skipped: {Path(error.filename).name} is absent | | | | {goal:.3g} |"
-    race.check(race.ours(), next(iter(race.peers.values()))())
+    if race.check:
+        race.check(race.ours(), next(iter(race.peers.values()))())
     ours, *others = best_seconds([race.ours, *race.peers.values()], race.runs)
     theirs, peer = min(zip(others, race.peers, strict=True))
     label = "; ".join([name, *race.notes])

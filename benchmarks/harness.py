@@ -16,8 +16,9 @@ class Race:
 
     ours: Callable
     peers: dict[str, Callable]
-    # Called with our result and the first peer's; raises unless they agree.
-    check: Callable
+    # Called with our result and the first peer's; raises unless they agree. None where
+    # the peer is Hitherto itself, on another input.
+    check: Callable | None = None
     runs: int = 5
     notes: list[str] = field(default_factory=list)
 
