@@ -1,6 +1,9 @@
+import datetime as dt
+
 import polars as pl
 import pytest
 
+import hitherto as ht
 from hitherto.cli import main
 
 
@@ -58,3 +61,14 @@ def test_mistakes_are_named(run, command, message):
     code, said = run(command)
     assert code
     assert message in said
+
+
+@pytest.mark.parametrize("how", ["--stream", "--in-memory"])
+def test_the_data_and_its_history_are_read_alike(run, how, tmp_path):
+    """The plan knows only that ids are text, and just the history shows the day to come first."""
+    table = pl.DataFrame({"day": [dt.date(2024, 1, 1)], "shop": "a", "x": 1})
+    ht.Plan([ht.Lag("x", "1d")], time="day", by="shop").fit(table).save("python.json")
+    (tmp_path / "old.csv").write_text("day,shop,x\n31/01/2024,007,1\n31/01/2024,7,2\n")
+    (tmp_path / "new.csv").write_text("day,shop,x\n01/02/2024,7,3\n")
+    assert run(f"apply python.json new.csv --history old.csv -o out.parquet {how}")[0] == 0
+    assert pl.read_parquet("out.parquet").rows() == [(dt.date(2024, 2, 1), "7", 2)]

@@ -138,3 +138,17 @@ def test_the_input_is_never_the_sink(tmp_path):
 def test_progress_is_shown(streamed, capsys):
     streamed(plan_of("one series").fit(TABLE), TABLE, progress=True)
     assert "Writing" in capsys.readouterr().err
+
+
+def test_the_history_is_never_the_sink(tmp_path):
+    TABLE[:100].write_parquet(history := tmp_path / "old.parquet")
+    TABLE[100:].write_parquet(source := tmp_path / "new.parquet")
+    with pytest.raises(ht.FileError, match="also the input"):
+        ht.stream(plan_of("one series").fit(TABLE), source, history, history=history)
+
+
+def test_integers_that_order_rows_are_not_read_as_dates(streamed):
+    plan = ht.Plan([ht.Lag("x", 1)], time="t").fit(pl.DataFrame({"t": [1], "x": [5]}))
+    plan.reading = {"time": ["t"]}
+    table = pl.DataFrame({"t": [1_700_000_000, 1_700_000_001], "x": [6, 7]})
+    assert streamed(plan, table, "csv", 1)["x_lag_1"].to_list() == [5, 6]

@@ -1,13 +1,16 @@
 """`hitherto apply`."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from hitherto.cli.plan_data import History, MaxOverlap, Output, check_outputs, write_features
 from hitherto.cli.reading import Data, with_reading_options
 from hitherto.core.errors import FileError, HistoryError
+
+if TYPE_CHECKING:
+    import polars as pl
 
 # Smaller input is read whole, so that its rows may come in any order.
 STREAM_BYTES = 100 * 2**20
@@ -42,8 +45,8 @@ def apply(
     from hitherto.io.write import check_output
     from hitherto.plan import Plan
     from hitherto.run.load import load
-    from hitherto.run.source import Source
-    from hitherto.run.stream import stream_source
+    from hitherto.run.source import Source, read_alike
+    from hitherto.run.stream import Stream
 
     if history and no_history:
         raise typer.BadParameter("it cannot go with --history.", param_hint="--no-history")
@@ -55,16 +58,20 @@ def apply(
     check_outputs([output], [fitted, data, history])
     if not isinstance(plan := load(fitted), Plan):
         raise FileError(f"{fitted} holds a Live, which serves single rows. Save its plan instead.")
-    source = Source(plan, data, reading)
-    earlier = Source(plan, history, reading).read() if history else None if no_history else CARRIED
-    if streamed is None:
-        size = sum(file.stat().st_size for file in source.files)
-        streamed = size > STREAM_BYTES and max_overlap is None
+
+    def take(source: Source) -> "Stream | pl.DataFrame":
+        is_big = sum(file.stat().st_size for file in source.files) > STREAM_BYTES
+        if streamed or (streamed is None and is_big and max_overlap is None):
+            return Stream(source)
+        return source.read()
+
+    taken, given, _ = read_alike(plan, data, history, reading, take)
+    earlier = given if history or no_history else CARRIED
     try:
-        if not streamed:
-            write_features(plan.table(source.read(), max_overlap, history=earlier), output)
+        if not isinstance(taken, Stream):
+            write_features(plan.table(taken, max_overlap, history=earlier), output)
             return
-        rows = stream_source(plan, source, output, earlier)
+        rows = taken.write(output, earlier)
     except HistoryError as error:
         raise HistoryError(_in_options(str(error))) from error
     typer.echo(f"Wrote {output}: {rows:,} row{'s' * (rows != 1)}.")

@@ -1,7 +1,6 @@
 """What the commands that take a plan share: loading it, reading its data, writing its table."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -12,7 +11,6 @@ from hitherto.core.errors import FileError
 if TYPE_CHECKING:
     import polars as pl
 
-    from hitherto.io.read import Table
     from hitherto.plan import Plan
 
 PlanPath = Annotated[Path, typer.Argument(metavar="PLAN", help="A plan file, in TOML.")]
@@ -46,39 +44,13 @@ def load_plan_file(path: Path) -> "Plan":
     return plan
 
 
-def open_data(plan: "Plan", path: str, typed: Mapping[str, Any]) -> "Table":
-    """The columns that a plan uses, under its own reading options and then the `typed` ones."""
-    from hitherto.io.read import Table, merge_options
-
-    graph = plan.resolve()
-    roles = graph.roles
-    options = merge_options(plan.reading, {"time": roles.time}, typed)
-    return Table(path, options, [*roles.labels, *roles.known, *roles.delays, *graph.sources])
-
-
 def read_data(
     plan: "Plan", data: str, history: str | None, typed: Mapping[str, Any]
 ) -> tuple["pl.DataFrame", "pl.DataFrame | None", dict[str, Any]]:
-    """A table and its history, read alike, and the options that read later files alike.
+    """A table and its history, read alike, and the options that read later files alike."""
+    from hitherto.run.source import Source, read_alike
 
-    Either file may be the one that shows an id to have leading zeros, or which comes first in
-    a date.
-    """
-    from hitherto.io.read import merge_options
-
-    def read(path: str, learned: dict[str, Any]) -> tuple["pl.DataFrame", dict[str, Any]]:
-        table = open_data(plan, path, merge_options(typed, learned))
-        return table.read(), table.reading
-
-    earlier = None
-    learned: dict[str, Any] = {}
-    if history:
-        with suppress(FileError):  # It is raised again below, unless the data settles it.
-            earlier, learned = read(history, {})
-    frame, reading = read(data, learned)
-    if history and (earlier is None or reading.get("text") != learned.get("text")):
-        earlier, reading = read(history, reading)
-    return frame, earlier, reading
+    return read_alike(plan, data, history, typed, Source.read)
 
 
 def check_outputs(outputs: list[Path | None], inputs: list[Path | str | None]) -> None:

@@ -27,6 +27,7 @@ from hitherto.io.frames import Frame
 from hitherto.io.inputs import read_training
 from hitherto.kernels.arrays import Ints
 from hitherto.plan import Plan
+from hitherto.run.given import require_plan
 from hitherto.run.partition import detached, ends_of, shared_keys
 from hitherto.run.relay import Leg
 
@@ -59,7 +60,7 @@ def fit(
     for name, value, least in (("sample_rows", sample_rows, 1), ("seed", seed, 0)):
         if isinstance(value, bool) or not isinstance(value, int) or value < least:
             raise PlanError(f"{name}= takes an integer from {least}, not {shorten(repr(value))}.")
-    graph = plan.resolve()
+    graph = require_plan(plan).resolve()
     partitions = Partitions.of(ddf, graph)
     sizes, witnesses = zip(*_computed([later(_witness, f) for f in partitions.frames]), strict=True)
     witness = concat_frames(list(witnesses)).reindex(columns=partitions.empty.columns)

@@ -20,6 +20,7 @@ from hitherto.engine.rows import Rows
 from hitherto.io.inputs import read_history
 from hitherto.io.output import to_pandas
 from hitherto.plan import Plan
+from hitherto.run.given import fitted_of
 from hitherto.run.partition import detached, ends_of
 
 
@@ -39,7 +40,7 @@ def transform(plan: Plan, ddf: Any, *, history: Any = CARRIED) -> Any:
         ddf: A Dask DataFrame, in any row order and partitioned in any way.
         history: As for `Plan.transform`. It must fit in memory; a Dask frame is computed first.
     """
-    fitted = plan.fitted
+    fitted = fitted_of(plan)
     graph = fitted.graph
     shipment, partitions = Shipment(graph, len(graph.nodes)), Partitions.of(ddf, graph)
     if history is not None and history is not CARRIED:

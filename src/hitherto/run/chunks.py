@@ -27,19 +27,19 @@ _CHEAP_CARRY_ROWS = 100_000
 
 def in_chunks(
     plan: Plan,
-    chunks: Iterable[pl.DataFrame],
+    read: Callable[[], Iterable[pl.DataFrame]],
     history: Any = CARRIED,
     counted: Callable[[int], object] = lambda rows: None,
 ) -> Iterator[pl.DataFrame]:
-    """The rows of `plan.table`, for one or more chunks that can be gone through twice.
+    """The rows of `plan.table`, for the one or more chunks that each call of `read` gives.
 
     `counted` hears the number of rows, if a first pass finds it.
     """
     graph, dtype = plan.fitted.graph, np.dtype(plan.dtype).name
     found, carry, last_rows = History(), None, None
     if graph.lookers:
-        found, carry, last_rows = _first_pass(plan.fitted, chunks, history, counted)
-    start, waiting = 0, iter(chunks)
+        found, carry, last_rows = _first_pass(plan.fitted, read(), history, counted)
+    start, waiting = 0, iter(read())
     log_rows = 0 if found.log is None else found.log.table.n
     for chunk in waiting:
         overhead = log_rows + (0 if carry is None else carry.n)

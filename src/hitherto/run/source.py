@@ -1,42 +1,56 @@
-"""A file, read as a fitted plan expects it, in chunks that can be gone through twice."""
+"""Files, read as a plan expects them."""
 
-import tempfile
-from collections.abc import Iterator, Mapping
-from io import BytesIO
-from os import PathLike
+import os
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import polars as pl
 
-from hitherto.core.fields import NUMERIC, Kind
+from hitherto.core.errors import FileError
+from hitherto.core.fields import Kind
 from hitherto.io.read import Table, merge_options
 from hitherto.plan import Plan
+
+T = TypeVar("T")
+
+FilePath = str | os.PathLike[str]
 
 
 class Source:
     """The columns that a plan uses, under its own reading options and then those `given`."""
 
-    def __init__(self, plan: Plan, path: str | PathLike[str], given: Mapping[str, Any]) -> None:
-        graph = plan.fitted.graph
-        roles, time, fields = graph.roles, graph.schema.time, graph.schema.columns.values()
+    def __init__(self, plan: Plan, path: FilePath, given: Mapping[str, Any]) -> None:
+        self.plan, is_fitted = plan, plan.__sklearn_is_fitted__()
+        graph = plan.fitted.graph if is_fitted else plan.resolve()
+        roles, time = graph.roles, graph.schema.time if is_fitted else None
+        fields = dict(graph.schema.columns) if is_fitted else {}
+        expected: dict[str, Any] = {"time": roles.time}
         # Text has no types of its own, so what the plan was fitted on settles how it is read.
-        expected = {"time": roles.time if time is not None and time.kind is Kind.TIME else None}
-        if Path(str(path)).suffix.lower() not in (".parquet", ".pq"):
-            texts = [f for f in fields if f.kind not in NUMERIC and f.kind is not Kind.TIME]
-            expected["text"] = tuple(f.name for f in texts if f.name not in roles.time)
-            expected["boolean"] = tuple(f.name for f in fields if f.kind is Kind.FLAG)
-        options = merge_options(expected, plan.reading, given)
-        self.table = Table(path, options, [*roles.labels, *graph.sources])
-        self.is_parquet = all(s.notes.get("format") == "Parquet" for s in self.table.sources)
-        zones = {field.name: field.zone for field in fields}
+        if not _names_parquet(path):
+            others = [field for field in fields.values() if field.name not in roles.time]
+            expected["text"] = [field.name for field in others if field.sort == "text"]
+            expected["boolean"] = [field.name for field in others if field.kind is Kind.FLAG]
+        options = merge_options(plan.reading, expected, given)
         if time is not None:
-            zones[roles.time[0]] = time.zone
-        self._zones = {name.strip().casefold(): zone for name, zone in zones.items() if zone}
+            fields[roles.time[0]] = time
+            if time.kind is not Kind.TIME:  # Integers that only order rows may look like dates.
+                options.pop("time")
+        needed = [*roles.labels, *roles.known, *roles.delays, *graph.sources]
+        self.table = Table(path, options, needed)
+        self.is_parquet = all(s.notes.get("format") == "Parquet" for s in self.table.sources)
+        self._zones = {name.strip().casefold(): field.zone for name, field in fields.items()}
 
     @property
     def files(self) -> list[Path]:
         return [each.content for each in self.table.sources if isinstance(each.content, Path)]
+
+    @property
+    def reading(self) -> dict[str, Any]:
+        """Once read, the options that read another file alike. A fitted plan's types stand."""
+        found = self.table.reading
+        return found | {"text": None} if self.plan.__sklearn_is_fitted__() else found
 
     def read(self) -> pl.DataFrame:
         return self._in_zones(self.table.read())
@@ -57,21 +71,32 @@ class Source:
         )
 
 
-class Spool:
-    """Frames that are costly to make, kept in a nameless file from their first use on."""
+def read_alike(
+    plan: Plan,
+    data: FilePath,
+    history: FilePath | None,
+    given: Mapping[str, Any],
+    take: Callable[[Source], T],
+) -> tuple[T, pl.DataFrame | None, dict[str, Any]]:
+    """What `take` reads of the data; the history; and the options that read later files alike.
 
-    def __init__(self, frames: Iterator[pl.DataFrame], folder: Path) -> None:
-        self._frames, self._sizes = frames, list[int]()
-        self._file = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115
+    Either file may be the one that shows an id to have leading zeros, or which comes first in
+    a date.
+    """
+    earlier = None
+    learned: dict[str, Any] = {}
+    if history:
+        with suppress(FileError):  # It is raised again below, unless the data settles it.
+            source = Source(plan, history, given)
+            earlier, learned = source.read(), source.reading
+    source = Source(plan, data, merge_options(given, learned))
+    taken, reading = take(source), source.reading
+    if history and (earlier is None or reading.get("text") != learned.get("text")):
+        source = Source(plan, history, merge_options(given, reading))
+        earlier, reading = source.read(), source.reading
+    return taken, earlier, reading
 
-    def __iter__(self) -> Iterator[pl.DataFrame]:
-        self._file.seek(0)
-        for size in self._sizes:
-            yield pl.read_ipc_stream(BytesIO(self._file.read(size)))
-        for frame in self._frames:
-            content = frame.write_ipc_stream(None, compression="lz4").getbuffer()
-            self._sizes.append(self._file.write(content))
-            yield frame
 
-    def close(self) -> None:
-        self._file.close()
+def _names_parquet(path: FilePath) -> bool:
+    names = os.listdir(path) if os.path.isdir(str(path)) else [str(path)]  # noqa: PTH112, PTH208
+    return any(name.lower().endswith((".parquet", ".pq")) for name in names)

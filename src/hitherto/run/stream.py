@@ -1,13 +1,15 @@
 """A plan's table, from file to file."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from contextvars import Context, copy_context
-from dataclasses import dataclass
-from itertools import chain, islice
+from io import BytesIO
+from itertools import chain, count, islice
 from os import PathLike
-from typing import Any
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO, Any
 
 import polars as pl
 from tqdm import tqdm
@@ -18,7 +20,8 @@ from hitherto.io.atomic import check_target
 from hitherto.io.write import check_output, write_table
 from hitherto.plan import Plan
 from hitherto.run.chunks import in_chunks, resized
-from hitherto.run.source import Source, Spool
+from hitherto.run.given import fitted_of
+from hitherto.run.source import FilePath, Source, read_alike
 
 # The values in a chunk's input and output together.
 CHUNK_CELLS = 16_000_000
@@ -26,8 +29,8 @@ CHUNK_CELLS = 16_000_000
 
 def stream(
     plan: Plan,
-    source: str | PathLike[str],
-    sink: str | PathLike[str],
+    source: FilePath,
+    sink: FilePath,
     *,
     history: Any = CARRIED,
     chunk_rows: int | None = None,
@@ -59,69 +62,86 @@ def stream(
         progress: Whether to show a progress bar. By default, only in a terminal.
         **reading: Options of `ht.read`, on top of those that the plan was built with.
     """
+    fitted_of(plan)
     check_output(sink)
-    if isinstance(history, str | PathLike):
-        history = Source(plan, history, reading).read()
-    return stream_source(plan, Source(plan, source, reading), sink, history, chunk_rows, progress)
-
-
-def stream_source(
-    plan: Plan,
-    source: Source,
-    sink: str | PathLike[str],
-    history: Any,
-    chunk_rows: int | None = None,
-    progress: bool | None = None,
-) -> int:
-    graph, target = plan.fitted.graph, check_target(sink)
-    if any(file.resolve() == target for file in source.files):
-        raise FileError(f"{sink} is also the input, and would be overwritten. Choose another name.")
-    if chunk_rows is None:
-        chunk_rows = max(CHUNK_CELLS // (len(graph.fields) + len(graph.sources) + 8), 64)
-    if isinstance(chunk_rows, bool) or not isinstance(chunk_rows, int) or chunk_rows < 1:
+    if chunk_rows is not None and (type(chunk_rows) is not int or chunk_rows < 1):
         raise PlanError(f"chunk_rows= takes a count from 1, not {shorten(repr(chunk_rows))}.")
-    hidden = None if progress is None else not progress
-    try:
-        with tqdm(
-            desc="Reading", unit=" rows", unit_scale=True, leave=False, disable=hidden
-        ) as bar:
-            return _write(plan, source, sink, history, chunk_rows, bar)
-    except OSError as error:  # From the spool, which lies beside the sink.
-        reason = error.strerror or error
-        raise FileError(f"Cannot write {sink}: {reason}. Nothing was changed.") from error
+    path = history if isinstance(history, str | PathLike) else None
+    if path and Path(path).expanduser().resolve() == check_target(sink):
+        raise _overwriting(sink)
+    opened, earlier, _ = read_alike(plan, source, path, reading, Stream)
+    return opened.write(sink, earlier if path else history, chunk_rows, progress)
 
 
-def _write(
-    plan: Plan, source: Source, sink: str | PathLike[str], history: Any, size: int, bar: Any
-) -> int:
-    frames = resized(source.batches(), size)
-    head = list(islice(frames, 2))
-    if len(head) == 1:
-        return write_table(plan.table(head[0], history=history), sink)
-    chunks: Iterable[pl.DataFrame] = chain(head, frames)
-    del head, frames
+class Stream:
+    """A source whose types are settled, and whose rows are yet to be read."""
 
-    def tracked() -> Iterator[pl.DataFrame]:
-        for chunk in chunks:
-            bar.update(chunk.height)
-            yield chunk
+    def __init__(self, source: Source) -> None:
+        self.source, self.graph = source, source.plan.fitted.graph
+        self._batches = source.batches()
 
-    def counted(rows: int) -> None:
-        bar.set_description("Writing")
-        bar.reset(rows)
+    def write(
+        self,
+        sink: FilePath,
+        history: Any,
+        chunk_rows: int | None = None,
+        progress: bool | None = None,
+    ) -> int:
+        graph, target = self.graph, check_target(sink)
+        if any(file.resolve() == target for file in self.source.files):
+            raise _overwriting(sink)
+        size = chunk_rows or max(CHUNK_CELLS // (len(graph.fields) + len(graph.sources) + 8), 64)
+        hidden = None if progress is None else not progress
+        bar = tqdm(desc="Reading", unit=" rows", unit_scale=True, leave=False, disable=hidden)
+        try:
+            with bar:
+                return self._write(sink, history, size, bar)
+        except OSError as error:  # From the spool, which lies beside the sink.
+            reason = error.strerror or error
+            raise FileError(f"Cannot write {sink}: {reason}. Nothing was changed.") from error
 
-    with ExitStack() as stack:
-        # Only a plan with history steps goes through its input twice.
-        if plan.fitted.graph.lookers and source.is_parquet:
-            chunks = _Again(lambda: resized(source.batches(), size))
-        elif plan.fitted.graph.lookers:
-            chunks = stack.enter_context(closing(Spool(iter(chunks), check_target(sink).parent)))
-        tables = in_chunks(plan, _Again(tracked), history, counted)
-        # The Parquet writer queues several frames, whatever their size.
-        slices = resized(tables, max(size // 8, 1024))
-        # It also asks from many threads, and the allocator would keep freed chunks for each.
-        thread = stack.enter_context(ThreadPoolExecutor(1))
-        return write_table(_made_on(thread, copy_context(), slices), sink)
+    def _write(self, sink: FilePath, history: Any, size: int, bar: Any) -> int:
+        plan, frames = self.source.plan, resized(self._batches, size)
+        head = list(islice(frames, 2))
+        if len(head) == 1:
+            return write_table(plan.table(head[0], history=history), sink)
+        frames = chain(head, frames)
+        del head
+
+        def read() -> Iterator[pl.DataFrame]:
+            for chunk in next(passes):
+                bar.update(chunk.height)
+                yield chunk
+
+        def counted(rows: int) -> None:
+            bar.set_description("Writing")
+            bar.reset(rows)
+
+        with ExitStack() as stack:
+            # Only a plan with history steps goes through its input twice.
+            if self.graph.lookers and not self.source.is_parquet:
+                spool = stack.enter_context(TemporaryFile(dir=check_target(sink).parent))
+                passes = _spooled(frames, spool)
+            else:
+                passes = chain([frames], (resized(self.source.batches(), size) for _ in count()))
+            # The Parquet writer queues several frames, whatever their size.
+            slices = resized(in_chunks(plan, read, history, counted), max(size // 8, 1024))
+            # It also asks from many threads, and the allocator would keep freed chunks for each.
+            thread = stack.enter_context(ThreadPoolExecutor(1))
+            return write_table(_made_on(thread, copy_context(), slices), sink)
+
+
+def _spooled(frames: Iterator[pl.DataFrame], file: IO[bytes]) -> Iterator[Iterator[pl.DataFrame]]:
+    """Two passes over frames that are costly to make. The second reads what the first wrote."""
+    sizes = []
+
+    def written(frame: pl.DataFrame) -> pl.DataFrame:
+        sizes.append(file.write(frame.write_ipc_stream(None, compression="lz4").getbuffer()))
+        return frame
+
+    yield map(written, frames)
+    file.seek(0)
+    yield (pl.read_ipc_stream(BytesIO(file.read(size))) for size in sizes)
 
 
 def _made_on(
@@ -131,11 +151,5 @@ def _made_on(
         yield frame
 
 
-@dataclass
-class _Again:
-    """Frames that can be gone through more than once."""
-
-    start: Callable[[], Iterator[pl.DataFrame]]
-
-    def __iter__(self) -> Iterator[pl.DataFrame]:
-        return self.start()
+def _overwriting(sink: FilePath) -> FileError:
+    return FileError(f"{sink} is also the input, and would be overwritten. Choose another name.")

@@ -45,7 +45,7 @@ def streamed_chunks_agree(case: Case) -> None:
     plan, rest, _ = _fitted_on_the_start(case)
     cuts = [0, *sorted(np.random.default_rng(0).integers(0, len(rest) + 1, 7).tolist()), len(rest)]
     chunks = [rest[start:stop] for start, stop in pairwise(cuts)]
-    found = pl.concat(in_chunks(plan, chunks))
+    found = pl.concat(in_chunks(plan, lambda: chunks))
     case.expect_same(found, plan.table(rest), "a stream agrees with a batch")
 
 
