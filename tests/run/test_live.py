@@ -264,3 +264,26 @@ def test_asking_again_gives_the_same_features():
     live = ht.Live(plan)
     for _ in range(2):
         assert_same([*map(live.features, table.to_dicts())], plan.transform(table))
+
+
+def test_a_misspelled_late_value_is_not_lost_in_silence():
+    table = pl.DataFrame({"t": [1], "sales": [5]})
+    live = ht.Live(ht.Plan([ht.Lag("sales", 1)], time="t", target="sales").fit(table))
+    with pytest.warns(ht.HithertoWarning, match="no 'sales'.*spelling"):
+        live.observe({"t": 2, "sale": 7})
+    with pytest.raises(ht.ColumnError, match="holds 't', 'sale', and the plan keeps 'sales'"):
+        live.update({"t": 2, "sale": 7})
+    live.update({"t": 2, "Sales": 7})
+    assert live.features({"t": 3}) == {"sales_lag_1": 7}
+
+
+@pytest.mark.parametrize("call", ["features", "observe"])
+def test_starting_long_after_the_fitted_rows_warns(call):
+    plan = daily([ht.Rolling("x", "sum", "3d")])
+    with pytest.warns(ht.HithertoWarning, match="starts at 2024-01-31.*longer pause"):
+        getattr(ht.Live(plan), call)({"day": day(30), "x": 1})
+
+
+def test_a_path_is_no_plan():
+    with pytest.raises(ht.PlanError, match=r"not str.*pass ht\.load"):
+        ht.Live("plan.json")

@@ -1,13 +1,14 @@
 """What follows from the names in a live row, worked out once for each set of them."""
 
 from collections.abc import Mapping, Sequence
+from difflib import get_close_matches
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from hitherto.core.columns import missing_of
-from hitherto.core.errors import ColumnError, did_you_mean
+from hitherto.core.errors import ColumnError, did_you_mean, listing
 from hitherto.core.table import Table
 from hitherto.core.times import MICROS, Times
 from hitherto.engine.fitted import follow, log_readers
@@ -72,9 +73,24 @@ class Layout:
         return frozenset(readers)
 
     def unexpectedly_absent(self, lookers: Sequence[Node]) -> list[str]:
-        """The columns that these steps read and the row lacks, though they are not late."""
-        delay_of = self.graph.roles.delay_of
-        return [name for name in sources_of(lookers) if name in self.blanks and not delay_of(name)]
+        """The columns that these steps read and the row lacks, unless they are merely late."""
+        strays = self.labels.keys() - self.graph.schema.columns.keys() - {*self.time_names}
+        return [
+            name
+            for name in sources_of(lookers)
+            if name in self.blanks
+            and (not self.graph.roles.delay_of(name) or get_close_matches(name, strays, 1, 0.85))
+        ]
+
+    def require_late(self, kept: Sequence[str]) -> None:
+        """Refuse an update with none of the `kept` columns, whose value would be lost unseen."""
+        if kept and self.named.isdisjoint(kept):
+            roles = self.graph.roles
+            if all(self._find(name) is None for name in (roles.target, *roles.delays) if name):
+                raise ColumnError(
+                    f"The row has nothing to update: it holds {listing(self.labels)}, and the "
+                    f"plan keeps {listing(dict.fromkeys(kept))}. Spell the column as the plan does."
+                )
 
     def _find(self, name: str) -> Any:
         """The row's spelling of a name, whatever its case or surrounding spaces."""

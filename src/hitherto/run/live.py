@@ -4,6 +4,8 @@ import copy
 import threading
 from collections import defaultdict
 from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
 from os import PathLike
 from typing import Any
 
@@ -11,6 +13,7 @@ import numpy as np
 
 from hitherto.core.errors import ColumnError, HistoryError, listing, warn
 from hitherto.core.table import Table
+from hitherto.engine.carried import Carried
 from hitherto.engine.fitted import CARRIED, Fitted, require_history
 from hitherto.engine.node import sources_of
 from hitherto.engine.rows import Rows
@@ -20,6 +23,7 @@ from hitherto.io.saved.document import Document, expect, write_document
 from hitherto.plan import Plan
 from hitherto.run.asked import Asked, Results, repeating
 from hitherto.run.cells import Features
+from hitherto.run.given import fitted_of
 from hitherto.run.layout import Layout
 from hitherto.run.partition import shared_keys
 from hitherto.run.saved_tracks import decode_tracks, encode_tracks
@@ -54,7 +58,7 @@ class Live:
     """
 
     def __init__(self, plan: Plan, history: Any = CARRIED) -> None:
-        fitted = plan.fitted
+        fitted = fitted_of(plan)
         graph = fitted.graph
         log, carried = None, None
         if not graph.lookers or history is None:
@@ -80,6 +84,8 @@ class Live:
             if rows is not None:
                 require_history(store.lookers, rows)
                 store.fill(rows, is_tail)
+        if carried is not None:
+            self._fitted_ends = replace(carried, rows=carried.rows.take(np.empty(0, np.int64)))
 
     def features(self, row: Row) -> dict[str, Any]:
         """The row's features by name, with None for missing. Changes nothing.
@@ -91,6 +97,8 @@ class Live:
         if has_no_time(table):
             rows = Rows(table)
         else:
+            if self._fitted_ends:
+                self._warn_if_stale(table)
             rows = Asked(table, self._store_of, cutoff_steps, self._results)
         with self._lock:
             blocks = rows.outputs(self._graph.outputs)
@@ -102,6 +110,8 @@ class Live:
         stores, table = self._observers(layout), layout.read(row)
         if has_no_time(table):
             return
+        if self._fitted_ends:
+            self._warn_if_stale(table)
         with self._lock:
             changes = []
             for store in stores:
@@ -119,6 +129,7 @@ class Live:
         """Fill in, or correct, values of a row already seen, which its time and entity name."""
         layout = self._layout(row)
         table = layout.read(row)
+        layout.require_late([name for store in self._stores for name in store.values])
         if has_no_time(table):
             raise HistoryError("A row with no time is not kept, so it cannot be updated.")
         with self._lock:
@@ -172,6 +183,16 @@ class Live:
         self._layouts: dict[tuple[Any, ...], Layout] = {}
         self._observed: dict[Layout, list[Store]] = {}
         self._lock = threading.Lock()
+        # Where the fitted rows end, until the first row has been compared with that.
+        self._fitted_ends: Carried | None = None
+
+    def _warn_if_stale(self, first: Table) -> None:
+        """As `transform` does, if the first row comes long after the fitted ones."""
+        ends, self._fitted_ends = self._fitted_ends, None
+        followers = [node for node, store in self._store_of.items() if not store.is_log]
+        if ends is not None and followers:
+            with suppress(HistoryError):  # The stores know better how late a row may be.
+                ends.before(followers, Rows(first), False)
 
     def _snapshot(self) -> list[Tracks]:
         """Tracks never change, so other calls wait only while they are listed."""
@@ -212,7 +233,7 @@ class Live:
             if absent := layout.unexpectedly_absent(lookers):
                 warn(
                     f"The row has no {listing(absent)}, which is kept as missing until it is "
-                    "updated. Pass None to say so, or declare the column late with delay=."
+                    "updated. Check its spelling; if it comes late, pass None or declare a delay=."
                 )
             self._observed[layout] = stores
         return stores
