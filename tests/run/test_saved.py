@@ -7,6 +7,7 @@ import resource
 import signal
 import time
 import tracemalloc
+from dataclasses import fields
 
 import numpy as np
 import polars as pl
@@ -14,7 +15,9 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import hitherto as ht
+from hitherto.core.fields import Field, Kind
 from hitherto.io.saved.document import checksum, decode, encode
+from hitherto.io.saved.tables import decode_field, encode_field
 from tests.run.scenarios import SCENARIOS, churn, payments, plan_of
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*a longer pause than any in training")
@@ -125,6 +128,39 @@ def test_a_file_does_not_depend_on_how_steps_are_keyed(path, monkeypatch):
     expected = plan.transform(TABLE[80:])
     monkeypatch.setattr(ht.Step, "_construct", respelled)
     assert_frame_equal(ht.load(path).transform(TABLE[80:]), expected)
+
+
+@pytest.mark.parametrize("live", [False, True])
+def test_a_file_does_not_depend_on_how_steps_are_spelled(live, path, monkeypatch):
+    """Python's own `repr` of a rare character changes with its version of Unicode."""
+    plan = ht.Plan([ht.Scale(ht.Ewm("x", 3))], time="time").fit(TABLE[:80])
+    ht.Live(plan).save(path) if live else plan.save(path, history=True)
+    spell = ht.Step.__repr__
+    monkeypatch.setattr(ht.Step, "__repr__", lambda step: spell(step).replace("'", '"'))
+    loaded, row = ht.load(path), TABLE.row(80, named=True)
+    assert (loaded if live else ht.Live(loaded)).features(row) == ht.Live(plan).features(row)
+
+
+def test_a_column_stays_one_when_a_step_takes_its_name(path, monkeypatch):
+    table = pl.DataFrame({"Price(eur)": [2.5]})
+    ht.Plan(["Price(eur)"]).fit(table).save(path)
+    monkeypatch.setitem(ht.Step.classes, "Price", type("Price", (), {}))
+    assert ht.load(path).features == ["Price(eur)"]
+
+
+def test_all_that_is_known_of_a_column_is_kept():
+    field = Field("x", Kind.TIME, (1, 2), ("a", "b"), "Asia/Tokyo", True, bits=32)
+    unset = [each.name for each in fields(field) if getattr(field, each.name) == each.default]
+    assert unset == ["note"], "Teach decode_field and the docs the new attribute."
+    assert decode_field(strict(json.dumps(encode_field(field)))) == field
+
+
+def test_a_failure_names_the_release_that_saved_the_file(path):
+    ht.Plan([ht.Since()], time="time").fit(TABLE).save(path)
+    document = json.loads(path.read_text().replace("Since(", "Until("))
+    path.write_text(signed(document | {"release": "9.0"}))
+    with pytest.raises(ht.FileError, match=r"no step 'Until'.*saved by hitherto 9\.0, and this is"):
+        ht.load(path)
 
 
 def test_idf_is_kept(path):

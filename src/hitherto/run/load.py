@@ -33,7 +33,7 @@ def load(path: str | PathLike[str]) -> Any:
     def resolve(arguments: dict[str, Any]) -> Graph:
         return plan.set_params(**arguments).resolve()
 
-    with decoding(path):
+    with decoding(path, body):
         plan.fitted = decode_plan(body, resolve)
         plan.reading = merge_options(expect(decode(body["reading"]), dict))
         return restore(plan, body["live"]) if "live" in body else plan

@@ -3,6 +3,7 @@
 import numpy as np
 
 from hitherto.engine.graph import Graph
+from hitherto.io.plan_text import parse_step
 from hitherto.io.saved.document import Document, decode, encode, expect
 from hitherto.io.saved.tables import decode_indices, decode_table, encode_table
 from hitherto.run.store import Store
@@ -29,7 +30,7 @@ def decode_tracks(saved: Document, store: Store, graph: Graph) -> Tracks:
     values = [expect(decode(saved["keys"][name]), list) for name in store.keys]
     keys = keys_of(values, len(sizes))
     if (
-        saved["steps"] != [repr(node.step) for node in store.lookers]
+        {*map(parse_step, saved["steps"])} != {node.step for node in store.lookers}
         or table.columns.keys() != store.blank.table.columns.keys()
         or not table.seeds.keys() <= store.folding.keys()
         or not len({*keys}) == len(keys) == len(sizes) == len(settled)

@@ -24,6 +24,7 @@ _LINE_WIDTH = 100
 
 
 def write_document(path: str | PathLike[str], body: Document) -> None:
+    body = {"release": release(), **body}
     document = {"format": FORMAT, "version": VERSION, "checksum": checksum(body), **body}
     # A lone surrogate becomes the escape that JSON has for it.
     with (
@@ -71,21 +72,33 @@ def read_document(path: str | PathLike[str]) -> Document:
     return body
 
 
+def release() -> str:
+    from importlib.metadata import version
+
+    return version("hitherto")
+
+
 def checksum(body: Document) -> str:
     """Of the values and their order, not of the spacing or the line ends."""
     return hashlib.sha256(json.dumps(body, separators=(",", ":")).encode()).hexdigest()
 
 
 @contextmanager
-def decoding(path: str | PathLike[str]) -> Iterator[None]:
+def decoding(path: str | PathLike[str], body: Document) -> Iterator[None]:
     """Blame the file for whatever goes wrong while its body is put to use."""
+
+    def refusal(reason: str) -> FileError:
+        if (then := shorten(str(body.get("release")))) != (now := release()):
+            reason += f" It was saved by hitherto {then}, and this is {now}."
+        return FileError(f"Cannot load {path}: {reason}")
+
     try:
         yield
     except HithertoError as error:
-        raise FileError(f"Cannot load {path}: {error}") from error
+        raise refusal(str(error)) from error
     except Exception as error:  # Steps take what they learned on trust, so any error may come.
-        raise FileError(
-            f"Cannot load {path}: its contents do not fit together "
+        raise refusal(
+            "its contents do not fit together "
             f"({shorten(f'{type(error).__name__}: {error}', 120)}). Fit and save the plan again."
         ) from error
 

@@ -15,7 +15,7 @@ from hitherto.core.table import Table
 from hitherto.engine.carried import Carried
 from hitherto.engine.fitted import Fitted, Memory
 from hitherto.engine.graph import Graph, Schema
-from hitherto.io.plan_text import parse_feature
+from hitherto.io.plan_text import parse_step
 from hitherto.io.saved.document import Document, decode, encode, expect, write_document
 from hitherto.io.saved.tables import decode_field, decode_table, encode_field, encode_table
 
@@ -61,16 +61,16 @@ def decode_plan(body: Document, resolve: Callable[[dict[str, Any]], Graph]) -> F
     """`resolve` makes an unbound graph of the plan's arguments."""
     arguments = dict(decode(body["plan"]))
     texts = expect(arguments["features"], list)
-    arguments["features"] = [parse_feature(expect(text, str)) for text in texts]
+    arguments["features"] = [_as_written(parse_step(expect(text, str))) for text in texts]
     graph = resolve(arguments)
 
     columns = {field.name: field for field in map(decode_field, body["columns"])}
     time = decode_field(body["time"]) if graph.roles.time else None
-    learned = {entry["step"]: entry["state"] for entry in body["learned"]}
+    learned = {parse_step(entry["step"]): entry["state"] for entry in body["learned"]}
     graph.bind(
         Schema(columns, time),
         arguments["output"],
-        lambda node, _: decode(learned.get(repr(node.step))),
+        lambda node, _: decode(learned.get(node.step)),
     )
     for then, now in zip_longest(body["outputs"], (field.name for field in graph.fields)):
         if then != now:
@@ -102,19 +102,17 @@ def _encode_arguments(graph: Graph, params: Mapping[str, Any]) -> Document:
 
 
 def _spell(step: Step) -> str:
-    """Text that reads back as this very step."""
-    if isinstance(step, Col) and step.column is not None and step.name is None:
-        try:
-            if parse_feature(step.column) == step.column:
-                return step.column
-        except PlanError:
-            pass  # The column's name looks like a step.
-    if parse_feature(repr(step)) != step:
+    """A column too is saved as a step: its bare name might one day read as a call of one."""
+    if parse_step(repr(step)) != step:
         raise PlanError(
             f"{shorten(repr(step), 120)} would not load as it is: another step has its class's "
             "name. Rename your class, or make the plan again from the class's newest definition."
         )
     return repr(step)
+
+
+def _as_written(step: Step) -> Step | str:
+    return step.column if isinstance(step, Col) and step.column and step.name is None else step
 
 
 def _encode_memory(fitted: Fitted) -> Document:

@@ -13,6 +13,7 @@ from hitherto.core.table import Seeds, Table
 from hitherto.core.times import MICROS, NANOS, NO_TIME, ORDER_ONLY, Times
 from hitherto.core.zones import periods
 from hitherto.engine.graph import Graph
+from hitherto.io.plan_text import parse_step
 from hitherto.io.saved.document import Document, decode, encode, expect
 from hitherto.kernels.arrays import Array, Floats, Ints
 
@@ -69,14 +70,14 @@ def decode_table(saved: Document, graph: Graph) -> Table:
         time = _decode_times(saved["time"], schema.time)
     if n < 0 or any(len(column) != n for column in [*columns.values(), time] if column is not None):
         raise ValueError(f"a column does not have {n} rows")
-    keys = {repr(node.step): node.step.key for node in graph.nodes if saved["seeds"]}
+    keys = {node.step: node.step.key for node in graph.nodes}
     seeds = {}
     for entry in saved["seeds"]:
         rows = decode_indices(entry["rows"], 0, n)
         states = np.empty((len(rows), len(entry["states"])))
         for place, values in enumerate(entry["states"]):
             states[:, place] = _array(values, np.float64).reshape(len(rows))
-        seeds[keys[entry["step"]]] = Seeds(rows, states)
+        seeds[keys[parse_step(entry["step"])]] = Seeds(rows, states)
     return Table(n, columns, time, seeds)
 
 
