@@ -1,9 +1,9 @@
 """Runs kernels side by side. Work is cut by size alone, so the thread count changes no bit."""
 
+import _thread
 import os
 from collections import deque
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -31,19 +31,29 @@ def parallel(work: Callable[[T], R], items: Sequence[T]) -> list[R]:
     queue = deque(sorted(range(len(items)), key=lambda place: place % stride))
     results: dict[int, R] = {}
 
-    def drain() -> None:
+    errors: list[BaseException] = []
+
+    def drain(busy: _thread.LockType) -> None:
         try:
             while (place := _pop(queue)) is not None:
                 results[place] = work(items[place])
+        except BaseException as error:
+            errors.append(error)
+            queue.clear()  # The others stop too.
         finally:
-            queue.clear()  # After an error, the others stop too.
+            busy.release()
 
-    # The caller works as well: waking it for each finished item costs more than small items do.
-    with ThreadPoolExecutor(threads - 1) as pool:
-        helpers = [pool.submit(drain) for _ in range(threads - 1)]
-        drain()
-        for helper in helpers:
-            helper.result()
+    # Unlike `threading`, this does not wait for a thread to start, which outlasts small items.
+    locks = [_thread.allocate_lock() for _ in range(threads)]
+    for lock in locks:
+        lock.acquire()
+    for lock in locks[1:]:
+        _thread.start_new_thread(drain, (lock,))
+    drain(locks[0])
+    for lock in locks:
+        lock.acquire()
+    if errors:
+        raise errors[0]
     return [results[place] for place in range(len(items))]
 
 
