@@ -12,10 +12,11 @@ from hitherto.core.strings import StringChunk, string_chunks
 from hitherto.core.times import Times
 from hitherto.kernels import factorise as kernels
 from hitherto.kernels.arrays import Array, Codes, Ints
-from hitherto.kernels.threads import CHUNK_ROWS, in_chunks, thread_count
+from hitherto.kernels.threads import in_chunks, thread_count
 
 # The tables are merged on one thread, so more of them would only repeat the work.
 _MOST_TABLES = 8
+_LEAST_SHARE = 1 << 17
 _OPENING_ROWS = 1 << 13
 # Narrow integers are widened this many at a time.
 _PIECE_ROWS = 1 << 18
@@ -31,7 +32,7 @@ def factorise(column: Array | Text | Times) -> tuple[Codes, Ints]:
     """
     n = len(column)
     codes = np.empty(n, np.int32)
-    share = max(-(-n // min(thread_count(), _MOST_TABLES)), CHUNK_ROWS)
+    share = -(-n // min(thread_count(), _MOST_TABLES, n // _LEAST_SHARE or 1))
     if n <= share:
         return codes, _Table().number(column, slice(0, n), codes)
     # Where the first rows hold every level, all threads agree on the codes from the start.

@@ -5,10 +5,15 @@ other arrays hold what is known of each code. A kernel stops when those are full
 rows that it has done and the number of codes.
 """
 
+from typing import Any
+
 import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
 
 from hitherto.kernels.arrays import Array, Bytes, Codes, Ints
-from hitherto.kernels.jit import kernel
+from hitherto.kernels.jit import kernel, kernel_with
 from hitherto.kernels.memory import INLINE_BYTES, is_valid, locate_string, word_at
 
 # How a column of 64-bit words marks a missing value.
@@ -18,17 +23,19 @@ _LEAST = -(2**63)
 _INFINITY = 0x7FF << 52
 # Odd, so that multiplying by it loses nothing: 2**64 over the golden ratio, as an int64.
 _GOLDEN = 0x9E3779B97F4A7C15 - 2**64
-# Arbitrary, but odd.
-_FACTORS = (0x6A09E667F3BCC909, 0x3C6EF372FE94F82B, 0x510E527FADE682D1, 0x5BE0CD19137E2179)
+# Arbitrary, and not valid UTF-8, so that no text cancels them.
+_SALTS = (0x6A09E667FFBCC909, 0x3C6EF372FE94F82B)
+
+_inlined = kernel_with(_nrt=False, forceinline=True)
 
 
-@kernel
+@_inlined
 def _mix(word: int) -> int:
     """One to one, with every bit of the word bearing on the top bits."""
     return (word ^ ((word >> 32) & 0xFFFFFFFF)) * _GOLDEN
 
 
-@kernel
+@_inlined
 def _home(hashed: int, size: int) -> int:
     return (((hashed >> 32) & 0xFFFFFFFF) * size) >> 32
 
@@ -74,32 +81,54 @@ def number_words(
     return len(words), count
 
 
-@kernel
+def _fold_product(context: Any, a: Any, b: Any) -> Any:
+    """The two halves of a 128-bit product, xored: one multiplication mixes two words."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        wide, word = ir.IntType(128), ir.IntType(64)
+        product = builder.mul(builder.zext(args[0], wide), builder.zext(args[1], wide))
+        return builder.trunc(builder.xor(product, builder.lshr(product, wide(64))), word)
+
+    return types.int64(types.int64, types.int64), generate
+
+
+_fold: Any = intrinsic(_fold_product)
+
+
+@_inlined
+def _hash_pair(one: int, other: int) -> int:
+    return int(_fold(one ^ _SALTS[0], other ^ _SALTS[1]))
+
+
+@_inlined
 def _hash_bytes(address: int, length: int) -> int:
-    """Of eight bytes or more. The last words overlap, so most lengths take one pass."""
-    hashed, last = length, address + length - 8
-    while address < last + 8:
-        for step in range(4):
-            word = word_at(min(address + 8 * step, last))
-            hashed += (word ^ (word >> 32)) * _FACTORS[step]
-        hashed = _mix(hashed)
-        address += 32
-    return hashed
+    """Of eight bytes or more. The first, middle and last words are all of most strings."""
+    hashed = _hash_pair(word_at(address), word_at(address + length - 8))
+    if length <= 24:
+        return _hash_pair(word_at(address + (length >> 1) - 4), hashed)
+    while length > 16:
+        pair = word_at(address + length - 16), word_at(address + max(length - 24, 0))
+        hashed, length = _hash_pair(pair[0], pair[1] ^ hashed), length - 16
+    return hashed * _GOLDEN
 
 
-@kernel
+@_inlined
+def _differ(one: int, other: int, at: int) -> int:
+    return int(word_at(one + at) ^ word_at(other + at))
+
+
+@_inlined
 def _same_bytes(one: int, other: int, length: int) -> bool:
-    for start in range(0, length, 32):
-        differences = 0
-        for step in range(4):
-            at = min(start + 8 * step, length - 8)
-            differences |= word_at(one + at) ^ word_at(other + at)
-        if differences:
-            return False
-    return True
+    differences = _differ(one, other, 0) | _differ(one, other, length - 8)
+    if length <= 24:
+        return not differences | _differ(one, other, (length >> 1) - 4)
+    while length > 16 and not differences:
+        differences = _differ(one, other, length - 16) | _differ(one, other, max(length - 24, 0))
+        length -= 16
+    return not differences
 
 
-@kernel
+@kernel_with(_nrt=False)
 def number_strings(
     views: Ints,
     buffers: Ints,
@@ -120,19 +149,16 @@ def number_strings(
             continue
         head, tail = views[i, 0], views[i, 1]
         length = head & 0xFFFFFFFF
-        if length <= INLINE_BYTES:
-            hashed = _mix(_mix(head) + tail)
-        else:
+        is_long = length > INLINE_BYTES
+        if is_long:
             tail, _ = locate_string(views, buffers, i)
-            hashed = _hash_bytes(tail, length)
+        hashed = _hash_bytes(tail, length) if is_long else _hash_pair(head, tail) * _GOLDEN
         slot = _home(hashed, size)
         code = slots[np.uint64(slot)]
         while code >= 0:
             known = keys[np.uint32(code), 1]
             if keys[np.uint32(code), 0] == head and (
-                known == tail
-                if length <= INLINE_BYTES
-                else hashes[np.uint32(code)] == hashed and _same_bytes(known, tail, length)
+                known == tail or (is_long and _same_bytes(known, tail, length))
             ):
                 break
             slot = (slot + 1) & (size - 1)

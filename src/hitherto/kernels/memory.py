@@ -1,5 +1,6 @@
-"""Reads Arrow's strings in place, for use inside kernels. `core/strings.py` finds the buffers.
+"""Raw memory, for kernels, such as Arrow's strings, read in place.
 
+`core/strings.py` finds the strings' buffers.
 Numba's cache does not notice edits here: after one, delete the callers' `__pycache__`.
 """
 
@@ -8,41 +9,54 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic
 
 from hitherto.kernels.arrays import Bytes, Ints
-from hitherto.kernels.jit import kernel
+from hitherto.kernels.jit import kernel_with
 
 # A string of up to this many bytes lies within its view, padded with zeros.
 INLINE_BYTES = 12
 
+_inlined = kernel_with(_nrt=False, forceinline=True)
 
-def _reader(bits: int) -> Any:
+
+def _read_word(context: Any, address: Any) -> Any:
+    """The int64 at an address, which need not be aligned."""
+
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        pointer = builder.inttoptr(args[0], ir.IntType(bits).as_pointer())
-        return builder.zext(builder.load(pointer, align=1), ir.IntType(64))
+        return builder.load(builder.inttoptr(args[0], ir.IntType(64).as_pointer()), align=1)
 
-    def read(context: Any, address: Any) -> Any:
-        return types.int64(types.int64), generate
-
-    return intrinsic(read)
+    return types.int64(types.int64), generate
 
 
-# Each takes an address, which need not be aligned, and gives an int64.
-byte_at = _reader(8)
-word_at = _reader(64)
+def _fetch_early(context: Any, array: Any, index: Any) -> Any:
+    """Start to bring an item into the cache. It is only a hint, so any index is safe."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        address = builder.gep(context.make_array(array)(context, builder, args[0]).data, [args[1]])
+        address, number = builder.bitcast(address, cgutils.voidptr_t), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [address.type, number, number, number])
+        hint = builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=kind)
+        builder.call(hint, [address, number(0), number(3), number(1)])
+
+    return types.void(array, types.intp), generate
 
 
-@kernel
+word_at: Any = intrinsic(_read_word)
+prefetch: Any = intrinsic(_fetch_early)
+
+
+@_inlined
 def is_valid(validity: Bytes, bit: int) -> bool:
-    return len(validity) == 0 or (validity[bit >> 3] >> (bit & 7)) & 1 == 1
+    return len(validity) == 0 or (validity[np.uint64(bit >> 3)] >> (bit & 7)) & 1 == 1
 
 
-@kernel
+@_inlined
 def locate_string(views: Ints, buffers: Ints, row: int) -> tuple[Any, int]:
     """The address and length in bytes of a string that is not missing."""
     length = views[row, 0] & 0xFFFFFFFF
     if length <= INLINE_BYTES:
         return np.int64(views.ctypes.data) + 16 * row + 4, length
     place = views[row, 1]
-    return buffers[place & 0xFFFFFFFF] + ((place >> 32) & 0xFFFFFFFF), length
+    return buffers[np.uint32(place)] + ((place >> 32) & 0xFFFFFFFF), length

@@ -53,7 +53,7 @@ COLUMNS = {
 @pytest.fixture(autouse=True)
 def several_tables(monkeypatch):
     monkeypatch.setenv("HITHERTO_THREADS", "3")
-    monkeypatch.setattr(factorise, "CHUNK_ROWS", 1000)
+    monkeypatch.setattr(factorise, "_LEAST_SHARE", 1000)
     monkeypatch.setattr(factorise, "_OPENING_ROWS", 200)
     monkeypatch.setattr(factorise, "_PIECE_ROWS", 3000)
     monkeypatch.setattr(categories, "_SCAN_ROWS", 3000)
@@ -121,3 +121,19 @@ def test_training_numbers_are_factorised_once(monkeypatch):
     table = pl.DataFrame({"x": [0.5, 1.5] * 200, "c": ["a", "b"] * 200})
     ht.Plan([ht.OneHot("x", "c"), ht.Interact(ht.OneHot("x"), "c")]).fit_transform(table)
     assert len(calls) == 2
+
+
+def test_strings_that_differ_in_any_one_byte_are_told_apart():
+    texts = ["a" * n for n in range(70)]
+    texts += [f"{text[:at]}b{text[at + 1 :]}" for text in texts for at in range(len(text))]
+    found = as_categories(Text(pl.Series(texts * 2)))
+    assert found.levels == texts
+    assert found.codes.tolist() == [*range(len(texts))] * 2
+
+
+@pytest.mark.parametrize("length", [13, 24, 25, 32, 33, 40, 41, 57])
+def test_every_byte_of_a_long_string_is_hashed_and_compared(length):
+    texts = np.vstack([np.zeros(length, np.uint8), np.eye(length, dtype=np.uint8)])
+    zeros, *others = (text.ctypes.data for text in texts)
+    assert len({kernels._hash_bytes(address, length) for address in [zeros, *others]}) == length + 1
+    assert not any(kernels._same_bytes(zeros, other, length) for other in others)
