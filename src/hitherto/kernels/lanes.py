@@ -123,6 +123,18 @@ def _load(_: Any, array: Any, index: Any) -> Any:
     return _LANES(array, types.intp), generate
 
 
+def _load_every(_: Any, array: Any, index: Any, stride: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        loaded, at = _FLOATS(None), values[1]
+        for place in range(WIDTH):
+            number = builder.load(_element(context, builder, array, values[0], at))
+            loaded = builder.insert_element(loaded, number, ir.IntType(32)(place))
+            at = builder.add(at, values[2])
+        return loaded
+
+    return _LANES(array, types.intp, types.intp), generate
+
+
 def _store(_: Any, array: Any, index: Any, value: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
         first = _element(context, builder, array, *values[:2])
@@ -139,6 +151,8 @@ def _lane(_: Any, value: Any, index: Any) -> Any:
 # whatever its shape, unchecked.
 load: Callable[..., Lanes] = _numba.intrinsic(_load)
 store: Callable[..., None] = _numba.intrinsic(_store)
+# load_every(array, i, stride) likewise reaches items i, i + stride, and so on.
+load_every: Callable[..., Lanes] = _numba.intrinsic(_load_every)
 # lane(lanes, i) is one of the numbers.
 lane: Callable[..., float] = _numba.intrinsic(_lane)
 

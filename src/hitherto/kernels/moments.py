@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from numpy import uint64
 
-from hitherto.kernels.arrays import Bytes, Floats, Ints
+from hitherto.kernels.arrays import Floats, Ints
 from hitherto.kernels.jit import kernel_with
 
 _BASIC = ("count", "sum", "mean", "min", "max", "var", "std")
@@ -28,13 +28,10 @@ Higher = tuple[float, float, float, float, float]
 # negative, so that one compiled kernel serves all; or None, which compiles its arithmetic away.
 Places = tuple[Any, ...]
 _NO_BASIC = (0.0, 0.0, 0.0, np.inf, -np.inf)
-_UNKNOWN = (np.nan, np.nan, np.nan, np.nan, np.nan)
 _NO_HIGHER = (0.0, 0.0, 0.0, 0.0, 0.0)
 
 # Both of those, the centre, the rows since it (0 before any), and the first and last value.
 STATE_WIDTH = 14
-# Past this size a sum of squares may overflow.
-_LARGEST = 1e140
 
 # Callers bring the scratch space, so that no loop counts references.
 kernel = kernel_with(fastmath={"contract"}, _nrt=False)
@@ -42,16 +39,12 @@ inlined = kernel_with(fastmath={"contract"}, _nrt=False, forceinline=True)
 
 
 @inlined
-def _add_present(sums: Basic, value: float, centre: float) -> Basic:
+def _add(sums: Basic, value: float, centre: float) -> Basic:
     n, s1, s2, low, high = sums
     d = value - centre
-    return n + 1, s1 + d, s2 + d * d, value if value < low else low, value if value > high else high
-
-
-@inlined
-def _add(sums: Basic, value: float, centre: float) -> Basic:
-    n, s1, s2, low, high = _add_present(sums, value, centre)
-    return (n, s1, s2, low, high) if value == value else (sums[0], sums[1], sums[2], low, high)
+    low, high = value if value < low else low, value if value > high else high
+    added = (n + 1, s1 + d, s2 + d * d, low, high)
+    return added if value == value else (n, s1, s2, low, high)
 
 
 @inlined
@@ -95,7 +88,7 @@ def _write(out: Floats, places: Places, i: int, sums: Basic, centre: float) -> N
     _store(out, places[MEAN], i, centre + s1 / n)
     _store(out, places[MIN], i, low)
     _store(out, places[MAX], i, high)
-    variance = abs(s2 * n - s1 * s1) * (1 / (n * (n - 1)))  # In `steady`, a constant factor.
+    variance = abs(s2 * n - s1 * s1) * (1 / (n * (n - 1)))
     _store(out, places[VAR], i, variance)
     _store(out, places[STD], i, np.sqrt(variance))
 
@@ -210,63 +203,6 @@ def sliding(
                 _write_higher(out, places, i, sums, both, per_unit)
             i += 1
     return 0
-
-
-@kernel
-def are_ordinary(x: Floats) -> bool:
-    """Whether no value is missing, infinite or huge."""
-    odd = 0
-    for i in range(len(x)):
-        odd += not abs(x[i]) < _LARGEST
-    return odd == 0
-
-
-@kernel
-def steady(
-    x: Floats,
-    offsets: Ints,
-    splits: Ints,
-    first_end: int,
-    length: int,
-    places: Places,
-    suffixes: Floats,
-    out: Floats,
-) -> None:
-    """`sliding`, in half the time, where row `i` has the `length` rows before `first_end + i`.
-
-    The values must be ordinary. Windows that start before their group are missing.
-    """
-    n = float(length)
-    for g in range(len(splits) - 1):
-        stop = splits[g + 1]
-        full = max(offsets[g] + length - first_end, splits[g])
-        for short in range(splits[g], min(full, stop)):
-            _write(out, places, short, _UNKNOWN, np.nan)
-        for run in range(full, stop, length):
-            pivot = first_end + run - 1
-            centre = x[uint64(pivot)]
-            sums = (0.0, 0.0, 0.0, centre, centre)
-            for back in range(length):
-                sums = _add_present(sums, x[uint64(pivot - back)], centre)
-                _put(suffixes, 5 * (length - 1 - back), sums)
-            sums = (0.0, 0.0, 0.0, centre, centre)
-            for ahead in range(min(length, stop - run)):
-                sums = _add_present(sums, x[uint64(pivot + ahead)], centre)
-                _, s1, s2, low, high = _merge(_get(suffixes, 5 * ahead), sums)
-                _write(out, places, run + ahead, (n, s1, s2, low, high), centre)
-
-
-@kernel
-def mark_full(offsets: Ints, splits: Ints, first_end: int, length: int, bits: Bytes) -> None:
-    """Arrow's bitmap of the windows that `steady` gives values for."""
-    for byte in range(len(bits)):
-        bits[byte] = 255
-    for g in range(len(splits) - 1):
-        at, full = splits[g], min(offsets[g] + length - first_end, splits[g + 1])
-        while at < full:
-            in_byte = min(8 - (at & 7), full - at)
-            bits[uint64(at >> 3)] &= ~(((1 << in_byte) - 1) << (at & 7))
-            at += in_byte
 
 
 @kernel

@@ -22,7 +22,8 @@ from hitherto.core.step import Inputs, Step
 from hitherto.core.table import Seeds
 from hitherto.kernels.arrays import Bytes, Floats
 from hitherto.kernels.bitmaps import mark_present
-from hitherto.kernels.moments import STATE_WIDTH, are_ordinary
+from hitherto.kernels.moments import STATE_WIDTH
+from hitherto.kernels.steady import are_ordinary
 from hitherto.steps.arguments import check_flag
 from hitherto.steps.history.options import check_count, entity_suffix
 from hitherto.steps.history.scan import Scan

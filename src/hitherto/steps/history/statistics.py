@@ -8,7 +8,7 @@ import numpy as np
 from hitherto.core.errors import PlanError, did_you_mean, shorten
 from hitherto.core.past import Past
 from hitherto.core.reach import Window
-from hitherto.kernels import moments, ranks
+from hitherto.kernels import moments, ranks, steady
 from hitherto.kernels.arrays import Bytes, Floats, Ints
 from hitherto.kernels.scans import edges
 from hitherto.steps.history.options import NO_TICKS
@@ -61,14 +61,14 @@ class Statistics:
         return None
 
     def write_steady(self, part: Past, x: Floats, end: int, out: Floats, present: Bytes) -> None:
-        where = (part.offsets, part.splits, end, self.min_rows)
-        suffixes = np.empty(5 * min(self.min_rows, len(x)))
-        moments.steady(x, *where, self._places(part, out), suffixes, out.ravel())
-        bits = np.empty((part.n + 7) // 8, np.uint8)
-        moments.mark_full(*where, bits)
-        present[
-            [row for row in self.rows if row >= 0], part.start // 8 : part.start // 8 + len(bits)
-        ] = bits
+        length = self.min_rows
+        if end + part.n > length:
+            places, room = self._places(part, out), steady.room_for(length)
+            steady.write_windows(x, end, part.n, length, places, room, out.ravel())
+        for row in self.rows:
+            if row >= 0:
+                own = out[row, part.start :], present[row, part.start // 8 :]
+                steady.blank_short(part.offsets, part.splits, end, length, *own)
 
     def write(self, part: Past, x: Floats, starts: Ints, ends: Ints, out: Floats) -> None:
         """All the statistics that `advance` does not give."""
