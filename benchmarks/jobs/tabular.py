@@ -32,8 +32,10 @@ def customers():
     )
 
 
-def one_hot(levels, n, stem):
+def one_hot(levels, n, stem, copied=False):
     table = pl.DataFrame({name: words(levels, n, stem, seed) for seed, name in enumerate("xyz")})
+    if copied:  # As from a CSV file. From Parquet or a join, equal strings share their bytes.
+        table = table.select(pl.all().str.to_lowercase()).rechunk()
 
     def check(ours, theirs):
         assert ours.equals(theirs)
@@ -44,6 +46,9 @@ def one_hot(levels, n, stem):
 
 job("One-hot, 1.5M rows of 25 levels", goal=2)(partial(one_hot, 25, ROWS, "level"))
 job("One-hot, long strings", goal=2)(partial(one_hot, 25, ROWS, "a_rather_long_level"))
+job("One-hot, long strings that share no bytes", goal=2)(
+    partial(one_hot, 25, ROWS, "a_rather_long_level", copied=True)
+)
 job("One-hot, 4M rows of 5 levels", goal=2)(partial(one_hot, 5, 4_000_000, "level"))
 job("One-hot, 200k rows of 200 levels", goal=2)(partial(one_hot, 200, 200_000, "level"))
 

@@ -28,6 +28,8 @@ class Dense:
     values: Array
     # Arrow's bitmaps of the values that are not NaN, if they were cheap to make on the way.
     present: Bytes | None = None
+    # Whether it is known to hold no NaN.
+    complete: bool = False
 
     @property
     def width(self) -> int:
@@ -40,6 +42,33 @@ class Dense:
 
     def dense(self) -> Array:
         return self.values
+
+
+@dataclass(slots=True, eq=False)
+class Gapped:
+    """Flags or counts, laid out as `Dense`, with some rows missing in every column."""
+
+    values: Array
+    missing: Mask
+
+    @property
+    def width(self) -> int:
+        return len(self.values)
+
+    def dense(self) -> Array:
+        return np.where(self.missing, np.nan, self.values) if self.missing.any() else self.values
+
+    def take(self, rows: Ints) -> "Gapped":
+        """The given rows; -1 is a missing one."""
+        if not len(self.missing):
+            return Gapped(np.zeros((self.width, len(rows)), self.values.dtype), rows < 0)
+        out = np.empty((self.width, len(rows)), self.values.dtype)
+        in_chunks(
+            lambda some: self.values[some].take(rows, 1, out[some], "clip"),
+            self.width,
+            _FRESH_BYTES // max(len(rows), 1) + 1,
+        )
+        return Gapped(out, self.missing[rows] | (rows < 0))
 
 
 @dataclass(slots=True, eq=False)
@@ -61,7 +90,14 @@ class Indicators:
     def write(self, zeros: Array) -> Array:
         """Set the non-zeros in an array of one row per column."""
         codes, weights = self.codes, _NO_WEIGHTS if self.weights is None else self.weights
-        in_chunks(lambda rows: spread(codes[rows], weights[rows], rows.start, zeros), len(codes))
+        if not isinstance(codes, Lookup):
+            codes = Lookup(codes, -1, np.arange(-1, self.width, dtype=np.int32))
+        values, least, table = codes.values, codes.least, codes.table
+        in_chunks(
+            lambda rows: spread(values[rows], least, table, weights[rows], rows.start, zeros),
+            len(values),
+            max(len(values) // 16, _CACHED_ROWS // 2),
+        )
         if self.missing is not None:
             zeros[:, self.missing] = np.nan
         return zeros
@@ -101,18 +137,13 @@ class Sparse:
         return out
 
 
-Wide = Dense | Indicators | Sparse
+Wide = Dense | Gapped | Indicators | Sparse
 Block = Column | Wide
 
 
 def real_block(width: int, n: int, write: Callable[[slice, Floats], object]) -> Dense:
     """Make real columns on all threads. `write(rows, out)` fills `out`, which is those rows."""
-    return rewrite(np.empty((width, n)), write)
-
-
-def rewrite(values: Floats, write: Callable[[slice, Floats], object]) -> Dense:
-    """`real_block`, in the given array."""
-    width, n = values.shape
+    values = np.empty((width, n))
     if n <= _CACHED_ROWS:
         write(slice(None), values)
         return Dense(values)

@@ -2,7 +2,7 @@
 
 import weakref
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -90,7 +90,11 @@ def recode_lazily(
     index = None if len(column) <= _FEW_ROWS else _Index.of(column)
     levels = _listed(column) if index is None else index.levels
     table = np.array([missing if v is None else places.get(v, unseen) for v in levels], np.int32)
-    return table if index is None else Lookup(index.values, index.least, table)
+    if index is None:
+        return table
+    if isinstance(column, Text) and not column.series.has_nulls():
+        table[0] = 0  # No row reads it, and `any_below` need not look for one.
+    return Lookup(index.values, index.least, table)
 
 
 def any_below(codes: Codes | Lookup, floor: int) -> bool:
@@ -118,6 +122,13 @@ def count_levels(column: Column) -> dict[Any, int]:
 
     counts = np.sum(in_chunks(count, len(values), max(_SCAN_ROWS, 8 * len(levels))), axis=0)
     return {level: n for level, n in zip(levels, counts.tolist(), strict=True) if n}
+
+
+def held_levels(column: Column) -> Collection[Any]:
+    """The keys of `count_levels`. Text needs no count: it has no levels but its rows'."""
+    if not isinstance(column, Text):
+        return count_levels(column).keys()
+    return [*as_categories(column).levels, *[None] * column.series.has_nulls()]
 
 
 def level_at(column: Column, row: int) -> Any:

@@ -4,9 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hitherto.kernels.arrays import Bytes, Floats, Mask
-from hitherto.kernels.bitmaps import find_gaps, nan_where_clear
+from hitherto.kernels.arrays import Bytes, Floats, Ints, Mask
+from hitherto.kernels.bitmaps import fill_gaps, find_gaps
 from hitherto.kernels.threads import in_chunks
+
+_NO_BITS = np.empty(0, np.uint8)
 
 
 @dataclass(slots=True, eq=False)
@@ -15,18 +17,33 @@ class Masked:
 
     values: Floats
     bits: Bytes
-    # Row `i` has a value if bit `first_bit + i` is set.
+    # Row `i` has a value if bit `first_bit + i` is set, and it is not NaN.
     first_bit: int
+
+    @classmethod
+    def of(cls, values: "Floats | Masked") -> "Masked":
+        """Bare floats get an empty bitmap, which marks nothing."""
+        if isinstance(values, Masked):
+            return values
+        return cls(np.ascontiguousarray(values), _NO_BITS, 0)
 
     def __len__(self) -> int:
         return len(self.values)
 
-    def at(self, rows: slice, out: Floats | None = None) -> Floats:
-        """These rows, with NaN for missing."""
+    def at(self, rows: slice, out: Floats | None = None, fill: float = np.nan) -> Floats:
+        """These rows, with `fill` for missing. `out` may be the values themselves."""
         values = self.values[rows]
         out = np.empty(len(values)) if out is None else out
-        nan_where_clear(values, self.bits, self.first_bit + (rows.start or 0), out)
+        fill_gaps(values, self.bits, self.first_bit + (rows.start or 0), fill, out)
         return out
+
+    def pick(self, rows: Ints) -> Floats:
+        """The values at these rows, less those whose bit is clear."""
+        if len(self.bits):
+            at = rows + self.first_bit
+            marks = self.bits.take(at >> 3) >> (at.astype(np.uint8) & 7)
+            rows = rows.compress(marks & 1 == 1)
+        return self.values.take(rows)
 
     def whole(self) -> Floats:
         out = np.empty(len(self))

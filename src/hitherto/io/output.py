@@ -1,45 +1,54 @@
 """Computed blocks as a Polars or pandas frame, a NumPy array or a sparse matrix."""
 
 import datetime as dt
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
 
-from hitherto.core.blocks import Block, Dense, Indicators, Sparse, Wide, dense_zeros
+from hitherto.core.blocks import Block, Dense, Gapped, Indicators, Sparse, Wide, dense_zeros
 from hitherto.core.categories import as_categories, recode
 from hitherto.core.columns import Categories, Column, as_numbers, as_text, as_times
 from hitherto.core.errors import ColumnError, PlanError
 from hitherto.core.fields import NUMERIC, Field, Kind
 from hitherto.core.times import NANOS, Times
 from hitherto.core.zones import fixed_offset
-from hitherto.kernels.arrays import Array, Bytes
+from hitherto.kernels.arrays import Array, Bytes, Mask
 from hitherto.kernels.bitmaps import count_missing, mark_present
-from hitherto.kernels.threads import CHUNK_ROWS, in_chunks
+from hitherto.kernels.threads import CHUNK_ROWS, in_chunks, parallel
 
 if TYPE_CHECKING:
     import pandas as pd
     from scipy.sparse import csr_array
 
 MAX_FRAME_WIDTH = 200_000
+_LONGEST_SERIES = 2**31
 _WHOLE = {Kind.FLAG: (np.uint8, pl.UInt8), Kind.INTEGER: (np.int32, pl.Int32)}
 
 
 def to_polars(fields: Sequence[Field], blocks: Sequence[Block], dtype: str) -> pl.DataFrame:
     _check_frame_width(fields)
-    columns = []
+    columns: list[pl.Series] = []
+    # Polars checks an Enum's codes on one thread, so long columns are made side by side.
+    others: dict[int, tuple[Field, Column]] = {}
     for own, block in _with_fields(fields, blocks):
         if isinstance(block, Indicators) and len(block.codes) > CHUNK_ROWS:
             columns += _polars_indicators(own, block, dtype)
+        elif isinstance(block, Gapped):
+            columns += _polars_gapped(own, block.values, block.missing)
         elif own[0].kind in NUMERIC:
-            values = _matrix(own, block)
-            present = block.present if isinstance(block, Dense) else None
-            columns += _polars_numbers(own, values, present, dtype)
+            dense = block if isinstance(block, Dense) else Dense(_matrix(own, block))
+            columns += _polars_numbers(own, dense, dtype)
         else:
             assert not isinstance(block, Wide)
-            columns.append(_polars_other(own[0], block).alias(own[0].name))
+            others[len(columns) + len(others)] = own[0], block
+    long = any(len(column) > CHUNK_ROWS for _, column in others.values())
+    made = (parallel if long else map)(lambda other: _polars_other(*other), list(others.values()))
+    for place, series in zip(others, made, strict=True):
+        columns.insert(place, series.alias(fields[place].name))
     return pl.DataFrame(columns)
 
 
@@ -54,6 +63,9 @@ def to_pandas(
         if own[0].kind not in NUMERIC:
             assert not isinstance(block, Wide)
             parts.append(_pandas_other(own[0], block))
+            continue
+        if isinstance(block, Gapped) and block.missing.any():
+            parts.append(_pandas_gapped(block.values, [block.missing.copy() for _ in own]))
             continue
         values = _matrix(own, block)
         if len({field.kind for field in own}) > 1:
@@ -78,6 +90,8 @@ def to_numpy(fields: Sequence[Field], blocks: Sequence[Block], dtype: str, n: in
         goal = out[start : (start := start + len(own))]
         if isinstance(block, Indicators):
             block.write(goal)
+        elif isinstance(block, Gapped):
+            _copy(block.values, goal)[:, block.missing] = np.nan
         else:
             _copy(_matrix(own, block), goal)
     return out.T
@@ -131,6 +145,8 @@ def _matrix(fields: Sequence[Field], block: Block) -> Array:
 
 
 def _ranks(field: Field, column: Column) -> Array:
+    if isinstance(column, Categories) and column.levels == field.levels:
+        return column.codes
     places = {level: place for place, level in enumerate(field.levels or ())}
     ranks = recode(column, places, unseen=-2)
     if len(ranks) and ranks.min() == -2:
@@ -141,11 +157,9 @@ def _ranks(field: Field, column: Column) -> Array:
     return ranks
 
 
-def _polars_numbers(
-    fields: Sequence[Field], values: Array, present: Bytes | None, dtype: str
-) -> list[pl.Series]:
-    n = values.shape[1]
-    if values.dtype == np.float64 and present is None and n > CHUNK_ROWS:
+def _polars_numbers(fields: Sequence[Field], block: Dense, dtype: str) -> list[pl.Series]:
+    values, present, n = block.values, block.present, block.values.shape[1]
+    if values.dtype == np.float64 and present is None and n > CHUNK_ROWS and not block.complete:
         present = bits = np.empty((len(values), (n + 7) // 8), np.uint8)
         in_chunks(lambda part: mark_present(values, part.start, part.stop, bits), n, 4 * CHUNK_ROWS)
     columns = []
@@ -156,7 +170,7 @@ def _polars_numbers(
             continue
         row = _owned(row if whole else _cast(row, dtype))
         if present is None:
-            series = pl.Series(field.name, row, nan_to_null=True)
+            series = pl.Series(field.name, row, nan_to_null=not block.complete)
         else:
             series = _with_bitmap(row, present[place]).alias(field.name)
         columns.append(series.cast(whole[1]) if whole else series)
@@ -167,18 +181,42 @@ def _polars_indicators(fields: Sequence[Field], block: Indicators, dtype: str) -
     """Straight into their final type, with one bitmap for them all."""
     kind = np.uint8 if block.weights is None else dtype
     values = replace(block, missing=None).write(dense_zeros(block.width, len(block.codes), kind))
-    if block.missing is None:
+    return _polars_gapped(fields, values, block.missing)
+
+
+def _polars_gapped(fields: Sequence[Field], values: Array, missing: Mask | None) -> list[pl.Series]:
+    columns = _named_rows(fields, values)
+    if not columns or missing is None or not missing.any():
+        return columns
+    # Beside a lone null, Polars copies nothing: the columns share one bitmap.
+    present = pl.Series(~missing)
+    null = columns[0].clear(1)
+    return [column.zip_with(present, null) for column in columns]
+
+
+def _named_rows(fields: Sequence[Field], values: Array) -> list[pl.Series]:
+    """Slices of one series are made three times as fast as series are."""
+    if not values.flags.c_contiguous or values.size > _LONGEST_SERIES:
         return [pl.Series(field.name, row) for field, row in zip(fields, values, strict=True)]
-    present = np.packbits(~block.missing, bitorder="little")
-    return [_with_bitmap(row, present).alias(f.name) for f, row in zip(fields, values, strict=True)]
+    flat, n = pl.Series(values.reshape(-1)), values.shape[1]
+    return [flat.slice(place * n, n).alias(field.name) for place, field in enumerate(fields)]
 
 
 def _with_bitmap(values: Array, present: Bytes) -> pl.Series:
     import nanoarrow
 
-    schema = getattr(nanoarrow, values.dtype.name)()
     n, nulls = len(values), count_missing(present, len(values))
+    if not nulls:
+        return pl.Series(values)
+    schema = _arrow_type(values.dtype.name)
     return pl.Series(nanoarrow.c_array_from_buffers(schema, n, [present, values], nulls))
+
+
+@cache
+def _arrow_type(name: str) -> Any:
+    import nanoarrow
+
+    return nanoarrow.c_schema(getattr(nanoarrow, name)())
 
 
 def _polars_other(field: Field, column: Column) -> pl.Series:
@@ -196,8 +234,8 @@ def _polars_other(field: Field, column: Column) -> pl.Series:
     ranks, enum = _ranks(field, column), pl.Enum(labels)
     if len(ranks) <= CHUNK_ROWS or len(labels) >= 255:
         return pl.Series([*labels, None], dtype=enum).gather(ranks)
-    present = np.packbits(ranks >= 0, bitorder="little")
-    return _with_bitmap(ranks.astype(np.uint8), present).cat.to(enum)
+    codes = ranks.astype(np.uint8)
+    return _with_bitmap(codes, np.packbits(codes != 255, bitorder="little")).cat.to(enum)
 
 
 def _pandas_numbers(kind: Kind, values: Array, dtype: str) -> "pd.DataFrame":
@@ -208,7 +246,13 @@ def _pandas_numbers(kind: Kind, values: Array, dtype: str) -> "pd.DataFrame":
     whole = _WHOLE[kind][0]
     if values.dtype.kind != "f" or not (missing := np.isnan(values)).any():
         return pd.DataFrame(_owned(_cast(values, whole)).T, copy=False)
-    columns = map(pd.arrays.IntegerArray, np.nan_to_num(values).astype(whole), missing)
+    return _pandas_gapped(np.nan_to_num(values).astype(whole), missing)
+
+
+def _pandas_gapped(values: Array, missing: Iterable[Mask]) -> "pd.DataFrame":
+    import pandas as pd
+
+    columns = map(pd.arrays.IntegerArray, values, missing)
     return pd.DataFrame(dict(enumerate(columns)), copy=False)
 
 
@@ -216,14 +260,14 @@ def _pandas_other(field: Field, column: Column) -> "pd.Series[Any]":
     import pandas as pd
 
     if field.kind is Kind.TIME:
-        series: Any = pd.Series(_datetimes(as_times(column)))
-        if field.zone is None:
-            return series
-        offset = fixed_offset(field.zone)
-        zone = field.zone if offset is None else dt.timezone(dt.timedelta(seconds=offset))
-        return series.dt.tz_localize("UTC").dt.tz_convert(zone)
+        series: pd.Series[Any] = pd.Series(_datetimes(as_times(column)))
+        if field.zone is not None:
+            offset = fixed_offset(field.zone)
+            zone = field.zone if offset is None else dt.timezone(dt.timedelta(seconds=offset))
+            series = series.dt.tz_localize("UTC").dt.tz_convert(zone)
+        return series
     if field.levels is not None:
-        found = Categories(_ranks(field, column), field.levels)
+        found = Categories(_ranks(field, column).copy(), field.levels)
     else:
         found = as_categories(column)
     levels = pd.CategoricalDtype(list(map(str, found.levels)), ordered=field.levels is not None)

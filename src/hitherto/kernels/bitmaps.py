@@ -10,28 +10,56 @@ from numpy import uint64
 
 from hitherto.kernels.arrays import Bytes, Floats, Ints, Mask
 from hitherto.kernels.jit import kernel, kernel_with
+from hitherto.kernels.memory import is_valid
 
 
-def _compare_eight(context: Any, values: Any, at: Any) -> Any:
-    """The byte for `values[at:at + 8]`. As one vector comparison it is five times as quick."""
+def _address(context: Any, builder: Any, kind: Any, array: Any, at: Any, width: int) -> Any:
+    first = builder.gep(context.make_array(kind)(context, builder, array).data, [at])
+    return builder.bitcast(first, ir.VectorType(ir.DoubleType(), width).as_pointer())
+
+
+def _repeated(builder: Any, number: Any, width: int) -> Any:
+    vector = ir.VectorType(ir.DoubleType(), width)(None)
+    vector = builder.insert_element(vector, number, ir.IntType(32)(0))
+    return builder.shuffle_vector(vector, vector, ir.VectorType(ir.IntType(32), width)(None))
+
+
+def comparison(width: int) -> Any:
+    """A kernel function of `(values, at, bound)`: the bits of `values[at:][:width] >= bound`.
+
+    As one vector comparison it is five times as quick as a loop.
+    """
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        array = context.make_array(signature.args[0])(context, builder, args[0])
-        eight = ir.VectorType(ir.DoubleType(), 8)
-        address = builder.bitcast(builder.gep(array.data, [args[1]]), eight.as_pointer())
-        loaded = builder.load(address, align=8, typ=eight)
-        return builder.bitcast(builder.fcmp_ordered("ord", loaded, loaded), ir.IntType(8))
+        address = _address(context, builder, signature.args[0], args[0], args[1], width)
+        loaded, bound = builder.load(address, align=8), _repeated(builder, args[2], width)
+        return builder.bitcast(builder.fcmp_ordered(">=", loaded, bound), ir.IntType(width))
 
-    return types.uint8(values, at), generate
+    def compare(context: Any, values: Any, at: Any, bound: Any) -> Any:
+        return getattr(types, f"uint{width}")(values, types.intp, types.float64), generate
+
+    return intrinsic(compare)
 
 
-_eight_present: Any = intrinsic(_compare_eight)
+def _choose_eight(context: Any, values: Any, at: Any, marks: Any, fill: Any, out: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        loaded = builder.load(_address(context, builder, values, args[0], args[1], 8), align=8)
+        marked = builder.bitcast(args[2], ir.VectorType(ir.IntType(1), 8))
+        kept = builder.and_(marked, builder.fcmp_ordered("ord", loaded, loaded))
+        chosen = builder.select(kept, loaded, _repeated(builder, args[3], 8))
+        builder.store(chosen, _address(context, builder, out, args[4], args[1], 8), align=8)
+
+    return types.void(values, types.intp, types.uint8, types.float64, out), generate
+
+
+_eight_at_least = comparison(8)
+_fill_eight: Any = intrinsic(_choose_eight)
 
 
 @kernel
 def _mark(values: Floats, start: int, stop: int, bits: Bytes) -> None:
     for byte in range(start >> 3, stop >> 3):
-        bits[uint64(byte)] = _eight_present(values, byte << 3)
+        bits[uint64(byte)] = _eight_at_least(values, byte << 3, -np.inf)
     if stop & 7:
         last = 0
         for at in range(stop & ~7, stop):
@@ -69,12 +97,17 @@ def _word_at(bits: Bytes, bit: int) -> int:
 
 
 @kernel_with(_nrt=False)
-def nan_where_clear(values: Floats, bits: Bytes, first_bit: int, out: Floats) -> None:
-    for start in range(0, len(values), 48):
-        word = _word_at(bits, first_bit + start)
-        for i in range(min(48, len(values) - start)):
-            value = values[uint64(start + i)]
-            out[uint64(start + i)] = value if word & (1 << i) else np.nan
+def fill_gaps(values: Floats, bits: Bytes, first_bit: int, fill: float, out: Floats) -> None:
+    """The values, with `fill` where the bit is clear or the value is NaN. `bits` may be empty."""
+    whole, shift = len(values) & ~7, first_bit & 7
+    for at in range(0, whole, 8):
+        marks, bit = 255, first_bit + at
+        if len(bits):
+            marks = (bits[uint64(bit >> 3)] | bits[uint64((bit + 7) >> 3)] << 8) >> shift
+        _fill_eight(values, at, marks, fill, out)
+    for at in range(whole, len(values)):
+        kept = values[at] == values[at] and is_valid(bits, first_bit + at)
+        out[at] = values[at] if kept else fill
 
 
 @kernel_with(_nrt=False)

@@ -38,26 +38,6 @@ def first_present(values: Floats) -> float:
 
 
 @kernel
-def copy_present(values: Floats, out: Floats) -> int:
-    """Pack the present values at the start of `out`, and count them."""
-    count = 0
-    for i in range(len(values)):
-        out[np.uint64(count)] = values[i]
-        count += values[i] == values[i]
-    return count
-
-
-@kernel
-def fill_missing(values: Floats, fill: float, out: Floats) -> None:
-    if values.ctypes.data == out.ctypes.data:  # Else the check for overlap picks the scalar loop.
-        for i in range(len(out)):
-            out[i] = out[i] if out[i] == out[i] else fill
-        return
-    for i in range(len(values)):
-        out[i] = values[i] if values[i] == values[i] else fill
-
-
-@kernel
 def standardise(values: Floats, mean: float, std: float, out: Floats) -> None:
     for i in range(len(values)):
         out[i] = (values[i] - mean) / std

@@ -14,11 +14,14 @@ def cross_codes(left: Codes, right: Codes, width: int, out: Codes) -> None:
 
 
 @kernel
-def spread(codes: Codes, weights: Floats, start: int, out: Array) -> None:
-    """Set each row's column of `out`, from the row `start`, to its weight, or to 1 if none."""
-    for i in range(len(codes)):
-        if codes[i] >= 0:
-            out[np.uint32(codes[i]), np.uint64(start + i)] = weights[i] if len(weights) else 1
+def spread(
+    values: Array, least: int, table: Codes, weights: Floats, start: int, out: Array
+) -> None:
+    """From the row `start`, set each row's column `table[value - least]` to its weight, or 1."""
+    for i in range(len(values)):
+        code = table[np.uint64(np.int64(values[i]) - least)]
+        if code >= 0:
+            out[np.uint32(code), np.uint64(start + i)] = weights[i] if len(weights) else 1
 
 
 @kernel

@@ -4,14 +4,14 @@ import datetime as dt
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from typing import Any
 from zoneinfo import ZoneInfo
 
 import numpy as np
 
 from hitherto.core.binding import Part, Training
-from hitherto.core.categories import count_levels
+from hitherto.core.categories import count_levels, held_levels
 from hitherto.core.errors import ColumnError, did_you_mean, shorten
 from hitherto.core.fields import NUMERIC, Field, Kind
 from hitherto.core.times import NANOS, Times
@@ -25,11 +25,19 @@ _NARROW_FLOATS: dict[int, type[np.floating[Any]]] = {16: np.float16, 32: np.floa
 _EPOCH = dt.datetime(1970, 1, 1, tzinfo=dt.UTC)
 
 
-def tally_levels(training: Training, places: Sequence[int]) -> list[Counter[Any]]:
-    """How often each level occurs in the columns at these places; None counts missing values."""
+def tally_levels(
+    training: Training, places: Sequence[int], counted: Container[int] = ()
+) -> list[Counter[Any]]:
+    """The levels of the columns at these places, None among them if a value is missing.
+
+    Only at the `counted` places are the counts those of rows.
+    """
 
     def tally(part: Part) -> list[Counter[Any]]:
-        return [Counter(count_levels(part.columns[place])) for place in places]
+        return [
+            Counter((count_levels if place in counted else held_levels)(part.columns[place]))
+            for place in places
+        ]
 
     totals, *others = training.map(tally)
     for tallies in others:
@@ -56,6 +64,8 @@ def level_names(field: Field, levels: Sequence[Any], reserved: Iterable[str] = (
     texts = [labels[level] if level in labels else spell_level(field, level) for level in levels]
     stems = [_as_word(text) for text in texts]
     taken = set(reserved)
+    if taken.isdisjoint(stems) and len(set(stems)) == len(stems):
+        return stems
     names = list(stems)
     repeats = []
     # A level that is written as its name has the first claim to it.

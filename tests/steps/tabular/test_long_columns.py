@@ -1,6 +1,7 @@
 """Long Polars columns with nulls are read where they lie, and must give what pandas' NaN gives."""
 
 import tracemalloc
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -50,3 +51,24 @@ def test_fill_leaves_alone_what_another_step_reads():
     lag = ht.Lag("x", 1)
     found = ht.Plan([ht.Fill(lag, value=0, name="filled"), lag]).fit_transform({"x": [1.0, 2.0]})
     assert found.rows() == [(0, None), (1, 1)]
+
+
+@pytest.mark.parametrize("first", range(9))
+def test_fill_reads_a_bitmap_from_any_bit(first):
+    table = gappy(20_003)[first:]
+    found = ht.Plan([ht.Fill("x", value=-1)]).fit_transform(table)
+    assert found.equals(table.fill_nan(None).fill_null(-1))
+
+
+def test_long_categories_keep_their_places_among_numbers():
+    table = gappy(150_000).fill_nan(None)
+    x, buckets = pl.col("x"), partial(ht.Bucket, "x", labels=["low", "high"])
+    plan = ht.Plan([buckets([1.2], name="a"), "x", buckets([1.7], name="b"), ht.Present("x")])
+
+    def expected(edge):
+        return (x >= edge).cast(pl.UInt8).cat.to(pl.Enum(["low", "high"]))
+
+    present = x.is_not_null().cast(pl.UInt8)
+    assert plan.fit_transform(table).equals(
+        table.select(a=expected(1.2), x=x, b=expected(1.7), x_present=present)
+    )

@@ -17,7 +17,7 @@ from hitherto.kernels.elementwise import find_buckets
 from hitherto.kernels.threads import in_chunks
 from hitherto.steps.arguments import check_number, check_value
 from hitherto.steps.levels import as_held, twins
-from hitherto.steps.tabular.statistics import each_column
+from hitherto.steps.tabular.quantiles import Quantiles, quantiles
 
 MAX_QUANTILES = 10_000
 
@@ -68,7 +68,7 @@ class Bucket(Step):
         fields = context.numbers()
         if self.edges is not None:
             return None
-        state = each_column(lambda values: _quantile_edges(values, self.shares), training)
+        state = list(map(_quantile_edges, quantiles(training.sample(), [0, *self.shares])))
         for field, edges in zip(fields, state, strict=True):
             if edges is None:
                 raise ColumnError(
@@ -113,20 +113,20 @@ def _codes(column: Column, edges: Floats) -> Codes:
     return codes
 
 
-def _quantile_edges(ordered: Floats, shares: list[float]) -> list[float] | None:
-    """Edges at these shares of the values, leaving no bucket empty. Sorts the values."""
-    if not len(ordered):
+def _quantile_edges(found: Quantiles | None) -> list[float] | None:
+    """Edges at all but the first quantile, which is the least value, leaving no bucket empty."""
+    if found is None:
         return None
-    ordered.sort()
-    ranks = np.round(np.array([0, *shares, 1]) * (len(ordered) - 1), 6)
-    low, high = ordered[np.floor(ranks).astype(int)], ordered[np.ceil(ranks).astype(int)]
+    low, high, fraction, after = found
+    # The values next to the cuts tell all there is to know of ties and empty buckets.
+    ordered = np.sort(np.concatenate([low, high, after[after == after]]))
     with np.errstate(all="ignore"):
-        cuts = low + (high - low) * (ranks % 1)
+        cuts = low + (high - low) * fraction
     cuts = np.where(np.isfinite(cuts), cuts, high)
     after_ties = ordered.searchsorted(cuts[1:][cuts[1:] == cuts[:-1]], "right")
-    edges = np.sort(np.append(cuts[1:-1], ordered[after_ties[after_ties < len(ordered)]]))
+    edges = np.sort(np.append(cuts[1:], ordered[after_ties[after_ties < len(ordered)]]))
     below, firsts = np.unique(ordered.searchsorted(edges), return_index=True)
-    return [float(edge) for edge in edges[firsts[below > 0]]]
+    return [float(edge) + 0.0 for edge in edges[firsts[below > 0]]]
 
 
 def _ranges(texts: Sequence[str]) -> tuple[tuple[str, ...], tuple[str, ...]]:

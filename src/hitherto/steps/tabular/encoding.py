@@ -34,10 +34,9 @@ def learn_levels(
 ) -> list[State]:
     """The state of an `Encoding` for each input column whose place is a key of `max_levels`."""
     fields = context.fields
-    counted = [
-        place for place, most in max_levels.items() if most or not is_calendar_part(fields[place])
-    ]
-    counts = dict(zip(counted, tally_levels(training, counted), strict=True)) if counted else {}
+    pooled = [place for place, most in max_levels.items() if most]
+    read = [place for place in max_levels if place in pooled or not is_calendar_part(fields[place])]
+    counts = dict(zip(read, tally_levels(training, read, pooled), strict=True)) if read else {}
     return [
         _choose_levels(fields[place], counts.get(place, Counter()), most, context.output)
         for place, most in max_levels.items()

@@ -1,16 +1,15 @@
 """Values in place of missing ones."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import islice
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 
 from hitherto.core.binding import Bound, Context, Historic, RowWise, State, Training
-from hitherto.core.blocks import Block, Dense, numbers_at, real_block, rewrite, unpack
+from hitherto.core.blocks import Block, Dense, unpack
 from hitherto.core.columns import Categories, Column, Text
 from hitherto.core.delay import Delay
 from hitherto.core.errors import ColumnError, PlanError, did_you_mean, shorten
@@ -22,11 +21,12 @@ from hitherto.core.reach import Window
 from hitherto.core.step import Inputs, Step
 from hitherto.core.times import NO_TIME, Times
 from hitherto.kernels.arrays import Floats
-from hitherto.kernels.elementwise import fill_missing
+from hitherto.kernels.threads import in_chunks
 from hitherto.steps.arguments import check_value
 from hitherto.steps.levels import as_level, spell_level
 from hitherto.steps.tabular.last_known import LastKnown
-from hitherto.steps.tabular.statistics import each_column, means
+from hitherto.steps.tabular.quantiles import Quantiles, quantiles
+from hitherto.steps.tabular.statistics import means
 
 _WAYS = ("mean", "median", "last")
 
@@ -82,7 +82,10 @@ class Fill(Step):
                     f"{field.name!r} holds {field.sort}, with no {self.how}. "
                     "Fill it with value=, or with how='last'."
                 )
-        fills = means(training) if self.how == "mean" else each_column(_median, training)
+        if self.how == "mean":
+            fills = means(training)
+        else:
+            fills = list(map(_median, quantiles(training.sample(), [0.5])))
         for field, fill in zip(context.fields, fills, strict=True):
             if math.isnan(fill):
                 raise ColumnError(
@@ -114,13 +117,11 @@ class Fill(Step):
         return Historic(fields, compute, last.fold)
 
 
-def _median(values: Floats) -> float:
-    if not len(values):
+def _median(found: Quantiles | None) -> float:
+    if found is None:
         return math.nan
-    middle = len(values) // 2
-    values.partition(middle)
-    high = float(values[middle])
-    return high if len(values) % 2 else float(values[:middle].max()) / 2 + high / 2
+    low, high = found.low.item(), found.high.item()
+    return (low if low == high else low / 2 + high / 2) + 0.0  # Which zero came first is chance.
 
 
 def _admitting(field: Field, fill: Any) -> Field:
@@ -137,8 +138,9 @@ def _admitting(field: Field, fill: Any) -> Field:
 
 
 def _filled(columns: list[Column], fills: list[Any]) -> list[Block]:
-    if columns and all(map(_is_real, columns)):
-        return [real_block(len(columns), len(columns[0]), partial(_write, columns, fills))]
+    reals = [Masked.of(column) for column in columns if _is_real(column)]
+    if reals and len(reals) == len(columns):
+        return [_write(reals, fills, np.empty((len(reals), len(reals[0]))))]
     return list(map(_filled_column, columns, fills))
 
 
@@ -146,20 +148,21 @@ def _refill(fills: list[Any], blocks: list[Dense]) -> list[Block]:
     """In place, or `Fill` around the other steps would hold the whole output twice."""
     left = iter(fills)
     return [
-        rewrite(block.values, partial(_write, list(block.values), list(islice(left, block.width))))
+        _write(list(map(Masked.of, block.values)), list(islice(left, block.width)), block.values)
         for block in blocks
     ]
 
 
-def _write(columns: Sequence[Column], fills: list[float], rows: slice, out: Floats) -> None:
-    for place, column in enumerate(columns):
-        values = (
-            column.at(rows, out[place]) if isinstance(column, Masked) else numbers_at(column, rows)
-        )
-        fill_missing(values, float(fills[place]), out[place])
+def _write(columns: list[Masked], fills: list[float], out: Floats) -> Dense:
+    def write(rows: slice) -> None:
+        for place, column in enumerate(columns):
+            column.at(rows, out[place, rows], float(fills[place]))
+
+    in_chunks(write, out.shape[1])
+    return Dense(out, complete=True)
 
 
-def _is_real(column: Column) -> bool:
+def _is_real(column: Column) -> TypeGuard[Floats | Masked]:
     return isinstance(column, Masked) or (
         isinstance(column, np.ndarray) and column.dtype == np.float64
     )

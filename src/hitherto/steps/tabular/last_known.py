@@ -9,9 +9,12 @@ from hitherto.core.columns import Column, as_numbers, is_missing, take_or_miss
 from hitherto.core.delay import Delay
 from hitherto.core.fields import NUMERIC, Field
 from hitherto.core.past import PART_ROWS, Past
+from hitherto.core.reach import Window
 from hitherto.core.table import Seeds
 from hitherto.kernels.arrays import Floats
 from hitherto.kernels.carry import carry_forward
+
+_EVERYTHING = Window(None, Delay())
 
 
 class LastKnown:
@@ -47,12 +50,14 @@ class LastKnown:
         ]
 
         def write(part: Past, out: Floats) -> None:
-            ends = part.known_end(Delay())
+            first_end = _EVERYTHING.steady_end(part)
+            ends = part.known_end(Delay()) if first_end is None else np.empty(0, np.int64)
+            where = (part.offsets, part.splits, ends, first_end or 0)
             at, states = part.seeds(self._key, len(sources))
             for place, values in enumerate(sources):
                 seeds = states[:, place].copy() if self._numeric[place] else values[at]
                 target = out[place, part.start :]
-                carry_forward(values, part.offsets, part.splits, ends, at, seeds, target)
+                carry_forward(values, *where, at, seeds, target)
 
         # Each part may search back to its group's start, so their number is bounded.
         return past.fill(len(sources), write, PART_ROWS * (1 + past.n // (16 * PART_ROWS)))

@@ -1,19 +1,13 @@
 """Statistics of the training rows. Means and spreads merge over any number of parts."""
 
 import math
-from collections.abc import Callable
-from typing import NamedTuple, TypeVar
-
-import numpy as np
+from typing import NamedTuple
 
 from hitherto.core.binding import Part, Training
 from hitherto.core.blocks import numbers_at
 from hitherto.core.columns import Column
-from hitherto.kernels.arrays import Floats
-from hitherto.kernels.elementwise import copy_present, first_present, sums_about
-from hitherto.kernels.threads import CHUNK_ROWS, in_chunks, parallel
-
-T = TypeVar("T")
+from hitherto.kernels.elementwise import first_present, sums_about
+from hitherto.kernels.threads import in_chunks
 
 
 class Sums(NamedTuple):
@@ -23,24 +17,6 @@ class Sums(NamedTuple):
     n: int
     total: float
     squares: float
-
-
-def each_column(summarise: Callable[[Floats], T], training: Training) -> list[T]:
-    """`summarise` of a copy of each sampled column's present values, which it may reorder."""
-
-    def of_column(column: Column) -> T:
-        values = np.empty(len(column))
-        count = 0
-        for start in range(0, len(column), CHUNK_ROWS):
-            count += copy_present(
-                numbers_at(column, slice(start, start + CHUNK_ROWS)), values[count:]
-            )
-        return summarise(values[:count])
-
-    columns = training.sample()
-    if columns and len(columns[0]) > CHUNK_ROWS:
-        return parallel(of_column, columns)
-    return list(map(of_column, columns))
 
 
 def means(training: Training) -> list[float]:
