@@ -3,7 +3,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import hitherto as ht
-from hitherto.run import relay
+from hitherto.run import chunks, relay
 from tests.run.scenarios import CARD, SCENARIOS, assert_same, churn, payments, plan_of
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*a longer pause than any in training")
@@ -39,6 +39,15 @@ def test_input_sorted_by_entity_carries_one_entity_at_a_time(streamed, monkeypat
     )
     assert_frame_equal(streamed(plan, table, chunk_rows=33), plan.table(table))
     assert 0 < max(carry.n for carry in carried[1:]) <= 5
+
+
+@pytest.mark.parametrize("name", ["target with ties", "nested"])
+def test_chunks_stay_small_however_much_is_carried(name, monkeypatch):
+    monkeypatch.setattr(chunks, "_CHEAP_CARRY_ROWS", 0)
+    plan = plan_of(name).fit(TABLE[:100])
+    found = list(chunks.in_chunks(plan, lambda: TABLE[100:].iter_slices(4)))
+    assert {len(frame) for frame in found} == {4}
+    assert_same(pl.concat(found), plan.table(TABLE[100:]))
 
 
 def test_some_entities_follow_while_others_start_again(streamed):

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from hitherto.core.table import Table
+from hitherto.core.table import Table, stack
 from hitherto.core.timeline import timeline_of
 from hitherto.engine.fitted import CARRIED, Fitted, History
 from hitherto.engine.node import groupings_of
@@ -21,7 +21,7 @@ from hitherto.run.partition import Keys, numbered, numbers_of, shared_keys
 from hitherto.run.relay import Leg
 from hitherto.run.survey import Survey
 
-# Each chunk goes through all the rows carried into it, so chunks grow with those beyond this many.
+# Carried rows are sorted again with each leg, so beyond this many, a leg spans several chunks.
 _CHEAP_CARRY_ROWS = 100_000
 
 
@@ -40,36 +40,38 @@ def in_chunks(
     if graph.lookers:
         found, carry, last_rows = _first_pass(plan.fitted, read(), history, counted)
     start, waiting = 0, iter(read())
-    log_rows = 0 if found.log is None else found.log.table.n
     for chunk in waiting:
-        overhead = log_rows + (0 if carry is None else carry.n)
-        frame = Frame(_at_least(overhead // 2 * (overhead > _CHEAP_CARRY_ROWS), chunk, waiting))
-        table = read_input(graph, frame)
-        rows, leg = Rows(table), None
+        held = 0 if carry is None else carry.n
+        frames = [*map(Frame, _at_least(held // 2 * (held > _CHEAP_CARRY_ROWS), chunk, waiting))]
+        tables = [read_input(graph, frame) for frame in frames]
+        parts, leg = map(Rows, tables), None
         if found.followers:
-            leg = Leg.after(carry, numbered(table, start), graph, found.followers)
-            rows, start = leg.rows, start + table.n
-        features = labelled(graph, frame, None, found.around(rows).outputs(graph.outputs), dtype)
+            table = numbered(stack(*tables) if len(tables) > 1 else tables[0], start)
+            leg, start = Leg.after(carry, table, graph, found.followers), start + table.n
+            parts = leg.parts(tables)
+        for frame, rows in zip(frames, parts, strict=True):
+            yield labelled(graph, frame, None, found.around(rows).outputs(graph.outputs), dtype)
+        del rows, parts, frames, frame, tables, chunk
         if leg is not None:
             carry = leg.carry(graph, found.followers)
+            del leg, table
             if last_rows is not None:
                 carry = _unfinished(carry, shared_keys(found.followers), last_rows)
-        del rows, leg, table, frame, chunk
-        yield features
-        del features
 
 
 def resized(frames: Iterable[pl.DataFrame], size: int) -> Iterator[pl.DataFrame]:
     """The same rows in chunks of about `size`; one empty chunk if there are none."""
     waiting, sent = iter(frames), False
     for frame in waiting:
-        frame = _at_least(size // 2, frame, waiting)
+        if frame.height < (least := max(size // 2, 1)):
+            frame = pl.concat(_at_least(least, frame, waiting), rechunk=True)
         if frame.height:
             parts = -(-frame.height // size)
             yield from frame.iter_slices(-(-frame.height // parts))
         elif not sent:
             yield frame
         sent = True
+        del frame  # Or it would be held while the next is made.
 
 
 def _first_pass(
@@ -92,12 +94,12 @@ def _first_pass(
     return found, survey.preceding(graph, found), last_rows
 
 
-def _at_least(rows: int, first: pl.DataFrame, waiting: Iterator[pl.DataFrame]) -> pl.DataFrame:
+def _at_least(rows: int, first: pl.DataFrame, rest: Iterator[pl.DataFrame]) -> list[pl.DataFrame]:
     frames, height = [first], first.height
-    while height < max(rows, 1) and (frame := next(waiting, None)) is not None:
+    while height < rows and (frame := next(rest, None)) is not None:
         frames.append(frame)
         height += frame.height
-    return first if len(frames) == 1 else pl.concat(frames, rechunk=True)
+    return frames
 
 
 def _unfinished(carry: Table, keys: Keys, last_rows: Ints) -> Table:

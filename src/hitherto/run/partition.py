@@ -6,6 +6,7 @@ import numpy as np
 
 from hitherto.core.categories import as_categories, compact
 from hitherto.core.columns import Categories, Column, Text
+from hitherto.core.indexing import union
 from hitherto.core.table import Table
 from hitherto.engine.node import Node, groupings_of
 from hitherto.engine.rows import Rows
@@ -41,7 +42,7 @@ def ends_of(rows: Rows, groupings: Sequence[Keys]) -> Table:
     found = [np.empty(0, np.int64)]
     for timeline in map(rows.timeline, groupings):
         found += map(timeline.rows_at, (timeline.offsets[:-1], timeline.offsets[1:] - 1))
-    return rows.table.take(np.unique(np.concatenate(found)))
+    return rows.table.take(union(found))
 
 
 def detached(table: Table) -> Table:

@@ -1,6 +1,6 @@
 """Evaluates consecutive parts of a table, each after what is carried on from those before."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -52,6 +52,16 @@ class Leg(NamedTuple):
             events = Rows(Table(own.n, table.columns | own.columns, own.time))
             return cls(events, events)
         return cls(Subset(table, events, asked), events)
+
+    def parts(self, tables: Sequence[Table]) -> Iterator[Rows]:
+        """The leg's rows, cut as these tables are, so that its output is never held whole."""
+        if len(tables) == 1:
+            yield self.rows
+            return
+        assert isinstance(self.rows, Subset)  # A leg is long only when rows are carried into it.
+        ends = np.cumsum([table.n for table in tables])
+        for table, asked in zip(tables, np.split(self.rows.rows, ends[:-1]), strict=True):
+            yield Subset(table, self.events, asked)
 
     def carry(self, graph: Graph, lookers: Sequence[Node]) -> Table:
         """What the next part needs."""

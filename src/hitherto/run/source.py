@@ -11,6 +11,7 @@ import polars as pl
 from hitherto.core.errors import FileError
 from hitherto.core.fields import Kind
 from hitherto.io.read import Table, merge_options
+from hitherto.io.read.uses import column_uses
 from hitherto.plan import Plan
 
 T = TypeVar("T")
@@ -38,7 +39,7 @@ class Source:
             if time.kind is not Kind.TIME:  # Integers that only order rows may look like dates.
                 options.pop("time")
         needed = [*roles.labels, *roles.known, *roles.delays, *graph.sources]
-        self.table = Table(path, options, needed)
+        self.table = Table(path, options, needed, column_uses(graph, fields))
         self.is_parquet = all(s.notes.get("format") == "Parquet" for s in self.table.sources)
         self._zones = {name.strip().casefold(): field.zone for name, field in fields.items()}
 

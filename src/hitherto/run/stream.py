@@ -11,6 +11,7 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO, Any
 
+import numpy as np
 import polars as pl
 from tqdm import tqdm
 
@@ -147,7 +148,13 @@ def _spooled(frames: Iterator[pl.DataFrame], file: IO[bytes]) -> Iterator[Iterat
 def _made_on(
     thread: Executor, context: Context, frames: Iterator[pl.DataFrame]
 ) -> Iterator[pl.DataFrame]:
-    while (frame := thread.submit(context.run, lambda: next(frames, None)).result()) is not None:
+    """The frames, as copies: a slice that waits in a queue would hold on to its whole chunk."""
+
+    def copy_next() -> pl.DataFrame | None:
+        frame = next(frames, None)
+        return None if frame is None else frame[np.arange(frame.height)]
+
+    while (frame := thread.submit(context.run, copy_next).result()) is not None:
         yield frame
 
 

@@ -74,7 +74,7 @@ class Survey:
                     )
             if not self.ties:
                 places = join(earlier, ends, graph.roles.by)[1]
-                earlier = earlier.take(np.setdiff1d(np.arange(earlier.n), places))
+                earlier = earlier.take(np.delete(np.arange(earlier.n), places[places < earlier.n]))
         return numbered(earlier, -earlier.n)
 
 
