@@ -21,15 +21,18 @@ _u = np.uint64
 
 
 @_bare
-def mark_items(codes: Codes, first: int, stop: int, sets: Words) -> None:
-    """Make each set from `first` up to `stop` the rows that have its number as their code."""
-    for word in range((len(codes) + 63) >> 6):
-        block = codes[word << 6 : (word + 1) << 6]
-        for item in range(first, stop):
-            bits = _u(0)
-            for i in range(len(block)):
-                bits |= _u(block[i] == item) << _u(i)
-            sets[item, word + 1] = bits
+def mark_items(values: Array, keys: Array, items: Codes, sets: Words) -> None:
+    """Make each set `items[k]` the rows whose value is `keys[k]`."""
+    whole = len(values) >> 6
+    for k in range(len(keys)):
+        key, words = keys[k], sets[items[k], 1:]
+        for word in range(whole):
+            block, bits = values[word << 6 :], _u(0)
+            for i in range(64):  # A fixed length is unrolled.
+                bits |= _u(block[i] == key) << _u(i)
+            words[word] = bits
+        for i in range(whole << 6, len(values)):
+            words[whole] |= _u(values[i] == key) << _u(i & 63)
 
 
 @_bare
@@ -55,7 +58,9 @@ def derive(sets: Words, recipes: Ints, spare: Words) -> None:
 
 
 @_bare
-def find_chains(sets: Words, lone: Ints, cuts: Ints, offsets: Ints, n: int, found: Words) -> None:
+def find_chains(
+    sets: Words, lone: Ints, cuts: Ints, offsets: Ints, n: int, found: Words, homes: Ints
+) -> None:
     """For each chain, the rows that end a window of `n` rows in which it occurs.
 
     A chain occurs in two windows laid end to end if, cut somewhere, its head occurs in the first
@@ -63,12 +68,11 @@ def find_chains(sets: Words, lone: Ints, cuts: Ints, offsets: Ints, n: int, foun
 
     Chain 0 is empty, and no chain comes before a part of itself. `cuts[offsets[c] : offsets[c +
     1]]` are the heads and tails of chain `c`, the whole first, and `lone[c]` is its set if it has
-    just one, else -1. `found` comes empty, with a row to spare.
+    just one, else -1. `found` comes empty. Chain `c` is in its row `homes[c]`; the last is spare.
     """
-    spare = found[-1]
     for chain in range(len(lone)):
         if lone[chain] >= 0:
-            _copy(sets[lone[chain]], found[chain])
+            _copy(sets[lone[chain]], found[homes[chain]])
     digits = 0
     while n >> (digits + 1):
         digits += 1
@@ -78,14 +82,29 @@ def find_chains(sets: Words, lone: Ints, cuts: Ints, offsets: Ints, n: int, foun
             continue
         width = n >> (digit + 1) if doubling else (n >> digit) - 1
         for chain in range(len(lone) - 1, 0, -1):
-            for cut in range(offsets[chain], offsets[chain + 1]):
+            first, stop = offsets[chain], offsets[chain + 1]
+            if doubling:
+                # One pass serves the whole and the last cut, which for most chains is all.
+                stop -= 1
+                early, late = found[homes[cuts[stop, 0]]], found[homes[cuts[stop, 1]]]
+                _double(found[homes[-1]], found[homes[chain]], early, width, late)
+                first, homes[chain], homes[-1] = first + 1, homes[-1], homes[chain]
+            for cut in range(first, stop):
                 head, tail = cuts[cut, 0], cuts[cut, 1]
                 if doubling or lone[head] >= 0:
-                    earlier = found[head] if doubling else sets[lone[head]]
-                    if doubling and head == chain:
-                        _copy(earlier, spare)
-                        earlier = spare
-                    _add_shifted(found[chain], earlier, width, found[tail])
+                    early = found[homes[head]] if doubling else sets[lone[head]]
+                    _add_shifted(found[homes[chain]], early, width, found[homes[tail]])
+
+
+@_inner
+def _double(out: Words, whole: Words, moved: Words, shift: int, mask: Words) -> None:
+    """`whole` and the rows `shift` after it, with what `_add_shifted` would add."""
+    skip, up, down = (shift >> 6) + 1, _u(shift & 63), _u(63 - (shift & 63))
+    _copy(whole, out[:skip])
+    out, mask, kept, next_whole, later = out[skip:], mask[skip:], whole[skip:], whole[1:], moved[1:]
+    for i in range(len(out)):
+        again = (next_whole[i] << up) | (whole[i] >> _u(1) >> down)
+        out[i] = kept[i] | again | ((later[i] << up) | (moved[i] >> _u(1) >> down)) & mask[i]
 
 
 @_inner

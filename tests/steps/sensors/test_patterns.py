@@ -1,4 +1,5 @@
 import re
+import tracemalloc
 from itertools import combinations
 
 import numpy as np
@@ -192,3 +193,25 @@ def test_bad_arguments(options, message):
 def test_bad_columns(values, message):
     with pytest.raises(ht.ColumnError, match=message):
         ht.Plan([ht.Patterns("a", over=3, support=0.5)]).fit(pl.DataFrame({"a": values}))
+
+
+@pytest.mark.parametrize("output", ["frame", "numpy"])
+def test_interleaved_entities_and_rows_with_no_time_are_missing_alike(output, flavour):
+    table = pl.DataFrame(
+        {"t": [1, 1, None, 2, 2, 3], "who": [1, 2, 1, 1, 2, 1], "a": list("xyxyyy")}
+    )
+    plan = ht.Plan([ht.Patterns("a", over=2, support=0.3, size=1)], "t", "who", output=output)
+    found = plan.fit_transform(flavour(table))
+    found = found.astype(float) if hasattr(found, "astype") else found
+    np.testing.assert_array_equal(found, [[np.nan] * 2] * 3 + [[1, 1], [0, 1], [0, 1]])
+
+
+def test_flags_are_never_widened_to_floats():
+    table = events(0, n=50_000)
+    plan = ht.Plan([ht.Patterns("a", "b", "c", over=9, support=0.1, size=3)], by="who").fit(table)
+    plan.transform(table)
+    tracemalloc.start()
+    rows, width = plan.transform(table).shape
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 4 * rows * width

@@ -59,8 +59,8 @@ class Analyser:
             firsts = starts[rows[some]]
             batches = -(-len(firsts) // WIDTH)
             fourier.write(values, firsts, windows[:batches], spare, scales, found[:batches])
-            runs = (firsts, rows[some], lengths[some], found[:batches], scales)
-            spectra.describe(values, *runs, *self._settings, work, out, doubtful, offset)
+            runs = (values, firsts, rows[some], lengths[some], found[:batches], scales)
+            spectra.describe(*runs, *self._settings, work, out, doubtful, offset)
         return doubtful
 
 

@@ -2,15 +2,15 @@
 
 from collections.abc import Sequence
 from itertools import accumulate
+from typing import NamedTuple
 
 import numpy as np
 
-from hitherto.core.categories import Lookup
 from hitherto.core.indexing import ranges
 from hitherto.core.past import Past
 from hitherto.core.reach import Window
 from hitherto.kernels import bitsets
-from hitherto.kernels.arrays import Bytes, Codes, Ints, Mask
+from hitherto.kernels.arrays import Array, Bytes, Codes, Ints, Mask
 from hitherto.kernels.bitsets import EVERY, MARGIN, Words
 from hitherto.kernels.threads import in_chunks
 
@@ -22,18 +22,20 @@ _PART_POSITIONS = 1 << 16
 _FLAGS_AT_ONCE = 1 << 24
 
 
+class Coded(NamedTuple):
+    """A column of integers, in which `keys[k]` stands for item `items[k]`."""
+
+    values: Array
+    keys: Array
+    items: Codes
+
+
 class Stretch:
     """Some rows' windows, and the items at the positions that they cover."""
 
     def __init__(
-        self,
-        part: Past,
-        window: Window,
-        codes: Sequence[Codes | Lookup],
-        firsts: Sequence[int],
-        counting: bool,
+        self, part: Past, window: Window, codes: Sequence[Coded], count: int, counting: bool
     ) -> None:
-        """`firsts` holds each column's first item, then the number after the last."""
         self.rows, self.full = window.rows, np.ones(part.n, bool)
         end = window.steady_end(part) if window.rows and not counting and part.n > 1 else None
         if end is not None and end >= 0:
@@ -49,10 +51,10 @@ class Stretch:
             low, high = (int(self.starts.min()), int(self.ends.max())) if part.n else (0, 0)
         # A position plus this is the number of its bit.
         self.shift = MARGIN - low
-        self.items = np.zeros((firsts[-1], (high - low + 63) // 64 + 2), np.uint64)
+        self.items = np.zeros((count + 1, (high - low + 63) // 64 + 2), np.uint64)
         self.items[EVERY, 1:] = 2**64 - 1
-        for place, column in enumerate(codes):
-            bitsets.mark_items(column[low:high], firsts[place], firsts[place + 1], self.items)
+        for values, keys, items in codes:
+            bitsets.mark_items(values[low:high], keys, items, self.items)
 
 
 class Matcher:
@@ -82,9 +84,10 @@ class Matcher:
             return as_words(self.counts(stretch) > 0)
         sets = self._derive(stretch)
         found = np.zeros((len(self._lone) + 1, sets.shape[1]), np.uint64)
-        bitsets.find_chains(sets, self._lone, self._cuts, self._cut_offsets, stretch.rows, found)
+        homes, chains = np.arange(len(found)), (self._lone, self._cuts, self._cut_offsets)
+        bitsets.find_chains(sets, *chains, stretch.rows, found, homes)
         out = np.empty((len(self._wholes), (len(stretch.full) + 63) // 64), np.uint64)
-        bitsets.pick_bits(found, self._wholes, stretch.ends + (stretch.shift - 1), out)
+        bitsets.pick_bits(found, homes[self._wholes], stretch.ends + (stretch.shift - 1), out)
         return out
 
     def counts(self, stretch: Stretch) -> Codes:
@@ -128,8 +131,10 @@ class Matcher:
 
 def part_size(past: Past, window: Window) -> int:
     """As many rows as cover a stretch whose sets fit in the cache, in whole words."""
-    density = min(past.n / max(int(past.timeline.offsets[-1]), 1), 1)
-    return 64 * max(int(max(_PART_POSITIONS, 4 * window.rows) * density) // 64, 1)
+    positions = max(int(past.timeline.offsets[-1]), past.n)
+    parts = positions // max(_PART_POSITIONS, 4 * window.rows)
+    # An even number of equal parts keeps two threads busy to the end.
+    return 64 * (past.n // (64 * max(parts + parts % 2, 1)) + 1)
 
 
 def as_words(flags: Mask) -> Words:

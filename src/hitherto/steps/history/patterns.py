@@ -1,13 +1,13 @@
 """Which events happen together, or one after another, in a window."""
 
 from collections.abc import Sequence
-from itertools import accumulate, count
+from itertools import count
 from typing import Any
 
 import numpy as np
 
 from hitherto.core.binding import Bound, Context, Historic, Part, State, Training
-from hitherto.core.blocks import MAX_DENSE_BYTES, Block, Dense
+from hitherto.core.blocks import MAX_DENSE_BYTES, Block, Gapped
 from hitherto.core.categories import Lookup, recode_lazily
 from hitherto.core.columns import Column
 from hitherto.core.delay import Delay
@@ -17,9 +17,17 @@ from hitherto.core.past import Past
 from hitherto.core.reach import Window
 from hitherto.core.spans import parse_window
 from hitherto.core.step import Input, Step
-from hitherto.kernels.arrays import Array, Codes, Ints, Mask
+from hitherto.kernels.arrays import Array, Codes, Ints
 from hitherto.steps.history.apriori import mine
-from hitherto.steps.history.matcher import Matcher, Pattern, Stretch, as_flags, as_words, part_size
+from hitherto.steps.history.matcher import (
+    Coded,
+    Matcher,
+    Pattern,
+    Stretch,
+    as_flags,
+    as_words,
+    part_size,
+)
 from hitherto.steps.history.options import check_count
 from hitherto.steps.levels import in_order, level_names, show_level, spell_level, tally_levels
 
@@ -140,7 +148,8 @@ class Patterns(Step):
 
             past.in_parts(write, part_size(past, items.window))
             blocks = [out] if counting else as_flags(out, past.n)
-            return [_with_gaps(values, ~full) for values in blocks]
+            missing = ~full
+            return [Gapped(values, missing) for values in blocks]
 
         return Historic(self._fields(context.fields, state), compute)
 
@@ -169,19 +178,25 @@ class _Items:
 
     def __init__(self, levels: Sequence[Sequence[Any]], window: Window) -> None:
         self.window = window
-        self._firsts = list(accumulate(map(len, levels), initial=1))
-        self._numbers = [
-            dict(zip(own, count(first))) for own, first in zip(levels, self._firsts, strict=False)
-        ]
-        self.count = self._firsts[-1] - 1
+        numbers = count(1)
+        self._numbers = [dict(zip(own, numbers, strict=False)) for own in levels]
+        self._items = [np.array([*own.values()], np.int32) for own in self._numbers]
+        self.count = sum(map(len, levels))
 
-    def encode(self, columns: Sequence[Column]) -> list[Codes | Lookup]:
-        return [
-            recode_lazily(c, numbers, -1) for c, numbers in zip(columns, self._numbers, strict=True)
-        ]
+    def encode(self, columns: Sequence[Column]) -> list[Coded]:
+        return list(map(_coded, columns, self._numbers, self._items))
 
-    def stretch(self, part: Past, codes: Sequence[Codes | Lookup], counting: bool) -> Stretch:
-        return Stretch(part, self.window, codes, self._firsts, counting)
+    def stretch(self, part: Past, codes: Sequence[Coded], counting: bool) -> Stretch:
+        return Stretch(part, self.window, codes, self.count, counting)
+
+
+def _coded(column: Column, numbers: dict[Any, int], items: Codes) -> Coded:
+    codes = recode_lazily(column, numbers, -1)
+    if not isinstance(codes, Lookup):
+        return Coded(codes, items, items)
+    # Turning the table round spares a pass over the rows.
+    used = np.flatnonzero(codes.table > 0)
+    return Coded(codes.values, (used + codes.least).astype(codes.values.dtype), codes.table[used])
 
 
 def _learn_levels(fields: Sequence[Field], training: Training) -> list[list[Any]]:
@@ -220,10 +235,6 @@ def _tally(items: _Items, candidates: list[Pattern], max_gap: int | None, rows: 
 
     counts: Ints = np.sum(rows.past.in_parts(tally, part_size(rows.past, items.window)), axis=0)
     return counts
-
-
-def _with_gaps(values: Array, missing: Mask) -> Dense:
-    return Dense(np.where(missing, np.nan, values) if missing.any() else values)
 
 
 def _spell(pattern: Pattern, words: Sequence[str], beside: str, after: str) -> str:

@@ -88,7 +88,7 @@ class Spectrum(Step):
         if not isinstance(over, int) or not MIN_ROWS <= over <= MAX_ROWS:
             raise PlanError(
                 f"A spectrum needs a window of {MIN_ROWS} to {MAX_ROWS:,} rows, not "
-                f"{shorten(repr(over))}. Give over= as a whole number: the seconds times the rate."
+                f"{shorten(repr(over))}. Give over= as an integer: the seconds times the rate."
             )
         self.over, self.rate, self.taper = over, rate, taper
         self.give = tuple(give) if isinstance(give, list | tuple) else (give,)
