@@ -23,6 +23,8 @@ def inspect(
 ) -> None:
     """Show how a table is read and what it holds."""
     from hitherto.io.read import Table
+    from hitherto.io.read.guesses import Use
     from hitherto.io.read.summary import summarize
 
-    typer.echo(summarize(Table(data, {**reading, "time": time}), by or []))
+    table = Table(data, {**reading, "time": time}, uses=dict.fromkeys(by or (), Use.LABEL))
+    typer.echo(summarize(table, by or []))

@@ -3,6 +3,7 @@
 import csv
 import gzip
 import io
+import json
 import random
 import re
 import sys
@@ -147,6 +148,22 @@ def test_json_with_uneven_objects(read):
     ]
 
 
+def test_json_strings_stay_text_unless_they_are_times(read):
+    first = {"a": "12", "b": "1.10", "c": "no", "d": " NA", "day": "2024-01-31", "n": 1, "l": [1]}
+    second = {"a": "13", "b": "1.1", "c": None, "d": "", "day": "", "n": "NA", "l": ["1"]}
+    text = f"{json.dumps(first)}\n{json.dumps(second)}\n"
+    assert read(text).rows() == [
+        ("12", "1.10", "no", " NA", date(2024, 1, 31), 1, "[1]"),
+        ("13", "1.1", None, "", None, None, '["1"]'),
+    ]
+    told = read(text, decimal={"b": "."}, boolean="c", missing="13")
+    assert told.select("a", "b", "c").rows() == [("12", 1.1, False), (None, 1.1, None)]
+
+
+def test_quotes_among_mixed_line_ends(read):
+    assert read('a,b\r\n1,"x,"\r\n2,"y"\n').rows() == [(1, "x,"), (2, "y")]
+
+
 def workbook(path, **sheets):
     with xlsxwriter.Workbook(path) as book:
         shown = {date: "dd/mm/yy", time: "hh:mm", datetime: "dd/mm/yy hh:mm"}
@@ -204,7 +221,9 @@ def test_any_text_that_the_csv_module_writes(read, small_chunks):
     assert read(text.getvalue()).rows() == rows
 
 
-def test_quote_check_matches_a_pattern():
+@pytest.mark.parametrize("piece", [10, 2**19])
+def test_quote_check_matches_a_pattern(monkeypatch, piece):
+    monkeypatch.setattr("hitherto.io.read.quotes._CACHED_BYTES", piece)
     chance, field = random.Random(0), '(?:"(?:[^"]|"")*"|[^",\\n]*)'
     regular = re.compile(f'(?:{field}[,\\n])*(?:"(?:[^"]|"")*)?')
     seen = set()
@@ -214,6 +233,6 @@ def test_quote_check_matches_a_pattern():
         )
         text = "".join(pieces) + "\n"
         expected = bool(regular.fullmatch(text)), text.count('"') % 2 == 1
-        assert check_quotes(text.encode(), ",") == expected
+        assert check_quotes(text.encode(), ",") == (*expected, text.count("\n"))
         seen.add(expected)
     assert len(seen) == 4

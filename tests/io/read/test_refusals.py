@@ -27,6 +27,7 @@ ROWS = "a,b,c\n1,x,2\n3,y,4\n"
         ("a,b,\nx,oops,note\ny,1,\nz,2,\n", "line 2: column 'b' holds numbers"),
         ("note\nhi\nwell, so\nho\n", "line 3: .*separator="),
         ("a,b\nm,kg\n1,2\n3,4\n", "line 2: column 'a' holds numbers, but here it has 'm'"),
+        ("t,a,b\n,-,-\nx,1,2\ny,3,4\n", "line 2: '-', '-' look like units"),
         ("a,b\n1,$2\n2,$3\n3,€4\n", "line 4: .*'€4'"),
         (ROWS + ",Total,6\n\n", "line 4: 'Total' in column 'b' looks like a totals row"),
         ("a,b,a\n1,2,3\n", "line 1: columns 1 and 3 are both called 'a'"),
@@ -56,6 +57,14 @@ def test_remedies_work(read):
     assert read(ROWS + ",Total,6\n", totals="keep").height == 3
     assert read(ROWS + '5,"z,6\n7,z",8\n', quote="none")["b"].to_list()[2:] == ['"z', 'z"']
     assert read(ROWS + '5,"z,6\n7,z",8\n', quote='"').height == 3
+
+
+def test_a_first_row_of_missing_values_is_data_if_that_is_plain(read):
+    rows = "1,2\n3,4\n"
+    assert read("a,b\nNA,NA\n" + rows).height == 3
+    assert read("a,b\n-,0\n" + rows).height == 3
+    assert read("a,b\n-,-\n" + rows, missing="-").height == 3
+    assert read("a,b\n-,-\n" + rows, skip_lines=2).height == 2
 
 
 def test_bad_byte_late_in_the_file(read, small_chunks):
@@ -89,7 +98,7 @@ def test_missing_file(saved):
         ({"time": "b"}, "line 2: column 'b' is the time, but 'x'.*date_format="),
         ({"header": True}, "number of the line"),
         ({"header": 9}, "line 9: there are no column names"),
-        ({"names": ["a"]}, "3 fields, but there is 1 column"),
+        ({"names": ["a"]}, "3 fields, but names=.* names 1"),
     ],
 )
 def test_bad_options(read, options, message):

@@ -21,6 +21,7 @@ def long_file(usual, last, rows=100):
         ("1", "1.6", 1.0, 1.6),
         ("1", "007", "1", "007"),
         ("1", " 07", "1", "07"),
+        ("1", "12E3", "1", "12E3"),
         ("1", "NA", 1, None),
         ("1.5", '"1,234.5"', 1.5, 1234.5),
         ("1.5", "NaN", 1.5, None),
@@ -61,6 +62,12 @@ def test_only_needed_columns_can_fail(saved):
     frame = Table(path, needed=["a"]).read()
     assert frame.columns == ["A", "b", "d"]
     assert frame.rows() == [(1, None, None), (2, None, None), (3, None, None)]
+
+
+def test_units_are_seen_in_columns_that_are_not_needed(saved):
+    with pytest.raises(ht.FileError, match=r"line 2: .* look like units"):
+        Table(saved("a,b\n,kg\n1,2\n3,4\n"), needed=["a"])
+    assert Table(saved("a,b\n,hi\n1,ho\n3,ha\n"), needed=["a"]).read().height == 3
 
 
 def test_later_file_is_read_alike(saved):

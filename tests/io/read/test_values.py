@@ -28,6 +28,15 @@ import hitherto as ht
             ["11", "12", "13", "14", "C15", "C16", "17A"],
         ),
         (["1.2.10", "1.3.11"], ["1.2.10", "1.3.11"]),
+        (["10.100.200.123", "192.168.100.200"], ["10.100.200.123", "192.168.100.200"]),
+        (["192.168.100.200", "10.0.0.1"], ["192.168.100.200", "10.0.0.1"]),
+        (["1.100.200.123", "1.300.200.123"], [1100200123, 1300200123]),
+        (["12E3", "12000", "120E2"], ["12E3", "12000", "120E2"]),
+        (["1", "4512e77"], ["1", "4512e77"]),
+        (["12E3", "1.5"], [12000.0, 1.5]),
+        (["1E+05", "1e16"], [1e5, 1e16]),
+        (["NO", "NO", "NA"], ["NO", "NO", "NA"]),
+        (["NO", "YES"], [False, True]),
         (["TRUE", "False", "n/a"], [True, False, None]),
         (["Y", "N"], [True, False]),
         (["F", "F"], ["F", "F"]),
@@ -50,6 +59,22 @@ def test_doubtful_thousands(read, column):
         read("a;b\n1.234;1\n")
     assert read("a;b\n1.234;1,5\n").rows() == [(1234, 1.5)]
     assert read("a;b\n1.234;1.5\n").rows() == [(1.234, 1.5)]
+
+
+def test_decimal_commas_elsewhere_do_not_settle_what_looks_like_thousands(read):
+    text = "a;b\n1,360;1,5\n998;2\n"
+    with pytest.raises(ht.FileError, match=r"line 2: '1,360'.* 1360 .* 1\.36"):
+        read(text)
+    assert read(text, decimal=".").rows() == [(1360, 1.5), (998, 2)]
+    assert read(text.replace("1,360", "1.360")).rows() == [(1360, 1.5), (998, 2)]
+    assert read(text, missing=998).rows() == [(1.36, 1.5), (None, 2)]
+    assert read(text.replace("998", "2")).rows() == [(1.36, 1.5), (2, 2)]
+
+
+def test_a_column_named_as_a_code_keeps_its_spelling(column):
+    assert column("1.10", "1.1", name="App version") == ["1.10", "1.1"]
+    assert column("1", "2", name="code") == [1, 2]
+    assert column("1.10", name="code", decimal={"code": "."}) == [1.1]
 
 
 def test_missing_codes(read, column):

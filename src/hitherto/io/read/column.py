@@ -14,8 +14,10 @@ import polars as pl
 
 from hitherto.core.errors import FileError, shorten
 from hitherto.io.read.forms import (
+    FALSE,
     MISSING,
     MISSING_TEXT,
+    TRUE,
     Empty,
     Form,
     Integer,
@@ -24,7 +26,7 @@ from hitherto.io.read.forms import (
     Truth,
     evaluate,
 )
-from hitherto.io.read.guesses import Misfit, guess_forms
+from hitherto.io.read.guesses import Misfit, Use, guess_forms
 from hitherto.io.read.options import EVERY, Options, for_column, option
 from hitherto.io.read.sources import Block
 from hitherto.io.read.time_formats import given_form
@@ -45,8 +47,8 @@ class Cell(NamedTuple):
 
 
 class Column:
-    def __init__(self, name: str, options: Options) -> None:
-        self.name, self.options = name, options
+    def __init__(self, name: str, options: Options, use: Use | None, is_string: bool) -> None:
+        self.name, self.options, self.use, self.is_string = name, options, use, is_string
         self.codes = for_column(options.missing, name)
         self.kept = set(for_column(options.not_missing, name))
         self.witnesses: list[str] = []
@@ -58,6 +60,8 @@ class Column:
         # The first cell that fits no form, and the first on which the forms disagree.
         self.stray: Cell | None = None
         self.doubt: Cell | None = None
+        # Whether values such as 998 stand beside those in doubt, as they would beside 1,360.
+        self.has_hundreds = False
 
     @property
     def form(self) -> Form:
@@ -111,6 +115,10 @@ class Column:
         for other, _ in results[1:]:
             if not self.doubt and len(differ := (values != other).arg_true()):
                 self.doubt = self._cell(block, differ[0])
+            if isinstance(self.form, Number):
+                plain = pl.concat([cells.filter(values == other), pl.Series(self.witnesses)])
+                plain = self._present(plain)
+                self.has_hundreds |= plain.str.contains(r"^-?\d{3}$").any()
         return values
 
     def settle(self, habits: Collection[str | None], point_is_usual: bool) -> None:
@@ -125,6 +133,8 @@ class Column:
             given.get(self.name, given.get(EVERY))
             for given in (self.options.decimal, self.options.date_format)
         )
+        if self.has_hundreds and "," in self.doubt.value:
+            habits = {*habits} - {","}
         for chosen in (
             [form for form in self.forms if form.habit in (decimal, order_of(written or ""))],
             [form for form in self.forms if form.habit in habits],
@@ -174,7 +184,9 @@ class Column:
         """Keep the first forms that read every witness, or else the one that reads the most."""
         cells = pl.Series(self.witnesses)
         best, best_count = None, len(cells) * least
-        for group, misfit in guess_forms(self.name, self.witnesses, self.options):
+        for group, misfit in guess_forms(
+            self.name, self.witnesses, self.options, self.use, self.is_string
+        ):
             counts = {form: form.read(cells).count() for form in group}
             if fitting := [form for form in group if counts[form] == len(cells)]:
                 self.forms = fitting
@@ -193,9 +205,12 @@ class Column:
             return given_form(written, [])
         if self.name in self.options.boolean:
             return Truth(frozenset())
-        return self._text() if self.name in self.options.text else Empty()
+        is_text = self.name in self.options.text or self.use is Use.TEXT or self.is_string
+        return self._text() if is_text else Empty()
 
     def _text(self) -> Text:
+        if self.is_string:
+            return Text(frozenset(self.codes), stripped=False)
         # Among two-letter codes, NA is Namibia or North America.
         if any(len(value) == 2 for value in self.witnesses) and all(
             re.fullmatch("[A-Z]{2,5}", value) for value in self.witnesses
@@ -216,10 +231,14 @@ class Column:
         return are_codes and isinstance(self.form, Integer)
 
     def _is_letter_code(self) -> bool:
-        """One letter alone, or F beside N, is more likely a code than a truth value."""
+        """One letter alone, F beside N, or Norway's NO is more likely a code than a truth value."""
         if not isinstance(self.form, Truth) or self.name in self.options.boolean:
             return False
         words = {word.lower() for word in self.form.spellings}
+        if self.form.spellings == {"NO"}:
+            return True
+        if self.use is Use.LABEL and max(len(words & TRUE), len(words & FALSE)) > 1:
+            return True
         return max(map(len, words)) == 1 and words not in ({"t", "f"}, {"y", "n"})
 
     def _cell(self, block: Block, row: int) -> Cell:

@@ -1,8 +1,10 @@
 """From a file's bytes to whole lines of UTF-8, a few megabytes at a time."""
 
 import codecs
+import gzip
 import re
 from collections.abc import Iterator
+from typing import IO
 
 import numpy as np
 
@@ -76,7 +78,7 @@ def _as_utf8(source: Source, encoding: str | None) -> Iterator[bytes]:
     decoder, line = None, 1
     with source.open() as file:
         size = FIRST_CHUNK_BYTES
-        while data := file.read(size) + file.readline(CHUNK_BYTES):
+        while data := _read_lines(file, size):
             # Plain ASCII says nothing of the encoding, and reads the same in all but UTF-16.
             if not encoding and (not data.isascii() or b"\0" in data[:2]):
                 encoding = _detect(source, data)
@@ -95,6 +97,18 @@ def _as_utf8(source: Source, encoding: str | None) -> Iterator[bytes]:
                 line += count_byte(data, "\n")
             yield data
             size = CHUNK_BYTES
+
+
+def _read_lines(file: IO[bytes], size: int) -> bytes:
+    """`size` bytes, and the rest of their last line."""
+    if isinstance(file, gzip.GzipFile):
+        return file.read(size) + file.readline(CHUNK_BYTES)
+    # Looking ahead spares a copy.
+    start = file.tell()
+    file.seek(start + size)
+    size += len(file.readline(CHUNK_BYTES))
+    file.seek(start)
+    return file.read(size)
 
 
 def _undecodable(source: Source, line: int, error: UnicodeDecodeError) -> FileError:

@@ -25,6 +25,7 @@ class Files:
         self.sources, self.options = sources, options
         self._opened = [_open(source, options, needed) for source in sources]
         self.names = self._opened[0][0]
+        self.strings = frozenset.intersection(*(source.strings for source in sources))
         # The columns' own types, if every file has them.
         self.schema: pl.Schema | None = None
         typed = [blocks for _, blocks in self._opened if isinstance(blocks, Parquet)]

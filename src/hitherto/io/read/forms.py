@@ -70,9 +70,11 @@ class Empty(Form):
 class Text(Form):
     noun = "text"
     missing: frozenset[str]
+    stripped: bool = True
 
     def parse(self, cells: pl.Expr) -> pl.Expr:
-        return cells.str.strip_chars().replace(sorted(self.missing), None)
+        cells = cells.str.strip_chars() if self.stripped else cells
+        return cells.replace(sorted(self.missing), None) if self.missing else cells
 
 
 @dataclass(frozen=True)
@@ -99,6 +101,19 @@ class Integer(Form):
         if self.padded:
             return values
         return pl.when(~cells.str.starts_with("0") | (cells.str.len_bytes() == 1)).then(values)
+
+
+@dataclass(frozen=True)
+class Label(Form):
+    """Integers in their one plain spelling, so that no two labels become the same number."""
+
+    noun = "numbers"
+    # pandas adds ".0" to them all if one is missing.
+    ending: str = ""
+
+    def parse(self, cells: pl.Expr) -> pl.Expr:
+        values = cells.str.strip_suffix(self.ending).cast(pl.Int64, strict=False)
+        return pl.when(values.cast(pl.String) + self.ending == cells).then(values)
 
 
 @dataclass(frozen=True)

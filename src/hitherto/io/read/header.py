@@ -4,9 +4,10 @@ import re
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
+from itertools import chain
 
 from hitherto.core.errors import FileError, listing
-from hitherto.io.read.forms import MISSING
+from hitherto.io.read.forms import MISSING, MISSING_TEXT
 from hitherto.io.read.options import Options, key, option
 from hitherto.io.read.sources import Source
 
@@ -62,6 +63,22 @@ def find_header(
     body = [row for at, row in rows.items() if at > line]
     if body and all(len(row) == width > given and not any(row[given:]) for row in body):
         names = names + [""] * (width - given)
+    if options.names and body and all(len(row) == width != len(names) for row in body):
+        raise source.error(
+            next(at for at in rows if at > line),
+            f"the rows have {width} fields, but {option('names', options.names)} names {given}. "
+            "Name every column, also those that are not used.",
+            unit,
+        )
+    if len(body) > 1 and (mark := _unit_mark(names, body, options, needed)):
+        at = next(at for at in rows if at > line)
+        raise source.error(
+            at,
+            f"{listing([*filter(None, body[0])], 5)} look like units, not data. Leave them out with "
+            f"{option('skip_lines', [at])}, or pass {option('missing', [mark])} if that means "
+            "missing.",
+            unit,
+        )
     source.notes["header"] = f"{unit} {line}" if line else "none"
     return Header(_distinct(source, line, names, needed, unit), line + 1, given)
 
@@ -109,6 +126,20 @@ def _guess(source: Source, rows: Rows, width: int, unit: str) -> int:
         ):
             break
     return max(above or [min(rows)], key=lambda at: (not is_comment(rows[at]), words(rows[at])))
+
+
+def _unit_mark(
+    names: list[str], body: list[list[str]], options: Options, needed: Collection[str] | None
+) -> str | None:
+    """A dash or a word that gives away a first row which would be read as all missing."""
+    codes, marks = {*MISSING_TEXT, *chain(*options.missing.values())}, []
+    for at, (name, cell) in enumerate(zip(names, body[0], strict=False)):
+        is_read = needed is None or key(name) in needed
+        if _VALUE.fullmatch(cell) or (is_read and key(cell) not in MISSING and cell not in codes):
+            return None
+        if cell not in codes and _mostly_values([row[at] for row in body[1:20] if at < len(row)]):
+            marks.append(cell)
+    return marks[0] if marks and len(names) > 1 else None
 
 
 def _mostly_values(cells: list[str]) -> bool:

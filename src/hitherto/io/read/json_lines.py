@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from types import NoneType
 from typing import Any
 
 import polars as pl
@@ -27,9 +28,13 @@ def _members(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return members
 
 
-# Numbers stay as written: Polars' own reader would round or drop some that do not fit a column.
+# Numbers stay as written, in bytes to tell them from strings. Polars' own reader would round or
+# drop some that do not fit a column.
 _DECODER = json.JSONDecoder(
-    object_pairs_hook=_members, parse_float=str, parse_int=str, parse_constant=str
+    object_pairs_hook=_members,
+    parse_float=str.encode,
+    parse_int=str.encode,
+    parse_constant=str.encode,
 )
 
 
@@ -39,25 +44,35 @@ def read_json(source: Source, options: Options) -> Block:
     rows: dict[int, dict[str, Any]] = {}
     for at, row in _items(source, text) if unit == "item" else _lines(source, text, options):
         if not isinstance(row, dict):
-            raise source.error(at, f"expected an object, not {shorten(repr(row))}.", unit)
+            raise source.error(
+                at, f"expected an object, not {shorten(_cell(row) or 'null')}.", unit
+            )
         rows[at] = row
     names = dict.fromkeys(name for row in rows.values() for name in row)
     if not names:
         raise FileError(f"{source.label} is empty.")
     if len(names) > MAX_COLUMNS:
         raise FileError(f"{source.label} has more than the limit of {MAX_COLUMNS:,} columns.")
-    columns = {name: [_cell(row.get(name)) for row in rows.values()] for name in names}
+    columns = {name: [row.get(name) for row in rows.values()] for name in names}
+    source.strings = frozenset(
+        name for name, values in columns.items() if {*map(type, values)} - {NoneType} == {str}
+    )
     try:
-        cells = pl.DataFrame(columns, dict.fromkeys(names, pl.String))
+        texts = {name: list(map(_cell, values)) for name, values in columns.items()}
+        cells = pl.DataFrame(texts, dict.fromkeys(names, pl.String))
     except (UnicodeError, TypeError) as error:
         raise FileError(f"{source.label} holds half of a Unicode character: {error}.") from error
+    except (ValueError, RecursionError) as error:
+        raise FileError(f"{source.label} holds a list that cannot be read: {error}.") from error
     return Block(source, cells, list(rows), unit)
 
 
 def _cell(value: object) -> str | None:
-    return (
-        value if value is None or isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-    )
+    if value is None or isinstance(value, str):
+        return value
+    if isinstance(value, bytes):
+        return value.decode()
+    return json.dumps(value, ensure_ascii=False, default=json.loads)
 
 
 def _items(source: Source, text: str) -> Iterator[tuple[int, Any]]:

@@ -9,35 +9,51 @@ from hitherto.core.errors import FileError, shorten
 from hitherto.io.read.options import option
 from hitherto.io.read.sources import Source
 
+Bits = NDArray[np.uint64]
 
-def check_quotes(data: bytes, separator: str) -> tuple[bool, bool]:
-    """Whether every quote opens a field, closes one or is doubled; and whether one is left open.
+_CACHED_BYTES = 2**19
+
+
+def check_quotes(data: bytes, separator: str) -> tuple[bool, bool, int]:
+    """Whether every quote opens a field, closes one or is doubled; whether one is left open; and
+    the number of lines. Lines that end in two ways may make good quotes look bad.
 
     >>> check_quotes(b'"a""b",c\\n', ","), check_quotes(b'5"\\n', ",")
-    ((True, False), (False, True))
+    ((True, False, 1), (False, True, 1))
     """
-    quotes = _bits(data, '"')
-    edges = quotes | _bits(data, separator + "\r\n")
-    # A byte is inside quotes if an odd number of them come up to it: within its word, and before.
-    inside = quotes.copy()
-    for shift in (1, 2, 4, 8, 16, 32):
-        inside ^= inside << shift
-    odd = np.bitwise_xor.accumulate(inside >> 63)
-    inside[1:] ^= -odd[:-1]
-    after_edge = edges << 1 | np.append(np.uint64(1), edges[:-1] >> 63)
-    before_edge = edges >> 1 | np.append(edges[1:] << 63, np.uint64(0))
-    misplaced = quotes & (inside & ~after_edge | ~inside & ~before_edge)
-    return not misplaced.any(), bool(odd[-1])
+    codes, wanted = np.frombuffer(data, np.uint8), f'"\n{separator}'.encode()
+    wanted += b"\r" * data.endswith(b"\r\n")
+    is_regular, is_open, lines, start = True, False, 0, 0
+    while start < len(data):
+        stop = data.find(b"\n", start + _CACHED_BYTES) + 1 or len(data)
+        quotes, edges, *others = _bits(codes[start:stop], wanted)
+        lines += int(np.bitwise_count(edges).sum(dtype=np.int64))
+        for bits in (quotes, *others):
+            edges |= bits
+        # A byte is inside quotes if an odd number come up to it: before its word, and within.
+        inside = quotes.copy()
+        inside[0] ^= is_open
+        odd = np.bitwise_xor.accumulate(np.bitwise_count(inside)) & 1
+        inside[1:] ^= odd[:-1]
+        for shift in (1, 2, 4, 8, 16, 32):
+            inside ^= inside << shift
+        opening, plain = quotes & inside, ~edges
+        is_regular &= not (_follows(opening, plain) or _follows(plain, quotes ^ opening))
+        is_open, start = bool(odd[-1]), stop
+    return is_regular, is_open, lines
 
 
-def _bits(data: bytes, wanted: str) -> NDArray[np.uint64]:
-    """One bit per byte, 64 to a word, which is faster than listing the places."""
-    codes, step = np.frombuffer(data, np.uint8), 2**18
-    bits = np.zeros(len(codes) // 64 * 8 + 8, np.uint8)
-    for byte in (byte for byte in wanted.encode() if byte in data):
-        for start in range(0, len(codes), step):
-            found = np.packbits(codes[start : start + step] == byte, bitorder="little")
-            bits[start // 8 : start // 8 + len(found)] |= found
+def _follows(late: Bits, early: Bits) -> bool:
+    """Whether some bit of `late` comes right after one of `early`."""
+    return bool((early << 1 & late).max() or (early[:-1] >> 63 & late[1:]).max(initial=0))
+
+
+def _bits(codes: NDArray[np.uint8], wanted: bytes) -> Bits:
+    """Where each byte is, 64 places to a word, which is faster than a list."""
+    bits = np.zeros((len(wanted), len(codes) // 64 * 8 + 8), np.uint8)
+    for row, byte in zip(bits, wanted, strict=True):
+        found = np.packbits(codes == byte, bitorder="little")
+        row[: len(found)] = found
     return bits.view("<u8")
 
 

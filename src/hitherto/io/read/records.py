@@ -79,7 +79,7 @@ def whole_records(
         data, rest = rest + chunk, b""
         records = Records(data, line, quoted and b'"' in data)
         if records.quoted:
-            is_regular, is_open = check_quotes(data, separator)
+            is_regular, is_open, records.line_count = check_quotes(data, separator)
             if not is_regular:
                 records.data = data = requote(source, data, line, separator)
                 is_open = data.count(b'"') % 2 == 1

@@ -33,6 +33,8 @@ class Source:
     name: str = ""
     # What was assumed in reading it, in words.
     notes: dict[str, str] = field(default_factory=dict)
+    # The columns whose every value it marks as text.
+    strings: frozenset[str] = frozenset()
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:

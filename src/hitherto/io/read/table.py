@@ -4,6 +4,7 @@ import os
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain, islice
+from operator import itemgetter
 from typing import Any, cast
 
 import polars as pl
@@ -13,6 +14,7 @@ from hitherto.io.read.column import Column
 from hitherto.io.read.delimited import Types
 from hitherto.io.read.files import Files
 from hitherto.io.read.forms import Empty, Form, Number, Text, Truth
+from hitherto.io.read.guesses import Use
 from hitherto.io.read.header import Unnamed
 from hitherto.io.read.options import Options, for_column, key, merge_options, option
 from hitherto.io.read.sources import Block, find_sources, is_filled
@@ -34,6 +36,7 @@ class Table:
         options: The options of `hitherto.read`, such as a fitted plan's `reading`.
         needed: The columns that will be used. The others are not checked, and come back as
             columns of nulls, so that an error can still offer their names.
+        uses: How a plan uses each column, where that is known.
     """
 
     def __init__(
@@ -41,6 +44,7 @@ class Table:
         path: str | os.PathLike[str],
         options: Mapping[str, object] | None = None,
         needed: Collection[str] | None = None,
+        uses: Mapping[str, Use] | None = None,
     ) -> None:
         given = Options.of(options or {})
         self.sources, several = find_sources(path)
@@ -58,8 +62,9 @@ class Table:
                 )
             file_column = None
         self.options = replace(given.match(names), file_column=file_column)
+        uses = {key(name): use for name, use in sorted((uses or {}).items(), key=itemgetter(1))}
         self._columns = {
-            name: Column(name, self.options)
+            name: Column(name, self.options, uses.get(key(name)), name in self._files.strings)
             for name in names
             if name in self._needed and self._is_text(name)
         }
