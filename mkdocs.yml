@@ -1,5 +1,6 @@
 site_name: Hitherto
 site_description: Fast, leak-proof features for time-stamped tables
+exclude_docs: "*.py"
 theme:
   name: material
   font: false
@@ -12,6 +13,7 @@ plugins:
         python:
           paths: [src]
           options:
+            extensions: [docs/fence_doctests.py]
             members: false
             merge_init_into_class: true
             separate_signature: true
