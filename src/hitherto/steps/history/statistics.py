@@ -62,7 +62,7 @@ class Statistics:
 
     def write_steady(self, part: Past, x: Floats, end: int, out: Floats, present: Bytes) -> None:
         length = self.min_rows
-        if end + part.n > length:
+        if np.diff(part.offsets).max() >= length:
             places, room = self._places(part, out), steady.room_for(length)
             steady.write_windows(x, end, part.n, length, places, room, out.ravel())
         for row in self.rows:
