@@ -90,6 +90,39 @@ def test_one_clear_error_and_no_output(run, line, files, message):
     assert sorted(path.name for path in Path().iterdir()) == ["plan.toml", "sales.csv"]
 
 
+@pytest.mark.parametrize(
+    ("plan", "cells", "last_column"),
+    [
+        ("by = 'v'\nfeatures = [\"Lag('x', 1)\"]", "1.10 1.1 1.10", [None, None, 0]),
+        ("by = 'v'\nfeatures = ['v', \"Lag('x', 1)\"]", "+49 49 49", [None, None, 1]),
+        ("by = 'v'\nfeatures = [\"Lag('x', 1)\"]", "y yes n", [None, None, None]),
+        ("features = [\"OneHot('v')\"]", "1.10 1.1 1.10", [1, 0, 1]),
+        ("features = [\"OneHot('v')\"]", "9 10 9", [0, 1, 0]),
+        ("features = [\"OneHot('v')\"]", "9.0 10.0 9.0", [0, 1, 0]),
+        ("features = [\"Interact('x', OneHot('v'))\"]", "1.10 1.1 1.10", [0, 0, 2]),
+        ("features = [\"Rolling(Lag('v', 1), 'distinct', 2)\"]", "1.10 1.1 1", [None, 1, 2]),
+        ("features = [\"OneHot('v')\", \"Col('v') * 2\"]", "1.50 1.5 2", [3, 3, 4]),
+        ("features = [\"IsIn('v', ['yes'])\"]", "yes no yes", [1, 0, 1]),
+        ("features = [\"IsIn('v', [1.5])\"]", "1.50 1.5 2", [1, 1, 0]),
+        ("features = [\"IsIn('v', ['2024-01-31'])\"]", "31/01/2024 01/02/2024", [1, 0]),
+        ("features = [\"Ordinal('v', ['1.9', '1.10'])\"]", "1.10 1.9", [1, 0]),
+        ("time = 't'\nfeatures = [\"Holidays(Col('v'))\"]", "no no", [1, 0]),
+    ],
+)
+def test_columns_are_read_as_the_plan_uses_them(run, plan, cells, last_column):
+    rows = [f"2024-05-{17 + x},{x},{cell}\n" for x, cell in enumerate(cells.split())]
+    files = {"plan_toml": plan, "sales_csv": "t,x,V\n" + "".join(rows)}
+    assert run("build plan.toml sales.csv -o out.parquet", **files)[0] == 0
+    assert pl.read_parquet("out.parquet")[:, -1].to_list() == last_column
+
+
+def test_a_later_version_is_not_an_earlier_one(run):
+    files = {"plan_toml": "features = [\"OneHot('v')\"]", "sales_csv": "v\n1.1\n1.9\n"}
+    run("build plan.toml sales.csv -o out.parquet --save fitted.json", **files)
+    run("apply fitted.json new.csv -o out.parquet", new_csv="v\n1.10\n1.1\n")
+    assert pl.read_parquet("out.parquet").rows() == [(0, 0), (1, 0)]
+
+
 def test_inspect(run):
     days = [1, 2, 3, 4, 4, 7, 13]
     rows = [f"{day:02}.01.2024;{'-200' if day == 4 else f'{day},5'};a\n" for day in days]

@@ -74,9 +74,9 @@ def find_header(
         at = next(at for at in rows if at > line)
         raise source.error(
             at,
-            f"{listing([*filter(None, body[0])], 5)} look like units, not data. Leave them out with "
-            f"{option('skip_lines', [at])}, or pass {option('missing', [mark])} if that means "
-            "missing.",
+            f"{listing([*filter(None, body[0])], 5)} look like units, not data. Leave them out "
+            f"with {option('skip_lines', [at])}, or pass {option('missing', [mark])} if that "
+            "means missing.",
             unit,
         )
     source.notes["header"] = f"{unit} {line}" if line else "none"

@@ -1,6 +1,7 @@
 """Check that quotes follow RFC 4180, and mend the harmless ways in which they do not."""
 
 import re
+from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import NDArray
@@ -48,13 +49,13 @@ def _follows(late: Bits, early: Bits) -> bool:
     return bool((early << 1 & late).max() or (early[:-1] >> 63 & late[1:]).max(initial=0))
 
 
-def _bits(codes: NDArray[np.uint8], wanted: bytes) -> Bits:
+def _bits(codes: NDArray[np.uint8], wanted: bytes) -> Iterator[Bits]:
     """Where each byte is, 64 places to a word, which is faster than a list."""
-    bits = np.zeros((len(wanted), len(codes) // 64 * 8 + 8), np.uint8)
-    for row, byte in zip(bits, wanted, strict=True):
-        found = np.packbits(codes == byte, bitorder="little")
-        row[: len(found)] = found
-    return bits.view("<u8")
+    found = np.empty(len(codes) // 64 * 64 + 64, bool)
+    found[len(codes) :] = False
+    for byte in wanted:
+        np.equal(codes, byte, found[: len(codes)])
+        yield np.packbits(found, bitorder="little").view("<u8")
 
 
 def requote(source: Source, data: bytes, line: int, separator: str) -> bytes:

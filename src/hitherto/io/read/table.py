@@ -162,11 +162,11 @@ class Table:
     def _quick(self, block: Block) -> Iterator[tuple[Column, pl.Series]]:
         """All columns' first attempts, made in parallel."""
         columns, schema = self._columns.values(), block.cells.schema
-        attempts = block.cells.select(
+        attempts = block.cells.lazy().select(
             each.quick(each.form, schema[each.name], pl.col(each.name)).alias(each.name)
             for each in columns
         )
-        return zip(columns, attempts, strict=True)
+        return zip(columns, attempts.collect(engine="streaming"), strict=True)
 
     def _survey(self) -> Iterator[Block]:
         """Read each block in the forms that fit so far, and settle the forms at the end."""
