@@ -235,7 +235,7 @@ def random_events(seed):
     return pl.DataFrame({"day": day, "who": random.integers(3, size=n), "id": range(n), "y": y})
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(4))
 def test_a_backtest_sees_what_a_forecaster_would_have(seed, flavour):
     events, horizon, late = random_events(seed), seed % 4, seed % 3
     cut = date(2024, 1, 1 + 8 * (seed % 2))

@@ -100,6 +100,14 @@ def test_steps_over_the_same_windows_share_a_spectrogram(hours):
     assert [name for name in plots if "spectrogram" in name] == ["spectrogram tone"]
 
 
+def test_a_number_in_a_one_hot_is_drawn_by_its_levels():
+    frame = pl.DataFrame({"shop": [*range(10)] * 20, "x": range(200), "y": range(200)})
+    plan = ht.Plan([ht.Interact("x", ht.OneHot("shop"))], target="y")
+    figure = ht.evaluate(plan, frame).plot("profile x x shop")
+    assert figure.layout.xaxis.ticktext == tuple(map(str, range(10)))
+    assert len(figure.data) == 4
+
+
 def test_a_spectrogram_shows_the_tone(result):
     cells = result.plot("spectrogram tone").data[0]
     assert {cells.y[row] for row in cells.z.argmax(axis=0)} == {25}

@@ -64,6 +64,14 @@ def test_only_a_plan_with_no_order_is_split_at_random():
     assert all(min(test) < 50 < max(test) for _, test in folds)
 
 
+def test_a_random_split_balances_classes_and_follows_no_pattern_of_the_rows():
+    frame = pl.DataFrame({"x": range(100), "rare": np.arange(100) < 10, "y": range(100)})
+    ((_, test),) = ht.Splits(ht.Plan(["x"], target="rare")).split(frame)
+    assert (len(test), frame["rare"][test].sum()) == (20, 2)
+    ((_, test),) = ht.Splits(ht.Plan(["x"], target="y")).split(frame)
+    assert set(test % 5) == {0, 1, 2, 3, 4}
+
+
 def test_groups_are_held_out_whole():
     frame = days(3, shops=6)
     for train, test in ht.Splits(timed(), groups="shop", splits=3).split(frame):

@@ -160,7 +160,9 @@ class Cutter:
         rows = np.random.default_rng(0).permutation(np.flatnonzero(self.usable))
         count = self.how.splits
         if len((found := as_categories(self.labels)).levels) <= MAX_CLASSES:
-            rows = rows[found.codes[rows].argsort(kind="stable")]  # Each class gives its share.
+            # Each class gives its share. They stand in random order, since some may be one row.
+            _, firsts, codes = np.unique(found.codes[rows], return_index=True, return_inverse=True)
+            rows = rows[firsts[codes].argsort(kind="stable")]
         step = count if count > 1 else _PARTS
         for part in range(count):
             held = np.zeros(self.table.n, bool)

@@ -23,7 +23,7 @@ def feature_name(node: Node) -> str:
 def gains(learner: Learner, trials: Sequence[Trial]) -> dict[str, float]:
     """The rise in the test rows' mean loss when the model is fitted without each feature."""
     names = list(map(feature_name, trials[0].graph.outputs))
-    solved = learner.model is None and not learner.target.classes
+    solved = learner.is_default_ridge
     solved &= all(len(trial.graph.fields) <= _MAX_INVERSE for trial in trials)
     runs = np.array_split(
         np.arange(len(names)), len(names) if solved else min(len(names), MAX_REFITS)

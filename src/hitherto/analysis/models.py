@@ -47,6 +47,10 @@ class Learner:
     output: str = "frame"
 
     @property
+    def is_default_ridge(self) -> bool:
+        return self.model is None and not self.target.classes
+
+    @property
     def name(self) -> str:
         if self.model is not None:
             return shorten(" ".join(repr(self.model).split()), 120)

@@ -12,7 +12,8 @@ from hitherto.engine.graph import Graph
 from hitherto.kernels.arrays import Floats, Ints
 
 # The sample keeps this many values of each side, within these limits on its rows.
-_SAMPLE_CELLS = 5_000_000
+# The default ridge regression needs no refits for its gains, and so can afford more.
+_SAMPLE_CELLS, _RIDGE_CELLS = 5_000_000, 32_000_000
 _FEWEST_ROWS, _MOST_ROWS = 20_000, 100_000
 
 
@@ -32,7 +33,10 @@ class Trial:
         graph, design = fold.graph, learner.design(fold)
         del fold
         model, predicted = learner.run(graph, design, split.train)
-        most = _SAMPLE_CELLS * len(split.train) // max(design.train.size, 1)
+        # Every split's sample is held at once.
+        is_cheap = learner.is_default_ridge and len(backtest.splits) == 1
+        cells = _RIDGE_CELLS if is_cheap else _SAMPLE_CELLS
+        most = cells * len(split.train) // max(design.train.size, 1)
         most = min(max(most, _FEWEST_ROWS), _MOST_ROWS)
         if max(map(len, split)) <= most:
             return cls(split, graph, model, predicted, split, design)

@@ -89,7 +89,8 @@ def report(
     if target is None:
         plan, seen = load_plan_file(Path(files[0])), None
         # Only the columns that a plan names are read.
-        named = [*plan.resolve().roles.known, *(splitting["groups"] or ())]
+        roles = plan.resolve().roles
+        named = [*roles.known, *(x for x in splitting["groups"] or () if x != roles.target)]
         frame, earlier, _ = read_data(
             copy(plan).set_params(known=named), files[1], history, reading
         )

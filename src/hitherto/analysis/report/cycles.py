@@ -59,7 +59,7 @@ def _circle(view: View, node: Node, place: int) -> tuple[go.Figure | None, str]:
     assert isinstance(node.step, Cyclic)
     fields, columns = _cycled(view, node)
     sines, cosines = view.values(node)[2 * node.step.harmonics * place :][:2]
-    codes, labels = grouped(fields[place], columns[place], _MOST_DOTS)
+    codes, labels = grouped(fields[place], columns[place], fields[place].is_category, _MOST_DOTS)
     if not labels:
         return None, "It is missing in every training row."
     angles = np.arctan2(means_by(codes, sines), means_by(codes, cosines))
@@ -156,7 +156,8 @@ def _season(view: View, node: Node, period: str) -> tuple[go.Figure | None, str]
     drawn.add_scatter(x=[moment], y=[curve.max()], mode="markers", name="peak")
     drawn.update_traces(marker={"color": style.ORANGE, "size": 9}, selector={"name": "peak"})
     drawn.update_xaxes(tickformat=ticks, hoverformat=form, nticks=8)
-    drawn.update_yaxes(title_text=plain(f"{view.target.name}, less its trend"))
+    rest = "trend" if degree else "mean"
+    drawn.update_yaxes(title_text=plain(f"{view.focus_name}, less its {rest}"))
     size = found.amplitudes[0] if harmonics == 1 else np.ptp(curve) / 2
     return drawn, f"Amplitude {number(size)}, peak at {moment:{form}}, in the training rows."
 

@@ -51,6 +51,7 @@ def _missing(view: View) -> tuple[go.Figure | None, str]:
     values = [shares[name] for name in lacking[:_MOST_BARS]]
     notes = [f"{share:.1%}" if share >= 0.0005 else "<0.1%" for share in values]
     drawn = style.bars(lacking[:_MOST_BARS], values, notes, style.ORANGE, longest=24)
+    drawn.update_traces(textposition="auto")  # The card is too narrow for notes beyond the bars.
     some = f" These are the worst of {len(lacking):,}." * (len(lacking) > _MOST_BARS)
     caption = f"In the table's columns, and in features' training rows before any filling.{some}"
     return drawn.update_xaxes(tickformat=".1~%", nticks=4), caption

@@ -38,23 +38,25 @@ def categories(view: View) -> Iterator[Panel]:
             yield Panel(f"profile {field.name}", field.name, partial(_one_hot, view, node, place))
     for node in view.nodes(Interact):
         fields = input_fields(node)
-        if len(fields) == 2 and any(field.is_category for field in fields):
+        if len(fields) == 2 and any(_are_categories(node)):
             title = " × ".join(field.name for field in fields)
             name = f"profile {' x '.join(field.name for field in fields)}"
             yield Panel(name, title, partial(_pair, view, node))
 
 
 def numbers(view: View) -> Iterator[Panel]:
-    """The other columns that go most closely with the target."""
-    found: list[tuple[str, Floats]] = []
+    """The other columns that go most closely with the target, each feature's best first."""
+    found: list[tuple[int, float, str, Floats]] = []
     for node in view.graph.outputs:
         if isinstance(node.step, _DRAWN) or len(node.fields) > _WIDEST_NUMBERS:
             continue
         if all(field.kind in NUMERIC for field in node.fields):
             names = [field.name for field in view.graph.fields[view.spans[node]]]
-            found += zip(names, view.values(node), strict=True)
-    found.sort(key=lambda pair: -view.link(pair[1])[0])
-    for name, values in found[:_MOST_NUMBERS]:
+            columns = view.values(node)
+            weakness = [-view.link(values)[0] for values in columns]
+            for rank, place in enumerate(np.argsort(weakness)[:_MOST_NUMBERS].tolist()):
+                found.append((rank, weakness[place], names[place], columns[place]))
+    for _, _, name, values in sorted(found, key=lambda each: each[:2])[:_MOST_NUMBERS]:
         yield Panel(f"profile {name}", name, partial(_number, view, name, values))
 
 
@@ -67,10 +69,10 @@ def label_of(field: Field, level: Any) -> str:
     return labels.get(level) or spell_level(field, level)
 
 
-def grouped(field: Field, column: Column, most: int) -> tuple[Array, list[str]]:
+def grouped(field: Field, column: Column, is_category: bool, most: int) -> tuple[Array, list[str]]:
     """Codes and labels for a column's levels, or for its quantiles if it is a fine number."""
     counts = {level: n for level, n in count_levels(column).items() if level is not None}
-    if len(counts) > most and not field.is_category and isinstance(column, np.ndarray):
+    if len(counts) > most and not is_category and isinstance(column, np.ndarray):
         bins, held = min(most, _NUMBER_BINS), np.isfinite(column)
         edges = np.unique(np.quantile(column[held], np.arange(1, bins) / bins))
         # A value that fills a quantile has a bin of its own.
@@ -135,7 +137,7 @@ def _moved(view: View, effects: Floats) -> Floats:
 
 
 def _number(view: View, name: str, values: Floats) -> tuple[go.Figure | None, str]:
-    codes, labels = grouped(Field(name), values, _NUMBER_BINS + 2)
+    codes, labels = grouped(Field(name), values, False, _NUMBER_BINS + 2)
     if not labels:
         return None, "It is missing in every training row."
     drawn, caption = _profile(view, codes, labels)
@@ -167,18 +169,26 @@ def _profile(view: View, codes: Array, labels: Sequence[str]) -> tuple[go.Figure
     return _labelled(view, drawn, labels), caption
 
 
+def _are_categories(node: Node) -> list[bool]:
+    """For each input of an `Interact`. A one-hot makes a category of a number."""
+    assert isinstance(node.step, Interact)
+    hot = {x for factor in node.step.factors if isinstance(factor, OneHot) for x in factor.inputs}
+    return [f.is_category or child.step in hot for child in node.inputs for f in child.fields]
+
+
 def _pair(view: View, node: Node) -> tuple[go.Figure | None, str]:
-    sides = list(zip(input_fields(node), view.inputs(node), strict=True))
+    sides = list(zip(input_fields(node), view.inputs(node), _are_categories(node), strict=True))
     # The category with more levels runs along the axis.
-    sides.sort(key=lambda side: -len(count_levels(side[1])) * side[0].is_category)
+    sides.sort(key=lambda side: -len(count_levels(side[1])) * side[2])
     across, labels = grouped(*sides[0], _MOST_LEVELS)
-    field = sides[1][0]
-    lines, names = grouped(*sides[1], _MOST_LINES if field.is_category else 4)
-    drawn = figure(y=view.response_name).update_layout(legend_title_text=plain(field.name, 24))
+    field, _, is_category = sides[1]
+    lines, names = grouped(*sides[1], _MOST_LINES if is_category else 4)
+    drawn = figure(x=sides[0][0].name, y=view.response_name)
     for line, name in enumerate(names):
         means = means_by(np.where(lines == line, across, -1), view.response, len(labels))
         drawn.add_scatter(y=means, name=plain(name, 24), mode="lines+markers", marker_size=4)
-    return _labelled(view, drawn, labels), "Where the lines differ in shape, the pair matters."
+    caption = f"The lines are by {field.name}. Where their shapes differ, the pair matters."
+    return _labelled(view, drawn.update_layout(showlegend=True), labels), caption
 
 
 def _labelled(view: View, drawn: go.Figure, labels: Sequence[str]) -> go.Figure:
