@@ -10,18 +10,7 @@ from numpy import uint64
 
 from hitherto.kernels.arrays import Bytes, Floats, Ints, Mask
 from hitherto.kernels.jit import kernel, kernel_with
-from hitherto.kernels.memory import is_valid
-
-
-def _address(context: Any, builder: Any, kind: Any, array: Any, at: Any, width: int) -> Any:
-    first = builder.gep(context.make_array(kind)(context, builder, array).data, [at])
-    return builder.bitcast(first, ir.VectorType(ir.DoubleType(), width).as_pointer())
-
-
-def _repeated(builder: Any, number: Any, width: int) -> Any:
-    vector = ir.VectorType(ir.DoubleType(), width)(None)
-    vector = builder.insert_element(vector, number, ir.IntType(32)(0))
-    return builder.shuffle_vector(vector, vector, ir.VectorType(ir.IntType(32), width)(None))
+from hitherto.kernels.memory import is_valid, repeated, vector_at
 
 
 def comparison(width: int) -> Any:
@@ -31,8 +20,8 @@ def comparison(width: int) -> Any:
     """
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        address = _address(context, builder, signature.args[0], args[0], args[1], width)
-        loaded, bound = builder.load(address, align=8), _repeated(builder, args[2], width)
+        address = vector_at(context, builder, signature.args[0], args[0], args[1], width)
+        loaded, bound = builder.load(address, align=8), repeated(builder, args[2], width)
         return builder.bitcast(builder.fcmp_ordered(">=", loaded, bound), ir.IntType(width))
 
     def compare(context: Any, values: Any, at: Any, bound: Any) -> Any:
@@ -43,11 +32,11 @@ def comparison(width: int) -> Any:
 
 def _choose_eight(context: Any, values: Any, at: Any, marks: Any, fill: Any, out: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        loaded = builder.load(_address(context, builder, values, args[0], args[1], 8), align=8)
+        loaded = builder.load(vector_at(context, builder, values, args[0], args[1], 8), align=8)
         marked = builder.bitcast(args[2], ir.VectorType(ir.IntType(1), 8))
         kept = builder.and_(marked, builder.fcmp_ordered("ord", loaded, loaded))
-        chosen = builder.select(kept, loaded, _repeated(builder, args[3], 8))
-        builder.store(chosen, _address(context, builder, out, args[4], args[1], 8), align=8)
+        chosen = builder.select(kept, loaded, repeated(builder, args[3], 8))
+        builder.store(chosen, vector_at(context, builder, out, args[4], args[1], 8), align=8)
 
     return types.void(values, types.intp, types.uint8, types.float64, out), generate
 

@@ -15,6 +15,7 @@ from numba.extending import intrinsic
 
 from hitherto.kernels.arrays import Array, Codes, Ints
 from hitherto.kernels.jit import kernel
+from hitherto.kernels.memory import repeated
 
 LANES = 16
 # So many tokens are drawn before any is moved, so that the processor can overlap their work.
@@ -31,12 +32,6 @@ _WHOLES, _REALS = ir.VectorType(_WHOLE, LANES), ir.VectorType(ir.FloatType(), LA
 _llvm: Any = cgutils
 
 
-def _repeated(builder: Any, value: Any) -> Any:
-    empty = ir.VectorType(value.type, LANES)(None)
-    first = builder.insert_element(empty, value, _WHOLE(0))
-    return builder.shuffle_vector(first, empty, _WHOLES(None))
-
-
 def _emit_draw(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     in_text, in_word, scales = (
         context.make_array(signature.args[place])(context, builder, values[place]).data
@@ -44,7 +39,7 @@ def _emit_draw(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     )
     index, width = ir.IntType(64), signature.args[3].literal_value
     text, word = values[4:6]
-    old, alpha, beta, uniform = (_repeated(builder, value) for value in values[6:])
+    old, alpha, beta, uniform = (repeated(builder, value, LANES) for value in values[6:])
 
     def fetch(table: Any, row: Any, vector: Any, kind: Any = _REALS) -> Any:
         first = builder.gep(table, [builder.mul(row, index(width))])

@@ -16,6 +16,8 @@ from llvmlite import ir
 from numba import extending, types
 from numba.core import cgutils
 
+from hitherto.kernels.memory import repeated
+
 WIDTH = 8
 
 # A value of the type below, which exists in compiled code only.
@@ -41,9 +43,7 @@ def _vector(context: Any, builder: Any, kind: Any, value: Any) -> Any:
     """Lanes as they are; a number in every lane."""
     if kind == _LANES:
         return value
-    number = context.cast(builder, value, kind, types.float64)
-    first = builder.insert_element(_FLOATS(None), number, ir.IntType(32)(0))
-    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), WIDTH)(None))
+    return repeated(builder, context.cast(builder, value, kind, types.float64), WIDTH)
 
 
 def _lanewise(emit: Callable[..., Any]) -> Callable[..., Lanes]:

@@ -21,6 +21,22 @@ INLINE_BYTES = 12
 _inlined = kernel_with(_nrt=False, forceinline=True)
 
 
+def repeated(builder: Any, number: Any, width: int) -> Any:
+    """For an intrinsic: a vector with this number in every lane."""
+    first = builder.insert_element(
+        ir.VectorType(number.type, width)(None), number, ir.IntType(32)(0)
+    )
+    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), width)(None))
+
+
+def vector_at(context: Any, builder: Any, kind: Any, array: Any, at: Any, width: int) -> Any:
+    """For an intrinsic: the address of `array[at:][:width]`, as that of a vector."""
+    first = builder.gep(context.make_array(kind)(context, builder, array).data, [at])
+    return builder.bitcast(
+        first, ir.VectorType(context.get_data_type(kind.dtype), width).as_pointer()
+    )
+
+
 def _read_word(context: Any, address: Any) -> Any:
     """The int64 at an address, which need not be aligned."""
 

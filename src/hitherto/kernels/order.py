@@ -4,11 +4,17 @@ Groups are runs of sorted rows: group `g` is `offsets[g]` to `offsets[g + 1]`. T
 are grouped likewise by `splits`.
 """
 
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
 from numpy import uint64
 
 from hitherto.kernels.arrays import Array, Codes, Ints
 from hitherto.kernels.clock import NO_TIME
 from hitherto.kernels.jit import kernel
+from hitherto.kernels.memory import repeated, vector_at
 
 
 @kernel
@@ -97,24 +103,45 @@ def row_bounds(positions: Ints, offsets: Ints, splits: Ints, shift: int, out: In
             moved[i] = max(given[i] + shift, first)
 
 
+def _count_at_most(_: Any, ticks: Any, at: Any, limit: Any) -> Any:
+    """How many of `ticks[at:][:8]` are at most `limit`, by one vector comparison."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        loaded = builder.load(vector_at(context, builder, ticks, args[0], args[1], 8), align=8)
+        marks = builder.icmp_signed("<=", loaded, repeated(builder, args[2], 8))
+        return builder.ctpop(builder.zext(builder.bitcast(marks, ir.IntType(8)), ir.IntType(64)))
+
+    return types.int64(ticks, types.intp, types.int64), generate
+
+
+_count_of_eight: Any = intrinsic(_count_at_most)
+
+
 @kernel
 def seek(ticks: Ints, offsets: Ints, splits: Ints, limits: Ints, less: int, out: Ints) -> None:
     """For each row asked for, the end of its group's ticks that are at most `limits - less`."""
     for g in range(len(splits) - 1):
         first, end = offsets[g], offsets[g + 1]
         at, last_limit = first, NO_TIME
-        for i in range(splits[g], splits[g + 1]):
+        i, stop = splits[g], splits[g + 1]
+        while i < stop:
             limit = limits[uint64(i)] - less
-            # The answer is usually a step or two past the last one: take those without branching.
-            if at + 4 <= end and limit >= last_limit and ticks[uint64(at + 3)] > limit:
-                near = (ticks[uint64(at)] <= limit) + (ticks[uint64(at + 1)] <= limit)
-                at += near + (ticks[uint64(at + 2)] <= limit)
-            else:
-                at, stride = at if limit >= last_limit else first, 1
-                while at + stride <= end and ticks[uint64(at + stride - 1)] <= limit:
-                    at, stride = at + stride, 2 * stride
-                while stride > 1:
-                    stride >>= 1
-                    if at + stride <= end and ticks[uint64(at + stride - 1)] <= limit:
-                        at += stride
-            out[uint64(i)], last_limit = at, limit
+            # The next four answers usually lie within eight ticks, and need not wait on each other.
+            if i + 4 <= stop and at + 8 <= end:
+                second, third = limits[uint64(i + 1)] - less, limits[uint64(i + 2)] - less
+                fourth = limits[uint64(i + 3)] - less
+                if last_limit <= limit <= second <= third <= fourth < ticks[uint64(at + 7)]:
+                    out[uint64(i)] = at + _count_of_eight(ticks, at, limit)
+                    out[uint64(i + 1)] = at + _count_of_eight(ticks, at, second)
+                    out[uint64(i + 2)] = at + _count_of_eight(ticks, at, third)
+                    at += _count_of_eight(ticks, at, fourth)
+                    out[uint64(i + 3)], last_limit, i = at, fourth, i + 4
+                    continue
+            at, stride = at if limit >= last_limit else first, 1
+            while at + stride <= end and ticks[uint64(at + stride - 1)] <= limit:
+                at, stride = at + stride, 2 * stride
+            while stride > 1:
+                stride >>= 1
+                if at + stride <= end and ticks[uint64(at + stride - 1)] <= limit:
+                    at += stride
+            out[uint64(i)], last_limit, i = at, limit, i + 1
