@@ -186,3 +186,17 @@ def test_a_worker_is_killed_midway(cluster, tmp_path):
     assert victim in {worker.pid for worker in cluster.cluster.workers.values()}
     os.kill(victim, signal.SIGKILL)
     assert_same(result.result(timeout=120), plan.transform(frame))
+
+
+@pytest.mark.parametrize("given", [False, True])
+def test_a_revised_last_row_counts_once_in_a_short_series_too(given):
+    """The long series shows that a second row at one time is a revision, but is sent elsewhere."""
+    shops = [0] * 20 + [1, 2, 3, 4] * 2
+    old = pd.DataFrame({"shop": shops, "t": [*range(20), *[18] * 4, *[19] * 4], "x": 1.0})
+    new = pd.DataFrame({"shop": [0, 1, 2, 3, 4] * 2, "t": [19] * 5 + [20] * 5, "x": 10.0})
+    plan = ht.Plan([ht.Rolling("x", "sum", 10, min_values=1)], time="t", by="shop").fit(old)
+    options = {"history": old} if given else {}
+    expected = plan.transform(new, **options)
+    assert expected.iloc[-1, 0] == 21
+    found = hitherto.dask.transform(plan, dd.from_pandas(new, 5), **options)
+    assert_same(found.compute(), expected)

@@ -29,12 +29,12 @@ def by_entity(graph: Graph, table: Table, keys: Keys, count: int) -> Ints:
 
 def by_time(time: Times, cuts: Ints) -> Ints:
     """Tied rows go together."""
-    return cuts.searchsorted(_coarse(time))
+    return cuts.searchsorted(coarse(time))
 
 
 def sample_times(time: Times) -> tuple[Ints, float]:
     """Some of a partition's times, and how many rows each stands for."""
-    ticks = _coarse(time)
+    ticks = coarse(time)
     ticks = ticks[ticks != NO_TIME]
     sample = ticks[np.linspace(0, len(ticks) - 1, min(len(ticks), _SAMPLED_TIMES), dtype=np.int64)]
     return sample, len(ticks) / max(len(sample), 1)
@@ -52,7 +52,7 @@ def cut_times(samples: Sequence[tuple[Ints, float]], earlier: Table | None) -> I
     ]
     if earlier is not None and earlier.seeds and earlier.time is not None and earlier.n:
         # Rows before a seed are not all there, so they can only be read together with it.
-        cuts = np.maximum(cuts, _coarse(earlier.time).max())
+        cuts = np.maximum(cuts, coarse(earlier.time).max())
     return cuts
 
 
@@ -66,14 +66,14 @@ def split(table: Table, addresses: Ints) -> Iterator[tuple[int, Table]]:
 
 def _hashes(field: Field, column: Column) -> Array:
     if isinstance(column, Times):
-        return pd.util.hash_array(_coarse(column))
+        return pd.util.hash_array(coarse(column))
     if field.kind in NUMERIC:
         return pd.util.hash_array(as_numbers(column) + 0.0)  # Adding zero turns -0.0 into 0.0.
     found = as_categories(column)
     return pd.util.hash_array(np.array([*found.levels, ""], object), categorize=False)[found.codes]
 
 
-def _coarse(time: Times) -> Ints:
+def coarse(time: Times) -> Ints:
     """Ticks that compare across partitions, which may differ in their unit."""
     if time.unit != NANOS:
         return time.ticks

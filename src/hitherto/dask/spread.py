@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import dask.dataframe as dd
@@ -10,7 +11,7 @@ import pandas as pd
 
 from hitherto.core.errors import ColumnError
 from hitherto.core.table import Table
-from hitherto.dask import routing, tasks
+from hitherto.dask import meeting, routing, tasks
 from hitherto.dask.exchange import Later, exchange, later, shared
 from hitherto.dask.shipment import Shipment
 from hitherto.engine.fitted import History
@@ -59,6 +60,16 @@ class Spread:
     def __post_init__(self) -> None:
         self.sent = shared(self.shipment)
 
+    def witnesses(self, times: Later) -> list[Later]:
+        frames = enumerate(self.partitions.frames)
+        return [later(meeting.witnesses, self.sent, frame, at, times) for at, frame in frames]
+
+    @cached_property
+    def met(self) -> Later:
+        """`earlier`, marked where the input repeats it."""
+        parts = self.witnesses(later(meeting.times_of, self.earlier))
+        return later(meeting.with_repeats, self.sent, parts, self.earlier)
+
     def on_partitions(
         self,
         nodes: Sequence[Node],
@@ -100,7 +111,7 @@ class Spread:
             for number, frame in enumerate(frames)
         ]
         if self.earlier is not None:
-            outboxes.append(later(tasks.send_history, sent, places, self.earlier, where))
+            outboxes.append(later(tasks.send_history, sent, places, self.met, where))
 
         blank, carry, results = shared(self.blank()), None, []
         for inbox in exchange(outboxes, count):

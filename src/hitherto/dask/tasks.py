@@ -27,7 +27,7 @@ T = TypeVar("T")
 
 Places = tuple[int, ...]
 
-_PLACE_BITS = 32
+PLACE_BITS = 32
 _HISTORY = -1
 
 
@@ -54,7 +54,7 @@ def send_partition(
 ) -> pd.DataFrame:
     """`where` is the number of addresses, or the times at which they change."""
     table = read(shipment, frame)
-    stamp, table = _fingerprint(shipment.graph, table), numbered(table, number << _PLACE_BITS)
+    stamp, table = _fingerprint(shipment.graph, table), numbered(table, number << PLACE_BITS)
     return _send(shipment, places, Parcel(number, stamp, table), where)
 
 
@@ -98,7 +98,7 @@ def send_back(shipment: Shipment, places: Places, leg: Leg, parcels: list[Parcel
     stamps = {parcel.partition: parcel.fingerprint for parcel in parcels}
     return outbox(
         (number, (places, Parcel(number, stamps[number], table)))
-        for number, table in routing.split(values, numbers_of(values) >> _PLACE_BITS)
+        for number, table in routing.split(values, numbers_of(values) >> PLACE_BITS)
     )
 
 

@@ -9,19 +9,17 @@ import numpy as np
 import pandas as pd
 from dask.dataframe.utils import clear_known_categories
 
-from hitherto.core.table import Table, stack
-from hitherto.dask import tasks
+from hitherto.core.table import Table
+from hitherto.dask import meeting, tasks
 from hitherto.dask.exchange import later, shared
 from hitherto.dask.shipment import Shipment
 from hitherto.dask.spread import Partitions, Spread
-from hitherto.engine.fitted import CARRIED, Default, Fitted, Memory
-from hitherto.engine.node import groupings_of
+from hitherto.engine.fitted import CARRIED, Default
 from hitherto.engine.rows import Rows
 from hitherto.io.inputs import read_history
 from hitherto.io.output import to_pandas
 from hitherto.plan import Plan
 from hitherto.run.given import fitted_of
-from hitherto.run.partition import detached, ends_of
 
 
 def transform(plan: Plan, ddf: Any, *, history: Any = CARRIED) -> Any:
@@ -52,9 +50,9 @@ def transform(plan: Plan, ddf: Any, *, history: Any = CARRIED) -> Any:
     if found.followers and found.earlier is not None:
         spread.earlier = shared(found.earlier)
         if found.earlier is not history and fitted.memory is not None:
-            ends = [later(_ends, spread.sent, frame) for frame in partitions.frames]
             choice = shared((fitted.on_cutoffs, fitted.memory, history))
-            spread.earlier = later(_carried_before, spread.sent, ends, choice)
+            ends = spread.witnesses(meeting.times_of(None))
+            spread.earlier = later(meeting.carried_before, spread.sent, ends, choice)
 
     features = partial(_features, np.dtype(plan.dtype).name)
     results = spread.on_partitions(graph.outputs, [features] * len(partitions.frames))
@@ -71,19 +69,6 @@ def in_memory(history: Any) -> Any:
 
 def _without_rows(history: Table | Default | None) -> Table | Default | None:
     return history.take(np.empty(0, np.int64)) if isinstance(history, Table) else history
-
-
-def _ends(shipment: Shipment, frame: pd.DataFrame) -> Table:
-    rows = Rows(tasks.read(shipment, frame))
-    return detached(ends_of(rows, groupings_of(shipment.graph.lookers)))
-
-
-def _carried_before(
-    shipment: Shipment, ends: list[Table], choice: tuple[bool, Memory, Table | Default | None]
-) -> Table | None:
-    """Which of the fitted rows the input follows depends on where each entity starts."""
-    on_cutoffs, memory, history = choice
-    return Fitted(shipment.graph, on_cutoffs, memory).history(Rows(stack(*ends)), history).earlier
 
 
 def _features(dtype: str, shipment: Shipment, frame: pd.DataFrame, rows: Rows) -> pd.DataFrame:

@@ -37,12 +37,16 @@ def numbers_of(table: Table) -> Ints:
     return numbers
 
 
-def ends_of(rows: Rows, groupings: Sequence[Keys]) -> Table:
+def end_rows(rows: Rows, groupings: Sequence[Keys]) -> Ints:
     """Each entity's first and last row, under each grouping."""
-    found = [np.empty(0, np.int64)]
+    found: list[Ints] = []
     for timeline in map(rows.timeline, groupings):
         found += map(timeline.rows_at, (timeline.offsets[:-1], timeline.offsets[1:] - 1))
-    return rows.table.take(union(found))
+    return union(found)
+
+
+def ends_of(rows: Rows, groupings: Sequence[Keys]) -> Table:
+    return rows.table.take(end_rows(rows, groupings))
 
 
 def detached(table: Table) -> Table:

@@ -10,10 +10,10 @@ from hitherto.core.table import Table, stack
 from hitherto.engine.demand import tail
 from hitherto.engine.fitted import refuse_unknown
 from hitherto.engine.graph import Graph
-from hitherto.engine.joining import join
 from hitherto.engine.node import Node, sources_of
 from hitherto.engine.rows import Rows, Subset
-from hitherto.run.partition import ROW, detached, numbers_of
+from hitherto.kernels.arrays import Ints
+from hitherto.run.partition import ROW, detached, numbered, numbers_of
 
 
 class Leg(NamedTuple):
@@ -34,13 +34,13 @@ class Leg(NamedTuple):
     ) -> "Leg":
         """`table` is numbered from 0 on, and so are only those carried rows that were input.
 
-        `history` are further rows, not numbered, which the table's own may repeat.
+        `history` are further rows, each numbered as the table's row that repeats it, or -1.
         """
         sources = sources_of(lookers)
         own = table.select([*sources, *graph.roles.by, ROW])
         absent = [name for name in sources if name not in own.columns]
         if history is not None:
-            events, asked = join(history, own, graph.roles.by)
+            events, asked = _after_history(history, own)
         else:
             own.columns |= {name: missing_of(graph.schema.columns[name], own.n) for name in absent}
             events, asked = Rows(own), np.arange(own.n)
@@ -67,3 +67,13 @@ class Leg(NamedTuple):
         """What the next part needs."""
         needed = tail(lookers, self.events)
         return detached(needed.select([*sources_of(lookers), *graph.roles.by, ROW]))
+
+
+def _after_history(history: Table, own: Table) -> tuple[Rows, Ints]:
+    """All the rows, and where each of `own` lies among them."""
+    repeated = np.flatnonzero(numbers_of(history) >= 0)
+    asked = np.full(own.n, -1)
+    asked[numbers_of(own).searchsorted(numbers_of(history)[repeated])] = repeated
+    fresh = np.flatnonzero(asked < 0)
+    asked[fresh] = history.n + np.arange(len(fresh))
+    return Rows(stack(numbered(history, -history.n), own.take(fresh))), asked

@@ -1,0 +1,58 @@
+"""Where the input meets its history. One task settles it, from the few rows that have a say.
+
+Whether a second row at one time repeats the first depends on the tables as a whole, so the tasks
+that hold a share of each cannot be left to decide.
+"""
+
+import numpy as np
+import pandas as pd
+
+from hitherto.core.indexing import union
+from hitherto.core.table import Table, stack
+from hitherto.dask.routing import coarse
+from hitherto.dask.shipment import Shipment
+from hitherto.dask.tasks import PLACE_BITS, read
+from hitherto.engine.fitted import Default, Fitted, Memory
+from hitherto.engine.joining import join
+from hitherto.engine.node import groupings_of
+from hitherto.engine.rows import Rows
+from hitherto.kernels.arrays import Ints
+from hitherto.run.partition import ROW, detached, end_rows, numbered, numbers_of
+
+
+def times_of(earlier: Table | None) -> Ints:
+    return union([] if earlier is None or earlier.time is None else [coarse(earlier.time)])
+
+
+def witnesses(shipment: Shipment, frame: pd.DataFrame, number: int, times: Ints) -> Table:
+    """Each entity's first and last row, the rows at these `times`, and two that tie if any do."""
+    graph = shipment.graph
+    rows = Rows(numbered(read(shipment, frame), number << PLACE_BITS))
+    timeline, found = rows.timeline(graph.roles.by), [end_rows(rows, groupings_of(graph.lookers))]
+    if rows.table.time is not None and timeline.time is not None:
+        ticks = timeline.time.ticks
+        tied = np.append(False, ticks[1:] == ticks[:-1])
+        tied[timeline.offsets[:-1]] = False
+        found += [timeline.rows_at(at - np.arange(2)) for at in np.flatnonzero(tied)[:1]]
+        found.append(np.flatnonzero(np.isin(coarse(rows.table.time), times)))
+    return detached(rows.table.take(union(found)))
+
+
+def carried_before(
+    shipment: Shipment, parts: list[Table], choice: tuple[bool, Memory, Table | Default | None]
+) -> Table | None:
+    """Which of the fitted rows the input follows depends on where each entity starts."""
+    on_cutoffs, memory, history = choice
+    return Fitted(shipment.graph, on_cutoffs, memory).history(Rows(stack(*parts)), history).earlier
+
+
+def with_repeats(shipment: Shipment, parts: list[Table], earlier: Table | None) -> Table | None:
+    """The history. A row that the input repeats has that row's values and number; others, -1."""
+    if earlier is None:
+        return None
+    own = stack(*parts)
+    joined, places = join(earlier, own.select(earlier.columns), shipment.graph.roles.by)
+    history, numbers = joined.table.take(np.arange(earlier.n)), np.full(joined.table.n, -1)
+    numbers[places] = numbers_of(own)
+    history.columns[ROW] = numbers[: earlier.n]
+    return history
