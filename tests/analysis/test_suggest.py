@@ -251,3 +251,11 @@ def test_the_command_writes_a_plan_that_builds(shops, tmp_path, capsys):
     assert "# Left out 'tax', as it gives the target away" in text
     assert run("build", plan, data, "-o", tmp_path / "out.csv") == 0
     assert run("suggest", data, *options, "-o", data) == 1
+
+
+def test_the_command_keeps_entities_apart_that_look_like_one_number(shops, tmp_path, capsys):
+    data = tmp_path / "shops.csv"
+    shops.with_columns(pl.col("store").replace(list("abc"), ["1.1", "1.10", "1.2"])).write_csv(data)
+    with pytest.raises(SystemExit):
+        main(["suggest", str(data), "--target", "sales", "--by", "store", "--budget", "200ms"])
+    assert "# Rows are 1d apart.\n" in capsys.readouterr().out

@@ -84,6 +84,7 @@ class Question(NamedTuple):
     ) -> "Question":
         from hitherto.io.frames import Frame
         from hitherto.io.read import Table, merge_options
+        from hitherto.io.read.guesses import Use
 
         roles = {
             "target": target,
@@ -92,7 +93,8 @@ class Question(NamedTuple):
             "horizon": counted(horizon),
             "known": listed(known) or (),
         }
-        table = Table(data, merge_options({"time": roles["time"] or ()}, reading))
+        options = merge_options({"time": roles["time"] or ()}, reading)
+        table = Table(data, options, uses=dict.fromkeys(listed(by) or (), Use.LABEL))
         frame = table.read()
         frame = frame.drop(map(Frame(frame).require, listed(ignore) or ()))
         return cls(frame, merge_options(table.reading, reading), roles)
