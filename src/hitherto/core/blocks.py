@@ -18,6 +18,7 @@ MAX_DENSE_BYTES = 8 * 2**30
 # So many rows are still in the cache when their bitmap is made. A multiple of 8.
 _CACHED_ROWS = 1 << 16
 _FRESH_BYTES = 1 << 22
+_HUGE_PAGE = 1 << 21
 _NO_WEIGHTS = np.empty(0)
 
 
@@ -141,9 +142,20 @@ Wide = Dense | Gapped | Indicators | Sparse
 Block = Column | Wide
 
 
+def output_rows(width: int, n: int) -> Floats:
+    """Room for real columns, on whole huge pages if it is large.
+
+    NumPy's own starts anywhere, and the small pages at its ends cost a millisecond to fault in.
+    """
+    if 8 * width * n < _HUGE_PAGE:
+        return np.empty((width, n))
+    room = np.empty(width * n + 2 * _HUGE_PAGE // 8)
+    return room[-room.ctypes.data % _HUGE_PAGE // 8 :][: width * n].reshape(width, n)
+
+
 def real_block(width: int, n: int, write: Callable[[slice, Floats], object]) -> Dense:
     """Make real columns on all threads. `write(rows, out)` fills `out`, which is those rows."""
-    values = np.empty((width, n))
+    values = output_rows(width, n)
     if n <= _CACHED_ROWS:
         write(slice(None), values)
         return Dense(values)

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from hitherto.core.blocks import Dense
+from hitherto.core.blocks import Dense, output_rows
 from hitherto.core.delay import Delay
 from hitherto.core.indexing import whole_group_parts
 from hitherto.core.spans import Span
@@ -153,7 +153,7 @@ class Past:
 
         `size` is as for `in_parts`, and a multiple of 8.
         """
-        out = np.empty((width, self.n))
+        out = output_rows(width, self.n)
         if size is None or self.n <= size:
             self.in_parts(lambda part: write(part, out), size)
             return Dense(out)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from hitherto.core.binding import Bound, Context, Historic, State
-from hitherto.core.blocks import Block, Dense
+from hitherto.core.blocks import Block, Dense, output_rows
 from hitherto.core.categories import as_categories
 from hitherto.core.columns import Categories, Column, as_numbers, outgrows_floats
 from hitherto.core.delay import Delay
@@ -173,7 +173,7 @@ class _Windows:
             self.folds = not jobs[0][0].ranked and (self.numeric or not jobs[0][0].edges)
 
     def compute(self, past: Past, values: Sequence[Floats]) -> Dense:
-        out, present = np.empty((self.width, past.n)), None
+        out, present = output_rows(self.width, past.n), None
         if past.n > PART_ROWS:
             present = np.empty((self.width, (past.n + 7) // 8), np.uint8)
         if self.jobs:

@@ -9,7 +9,7 @@ from typing import Any, TypeGuard
 import numpy as np
 
 from hitherto.core.binding import Bound, Context, Historic, RowWise, State, Training
-from hitherto.core.blocks import Block, Dense, unpack
+from hitherto.core.blocks import Block, Dense, output_rows, unpack
 from hitherto.core.columns import Categories, Column, Text
 from hitherto.core.delay import Delay
 from hitherto.core.errors import ColumnError, PlanError, did_you_mean, shorten
@@ -140,7 +140,7 @@ def _admitting(field: Field, fill: Any) -> Field:
 def _filled(columns: list[Column], fills: list[Any]) -> list[Block]:
     reals = [Masked.of(column) for column in columns if _is_real(column)]
     if reals and len(reals) == len(columns):
-        return [_write(reals, fills, np.empty((len(reals), len(reals[0]))))]
+        return [_write(reals, fills, output_rows(len(reals), len(reals[0])))]
     return list(map(_filled_column, columns, fills))
 
 
