@@ -1,5 +1,6 @@
 """Runs the plain `fit` and `compute` that users write in their own steps."""
 
+import inspect
 import re
 from typing import Any
 
@@ -9,7 +10,7 @@ from hitherto.core.binding import Bound, Context, Historic, RowWise, State, Trai
 from hitherto.core.blocks import Block
 from hitherto.core.categories import as_categories
 from hitherto.core.columns import Column, as_numbers
-from hitherto.core.errors import PlanError
+from hitherto.core.errors import PlanError, listing
 from hitherto.core.fields import NUMERIC, Field, Kind
 from hitherto.core.literals import as_literal
 from hitherto.core.past import Past
@@ -19,26 +20,28 @@ from hitherto.kernels.arrays import Array, Floats
 
 def learn(step: Any, context: Context, training: Training) -> State:
     """What the step's `fit` returns, and the keys of `compute`'s dict if it gives one."""
-    if not hasattr(step, "compute"):
+    if not hasattr(step, "compute") or not context.fields:
         return None
-    learned: dict[str, Any] = {}
+    state: dict[str, Any] = {"learned": {}, "outputs": None}
     if context.reaches:
         if hasattr(step, "fit"):
             raise PlanError("A window step cannot define fit. Learn in a step inside it.")
-        return {"learned": learned, "outputs": None}
+        _check_call(step.compute, context, {})
+        return state
     arrays = _arrays(context, training.sample())
     if hasattr(step, "fit"):
-        learned = as_literal(step.fit(*arrays), str)
-        if not isinstance(learned, dict):
-            raise PlanError("fit must return a dict of the values that compute takes as keywords.")
+        _check_call(step.fit, context, {})
+        state |= _stored(step.fit(*arrays))
+    learned = _restored(state)
+    _check_call(step.compute, context, learned)
     result = step.compute(*(array[:1] for array in arrays), **learned)
-    return {"learned": learned, "outputs": list(result) if isinstance(result, dict) else None}
+    return state | {"outputs": list(result) if isinstance(result, dict) else None}
 
 
 def bind(step: Any, context: Context, state: State) -> Bound:
     if not hasattr(step, "compute") or not context.fields:
         raise PlanError("A step must pass its inputs to super().__init__ and define compute.")
-    learned, outputs = state["learned"], state["outputs"]
+    learned, outputs = _restored(state), state["outputs"]
     word = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", type(step).__name__).lower()
     stem = "_".join([*(field.name for field in context.fields), word])
     note = ", ".join(f"{key} = {value}" for key, value in learned.items())
@@ -51,8 +54,9 @@ def bind(step: Any, context: Context, state: State) -> Bound:
     def compute_windows(past: Past, columns: list[Column]) -> list[Block]:
         arrays, out = _arrays(context, columns), np.full(past.n, np.nan)
         starts, ends = window.bounds(past)
-        for row in np.flatnonzero(ends - starts >= max(window.rows, 1)):
-            out[row] = step.compute(*(array[starts[row] : ends[row]] for array in arrays))
+        rows = np.flatnonzero(ends - starts >= max(window.rows, 1))
+        found = [step.compute(*(x[starts[row] : ends[row]] for x in arrays)) for row in rows]
+        out[rows] = _one_number_a_row(found, len(rows))
         return [out]
 
     if context.reaches:
@@ -61,6 +65,40 @@ def bind(step: Any, context: Context, state: State) -> Bound:
         return Historic([Field(f"{stem}_{length}")], compute_windows)
     names = [stem] if outputs is None else [f"{stem}_{key}" for key in outputs]
     return RowWise([Field(name, note=note) for name in names], compute_rows)
+
+
+def _check_call(method: Any, context: Context, learned: dict[str, Any]) -> None:
+    try:
+        inspect.signature(method).bind(*context.fields, **learned)
+    except TypeError as error:
+        names = listing(field.name for field in context.fields)
+        keywords = f", and {listing(learned)} from fit as keywords" if learned else ""
+        raise PlanError(
+            f"{method.__name__} must take one array for each of {names}{keywords}: {error}. "
+            "To treat columns one by one, make a step for each."
+        ) from None
+
+
+def _stored(learned: object) -> dict[str, Any]:
+    """What `fit` returned as literals, with the types of its floats and NumPy values."""
+    if not isinstance(learned, dict):
+        raise PlanError("fit must return a dict of the values that compute takes as keywords.")
+    values, types = dict(learned), {}
+    for key, value in learned.items():
+        if isinstance(value, float | np.generic | np.ndarray):
+            array = np.asarray(value)
+            types[key] = array.dtype.str
+            values[key] = (array.view(np.int64) if array.dtype.kind in "mM" else array).tolist()
+    return {"learned": as_literal(values, str), "types": types}
+
+
+def _restored(state: Any) -> dict[str, Any]:
+    learned = dict(state["learned"])
+    for key, dtype in state.get("types", {}).items():
+        array = np.array(learned[key], dtype)
+        array.flags.writeable = False
+        learned[key] = array[()]
+    return learned
 
 
 def _arrays(context: Context, columns: list[Column]) -> list[Array]:

@@ -35,9 +35,9 @@ class Step(metaclass=_Value):
     """A feature: an immutable value that names its inputs and computes columns from them.
 
     To write your own, pass the inputs to `super().__init__` and define `compute`. It takes one
-    read-only array per input column, of floats with NaN for missing or of Python objects with
-    None, and returns one number per row, or a dict of such arrays for several columns. A row's
-    result must depend on that row alone.
+    read-only array per input column, of floats with NaN for missing, local `datetime64` times
+    with NaT, or Python objects with None. It returns one number per row, or a dict of such arrays
+    for several columns. A row's result must depend on that row alone.
 
     >>> import numpy as np, polars as pl, hitherto as ht
     >>> class Cap(ht.Step):
@@ -51,7 +51,8 @@ class Step(metaclass=_Value):
     {'age_cap': [35.0, 90.0]}
 
     To learn from the training rows, define `fit` with the same arguments. The dict that it
-    returns is saved with the plan and passed to `compute` as keywords.
+    returns is saved with the plan and passed to `compute` as keywords. Its values may be NumPy
+    arrays and scalars, or numbers, strings, and lists and dicts of them.
 
     Args:
         *inputs: Column names, steps, or lists of them.
@@ -144,7 +145,8 @@ class Step(metaclass=_Value):
 
     def __setattr__(self, name: str, value: object) -> None:
         if "key" in self.__dict__:
-            raise AttributeError(f"{self!r} is immutable. Make a new step instead.")
+            remedy = "return what fit learns as a dict" if hasattr(self, "fit") else "make another"
+            raise AttributeError(f"{self!r} is immutable. In place of setting {name}, {remedy}.")
         super().__setattr__(name, value)
 
     def __repr__(self) -> str:
