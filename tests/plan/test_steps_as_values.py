@@ -1,4 +1,5 @@
 import copy
+import inspect
 from datetime import timedelta
 
 import numpy as np
@@ -14,6 +15,10 @@ def test_steps_are_equal_however_their_arguments_were_written():
         x="x", stats="sum", over=np.int64(3), current=True
     )
     assert ht.Lag("x", timedelta(hours=2)) == ht.Lag("x", "2h") != ht.Lag("x", "2h", name="y")
+
+
+def test_help_shows_the_arguments_of_a_step():
+    assert str(inspect.signature(ht.Log)).startswith("(x, offset=0")
 
 
 def test_a_step_cannot_be_changed_even_through_its_arguments():
@@ -52,6 +57,19 @@ def test_equal_inner_steps_are_computed_once():
 )
 def test_text_holds_steps_literals_and_arithmetic_only(text):
     with pytest.raises(ht.PlanError):
+        parse_step(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("Lag('x', range(1, 4))", "Write the values out"),
+        ("Events({'sale': [date(2024, 3, 1)]})", "Write the values out"),
+        ("Col('x') ** 2", r"only steps, literals and \+ - \* /, which Col\('x'\) \*\* 2 does not"),
+    ],
+)
+def test_python_that_text_cannot_hold_is_explained(text, message):
+    with pytest.raises(ht.PlanError, match=message):
         parse_step(text)
 
 

@@ -30,6 +30,12 @@ class _Value(type):
             raise
         return step
 
+    @property
+    def __signature__(cls) -> inspect.Signature:
+        """The arguments of `__init__`, which `help` and notebooks would not see past `__call__`."""
+        arguments = list(_signature(cls).parameters.values())[1:]
+        return inspect.Signature([each.replace(annotation=each.empty) for each in arguments])
+
 
 class Step(metaclass=_Value):
     """A feature: an immutable value that names its inputs and computes columns from them.
@@ -214,7 +220,7 @@ def _arithmetic(left: Operand, operator: str, right: Operand) -> Step:
 
 
 @cache
-def _signature(step_class: type[Step]) -> inspect.Signature:
+def _signature(step_class: Any) -> inspect.Signature:
     return inspect.signature(step_class.__init__)
 
 

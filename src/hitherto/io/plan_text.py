@@ -21,7 +21,12 @@ _OPERATORS: dict[type[ast.operator], str] = {
     ast.Mult: "*",
     ast.Div: "/",
 }
+_PYTHON_CALLS = ("range", "list", "date", "datetime", "timedelta")
 _CALL = re.compile(r"(?<![\w.])(?:ht\.|hitherto\.)?(\w+)\s*\(")
+
+
+class _ForbiddenError(Exception):
+    """Python that is no step, literal or arithmetic."""
 
 
 @cache
@@ -67,7 +72,13 @@ def parse_step(text: str) -> Step:
         raise PlanError(
             f"Cannot read the step {shorten(text)!r}: {reason}. Write it as in Lag('sales', '7d')."
         ) from None
-    step = _value(tree, 0)
+    try:
+        step = _value(tree, 0)
+    except _ForbiddenError:
+        raise PlanError(
+            "A step's text may hold only steps, literals and + - * /, "
+            f"which {shorten(text, 120)} does not."
+        ) from None
     if not isinstance(step, Step):
         raise PlanError(f"{shorten(text)!r} is not a step. Write one as in Lag('sales', '7d').")
     return step
@@ -95,6 +106,11 @@ def _value(node: ast.expr, depth: int) -> Any:
         case ast.Call(
             ast.Name(name) | ast.Attribute(ast.Name("ht" | "hitherto"), name), args, named
         ):
+            if name in _PYTHON_CALLS:
+                raise PlanError(
+                    f"A step's text cannot call {name}. Write the values out, "
+                    "as in [1, 2, 3], '2024-03-01' or '7d'."
+                )
             if (step := step_classes().get(name)) is None:
                 raise PlanError(
                     f"There is no step {shorten(name)!r}. {did_you_mean(name, step_classes())} "
@@ -107,6 +123,4 @@ def _value(node: ast.expr, depth: int) -> Any:
             literals = {"true": "True", "false": "False", "null": "None"}
             remedy = literals.get(name, f"a column's name in quotes: {shorten(name)!r}")
             raise PlanError(f"{shorten(name)} means nothing in a step. Write {remedy}.")
-    raise PlanError(
-        f"A step's text may hold only steps, literals and + - * /, not this {type(node).__name__}."
-    )
+    raise _ForbiddenError
