@@ -111,6 +111,7 @@ def test_another_column_needs_no_plan_time():
     [
         ((), {}, "at least one part"),
         (("hours",), {}, "Did you mean 'hour'"),
+        (("dayofweek",), {}, "Did you mean 'weekday'"),
         (({},), {}, "no part of the calendar"),
         (("hour",), {"every": 0}, "every= is a whole number"),
         (("hour", "weekday"), {"every": 12}, "'weekday' has 7 levels"),

@@ -109,9 +109,9 @@ class Calendar(Step):
 
 def _check_part(word: object, every: int) -> None:
     if not isinstance(word, str) or word not in PARTS:
-        raise PlanError(
-            f"{shorten(repr(word))} is no part of the calendar. {did_you_mean(word, PARTS)}"
-        )
+        # By spelling alone, the name that pandas uses is nearest to "dayofyear".
+        hint = did_you_mean("weekday" if word in ("dayofweek", "day_of_week") else word, PARTS)
+        raise PlanError(f"{shorten(repr(word))} is no part of the calendar. {hint}")
     levels = PARTS[word].levels
     if levels is not None and every >= len(levels):
         raise PlanError(
