@@ -156,7 +156,7 @@ def _number(field: Field, value: Any) -> Column:
     """Durations and times of day are hours, as they are in a table."""
     if type(value) is float:
         return np.array([value])
-    if isinstance(value, int | np.integer) and type(value) is not np.timedelta64:
+    if isinstance(value, int | np.integer) and not isinstance(value, np.timedelta64):
         if -(2**53) < value < 2**53:
             return np.array([float(value)])
         if not -(2**63) <= value < 2**64:

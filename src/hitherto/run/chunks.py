@@ -44,7 +44,8 @@ def in_chunks(
         held = 0 if carry is None else carry.n
         frames = [*map(Frame, _at_least(held // 2 * (held > _CHEAP_CARRY_ROWS), chunk, waiting))]
         tables = [read_input(graph, frame) for frame in frames]
-        parts, leg = map(Rows, tables), None
+        parts: Iterator[Rows] = map(Rows, tables)
+        leg = None
         if found.followers:
             table = numbered(stack(*tables) if len(tables) > 1 else tables[0], start)
             leg, start = Leg.after(carry, table, graph, found.followers), start + table.n

@@ -57,6 +57,9 @@ class Live:
         history: Earlier rows to start from, in place of those that `fit` kept; None for none.
     """
 
+    # Where the fitted rows end, until the first row has been compared with that.
+    _fitted_ends: Carried | None = None
+
     def __init__(self, plan: Plan, history: Any = CARRIED) -> None:
         fitted = fitted_of(plan)
         graph = fitted.graph
@@ -183,8 +186,6 @@ class Live:
         self._layouts: dict[tuple[Any, ...], Layout] = {}
         self._observed: dict[Layout, list[Store]] = {}
         self._lock = threading.Lock()
-        # Where the fitted rows end, until the first row has been compared with that.
-        self._fitted_ends: Carried | None = None
 
     def _warn_if_stale(self, first: Table) -> None:
         """As `transform` does, if the first row comes long after the fitted ones."""
