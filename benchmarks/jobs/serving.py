@@ -73,7 +73,7 @@ def race(later):
         same_numbers(shared, np.vstack(theirs), tolerance=1e-4)
 
     return Race(
-        lambda: [*map(live.features, rounds.pop())],
+        lambda: [*map(live.features, rounds.pop(0))],
         {
             f"ColumnTransformer on {kind}": lambda kind=kind: [
                 *map(peers[kind].transform, frames[kind])

@@ -262,8 +262,9 @@ def test_asking_again_gives_the_same_features():
     ]
     plan = ht.Plan(steps, time="time").fit(table)
     live = ht.Live(plan)
-    for _ in range(2):
-        assert_same([*map(live.features, table.to_dicts())], plan.transform(table))
+    thrice = [live.features(row) for row in table.to_dicts() for _ in range(3)]
+    for turn in range(3):
+        assert_same(thrice[turn::3], plan.transform(table))
 
 
 def test_a_misspelled_late_value_is_not_lost_in_silence():

@@ -6,6 +6,7 @@ from hitherto.core.binding import RowWise
 from hitherto.core.blocks import Block, unpack
 from hitherto.core.fields import Kind
 from hitherto.core.table import Table
+from hitherto.core.times import Times
 from hitherto.engine.graph import Graph
 from hitherto.engine.node import Node
 from hitherto.engine.rows import Lookback, Rows
@@ -20,17 +21,29 @@ _MOST_INPUTS = 4
 _REPEATING = (Kind.CATEGORY, Kind.FLAG, Kind.TEXT, Kind.TIME)
 
 
-def repeating(graph: Graph) -> list[Node]:
-    """The row-wise steps whose inputs keep coming back, and whose results no step overwrites."""
-    row_wise = {n: n.bound for n in graph.nodes if n.inputs and isinstance(n.bound, RowWise)}
-    spare = {child for node, bound in row_wise.items() if bound.overwrite for child in node.inputs}
-    return [
-        node
-        for node in row_wise
-        if node not in spare
-        and sum(len(child.fields) for child in node.inputs) <= _MOST_INPUTS
-        and all(f.levels or f.kind in _REPEATING for child in node.inputs for f in child.fields)
-    ]
+class Recall:
+    """The results of row-wise steps whose inputs keep coming back."""
+
+    def __init__(self, graph: Graph) -> None:
+        row_wise = {n: n.bound for n in graph.nodes if n.inputs and isinstance(n.bound, RowWise)}
+        overwritten = {
+            child for n, bound in row_wise.items() if bound.overwrite for child in n.inputs
+        }
+        self._all: Results = {}
+        self._timeless: Results = {}
+        self._tick: int | None = None
+        for node in row_wise.keys() - overwritten:
+            if sum(len(child.fields) for child in node.inputs) <= _MOST_INPUTS:
+                fields = [field for child in node.inputs for field in child.fields]
+                if all(field.levels or field.kind in _REPEATING for field in fields):
+                    self._all[node] = {}
+                    if all(field.kind is not Kind.TIME for field in fields):
+                        self._timeless[node] = self._all[node]
+
+    def at(self, time: Times | None) -> Results:
+        """Times are worth looking up only while rows share them."""
+        last, self._tick = self._tick, None if time is None else time.ticks.item(0)
+        return self._all if self._tick == last else self._timeless
 
 
 class Asked(Rows):

@@ -154,8 +154,8 @@ def _single_precision(value: float) -> float:
 
 def _number(field: Field, value: Any) -> Column:
     """Durations and times of day are hours, as they are in a table."""
-    if type(value) is float:
-        return np.array([value])
+    if type(value) is float or (type(value) is int and -(2**53) < value < 2**53):
+        return np.array([float(value)])
     if isinstance(value, int | np.integer) and not isinstance(value, np.timedelta64):
         if -(2**53) < value < 2**53:
             return np.array([float(value)])
@@ -203,7 +203,8 @@ def _moment(field: Field, given: Any) -> Times:
     aware = value.utcoffset() is not None
     if aware != (field.zone is not None):
         _refuse(field, given, f"a time with {'a' if aware else 'no'} time zone")
-    micros = (value - (_UTC_EPOCH if aware else _EPOCH)) // _MICROSECOND
+    since = value - (_UTC_EPOCH if aware else _EPOCH)
+    micros = (since.days * 86_400 + since.seconds) * 1_000_000 + since.microseconds
     if nanos and abs(micros) < 2**63 // MICROS:
         return Times(np.array([micros * MICROS + nanos]), NANOS, field.zone)
     return Times(np.array([micros]), MICROS, field.zone)

@@ -21,7 +21,7 @@ from hitherto.io.inputs import read_history
 from hitherto.io.saved import encode_plan
 from hitherto.io.saved.document import Document, expect, write_document
 from hitherto.plan import Plan
-from hitherto.run.asked import Asked, Results, repeating
+from hitherto.run.asked import Asked, Recall
 from hitherto.run.cells import Features
 from hitherto.run.given import fitted_of
 from hitherto.run.layout import Layout
@@ -102,7 +102,7 @@ class Live:
         else:
             if self._fitted_ends:
                 self._warn_if_stale(table)
-            rows = Asked(table, self._store_of, cutoff_steps, self._results)
+            rows = Asked(table, self._store_of, cutoff_steps, self._recall.at(table.time))
         with self._lock:
             blocks = rows.outputs(self._graph.outputs)
         return self._features.of(blocks)
@@ -182,7 +182,7 @@ class Live:
         self._stores = [Store(graph, nodes, is_log) for (is_log, *_), nodes in kinds.items()]
         self._store_of = {node: store for store in self._stores for node in store.lookers}
         self._features = Features(graph.fields, np.dtype(plan.dtype).name)
-        self._results: Results = {node: {} for node in repeating(graph)}
+        self._recall = Recall(graph)
         self._layouts: dict[tuple[Any, ...], Layout] = {}
         self._observed: dict[Layout, list[Store]] = {}
         self._lock = threading.Lock()
