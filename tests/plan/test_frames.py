@@ -189,3 +189,10 @@ def test_an_all_missing_column_may_have_any_type():
 def test_importing_loads_no_heavy_library():
     code = "import sys, hitherto; print({'numba', 'pandas', 'sklearn'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+@pytest.mark.parametrize("step", [ht.Rolling("x", "mean", "3m"), ht.Lag("x", "12h")], ids=str)
+def test_a_span_within_a_day_on_dates_gets_a_warning_at_the_users_line(step):
+    with pytest.warns(ht.HithertoWarning, match="no earlier day.*'mo'") as caught:
+        ht.Plan([step], time="day").fit(daily([1, 2], x=[1, 2]))
+    assert caught[0].filename == __file__

@@ -214,7 +214,7 @@ def test_numbers_and_missing_values_in_every_form():
         ({"day": day(3), "x": "7"}, r"'x' is text \('7'\), but the plan was fitted on numbers"),
         ({"day": "04/01/2024", "x": 7}, "Cannot read '04/01/2024' in 'day' as a time"),
         ({"day": 19726, "x": 7}, "'day' is of type int"),
-        ({"dya": day(3), "x": 7}, "no 'day'. Did you mean 'dya'"),
+        ({"dya": day(3), "x": 7}, "no 'day', only 'dya'"),
         ({"day": day(3), "x": -1}, "Log"),
         ([day(3), 7], "one row as a dict"),
     ],

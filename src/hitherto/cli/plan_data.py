@@ -70,4 +70,5 @@ def write_features(table: "pl.DataFrame", path: Path) -> None:
     from hitherto.io.write import write_table
 
     rows = write_table(table, path)
-    typer.echo(f"Wrote {path}: {rows:,} row{'s' * (rows != 1)} of {table.width:,} columns.")
+    columns = f"{table.width:,} column{'s' * (table.width != 1)}"
+    typer.echo(f"Wrote {path}: {rows:,} row{'s' * (rows != 1)} of {columns}.")

@@ -105,6 +105,9 @@ def report(
             "them. For a fair test, make one split, or give --test-from."
         )
     result.to_html(output)
+    if task is None:
+        taken, other = ("number", "class") if "mae" in result.scores else ("class", "number")
+        typer.echo(f"Scored the target as a {taken}; --task {other} changes that.")
     for name, score in result.scores.items():
         typer.echo(f"{name:<9}{score:>10.5g}   naive {result.baseline[name]:.5g}")
     typer.echo(f"Wrote {output}.")

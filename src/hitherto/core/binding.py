@@ -44,13 +44,13 @@ class Context:
     def points(self) -> list[Point]:
         return [reach for reach in self.reaches if isinstance(reach, Point)]
 
-    def require_clock(self, reason: str) -> None:
+    def require_clock(self, reason: str, or_rows: bool = True) -> None:
         """Refuse a plan whose time is no clock. `reason` starts the message."""
         if self.time is None or self.time.kind is not Kind.TIME:
             found = f"{self.time.name!r} holds integers" if self.time else "the plan has no time="
+            other = ", or count rows with an integer" * or_rows
             raise PlanError(
-                f"{reason}, but {found}. "
-                "Name a date or datetime column in time=, or count rows with an integer."
+                f"{reason}, but {found}. Name a date or datetime column in time={other}."
             )
 
     def numbers(self) -> list[Field]:

@@ -1,6 +1,7 @@
 """The errors and warnings that users meet, and the phrases they share."""
 
 import difflib
+import inspect
 import warnings
 from collections.abc import Iterable
 from itertools import islice
@@ -47,7 +48,11 @@ class HithertoWarning(UserWarning):
 
 
 def warn(message: str) -> None:
-    warnings.warn(message, HithertoWarning, stacklevel=2)
+    """Warn at the user's own line."""
+    frame, level = inspect.currentframe(), 1
+    while frame and frame.f_back and frame.f_globals.get("__name__", "").startswith("hitherto."):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, HithertoWarning, stacklevel=level)
 
 
 def shorten(text: str, length: int = 60) -> str:

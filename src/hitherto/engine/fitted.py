@@ -10,6 +10,8 @@ import numpy as np
 from hitherto.core.binding import Context, Part, State
 from hitherto.core.columns import Column, missing_of
 from hitherto.core.errors import ColumnError, HistoryError, listing, warn
+from hitherto.core.reach import Window
+from hitherto.core.spans import DAY
 from hitherto.core.table import Table, stack
 from hitherto.engine.carried import Carried
 from hitherto.engine.cutoffs import Cutoffs
@@ -36,7 +38,7 @@ class Default(Enum):
 CARRIED = Default.CARRIED
 
 
-class AbsentValuesError(ColumnError):
+class AbsentColumnError(ColumnError):
     """Input rows would read, from each other, a column that they lack."""
 
 
@@ -96,7 +98,7 @@ class Fitted:
         found = self.history(rows, history, is_whole=True)
         try:
             return found.around(follow(self.graph, found.followers, rows, found.earlier))
-        except AbsentValuesError:
+        except AbsentColumnError:
             if not isinstance(history, Table) or self.on_cutoffs:
                 raise
         # Rows that would read each other's absent values can only be cutoffs.
@@ -166,6 +168,8 @@ def fit(
         return node.step.learn(context, LocalTraining(source, node))
 
     graph.bind(schema, output, learn)
+    if schema.time is not None and schema.time.is_date:
+        _warn_of_spans_within_a_day(graph)
     carried = None
     if others and table.time is not None:
         if isinstance(events, Subset):
@@ -243,10 +247,21 @@ def refuse_unknown(
     for name in absent:
         if read[name][own].any():
             step = next(node.step for node in lookers if name in node.sources)
-            raise AbsentValuesError(
+            raise AbsentColumnError(
                 f"The input lacks {name!r}, which {step!r} needs from the input's own rows. "
                 "Add the column, or pass only rows within the horizon of the history."
             )
+
+
+def _warn_of_spans_within_a_day(graph: Graph) -> None:
+    for node in graph.nodes:
+        for reach in node.reaches:
+            span = reach.over if isinstance(reach, Window) else reach.back
+            if span is not None and 0 < span.usual_nanos < DAY:
+                warn(
+                    f"{node.step!r} reaches back {span}, so on a column of dates it finds no "
+                    "earlier day. Months are written 'mo'; 'm' is minutes."
+                )
 
 
 def _warn_beyond_history(graph: Graph, table: Table, history: Table) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from hitherto.core.columns import missing_of
-from hitherto.core.errors import ColumnError, did_you_mean, listing
+from hitherto.core.errors import ColumnError, listing
 from hitherto.core.table import Table
 from hitherto.core.times import MICROS, Times
 from hitherto.engine.fitted import follow, log_readers
@@ -52,7 +52,10 @@ class Layout:
     def require(self, names: Sequence[str]) -> None:
         for name in names:
             if self._find(name) is None:
-                raise ColumnError(f"The row has no {name!r}. {did_you_mean(name, self.labels)}")
+                raise ColumnError(
+                    f"The row has no {name!r}, only {listing(self.labels)}. "
+                    "Add it, as None if its value is missing."
+                )
 
     @cached_property
     def cutoff_steps(self) -> frozenset[Node]:

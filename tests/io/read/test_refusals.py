@@ -35,7 +35,7 @@ ROWS = "a,b,c\n1,x,2\n3,y,4\n"
         ("", "is empty"),
         ("\n ,\n", "is empty"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + random.Random(0).randbytes(500), "not a table"),
-        (gzip.compress(ROWS.encode() * 50)[:-12], "damaged or cut short"),
+        (gzip.compress(ROWS.encode() * 50, mtime=0)[:-12], "damaged or cut short"),
         (b"PAR1\0\0\0", "damaged or cut short"),
         (b"PK\x03\x04junk", "not a workbook"),
         ('{"a": 1}\n{"a": \n', "line 2: '{\"a\":' is not one JSON object"),

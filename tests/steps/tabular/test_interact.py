@@ -80,3 +80,9 @@ def test_a_wide_interaction_is_refused_unless_sparse():
 def test_it_inherits_the_delay():
     with pytest.raises(ht.LeakError):
         ht.Plan([ht.Interact(ht.OneHot("kids"), "age")], target="kids").fit(TABLE)
+
+
+def test_a_year_is_a_category():
+    table = pl.DataFrame({"t": ["2024-05-01", "2025-05-01"], "x": [1, 2]})
+    found = ht.Plan([ht.Interact(ht.Calendar("year"), "x")], time="t").fit_transform(table)
+    assert found.to_dict(as_series=False) == {"year_2024_x_x": [1, 0], "year_2025_x_x": [0, 2]}

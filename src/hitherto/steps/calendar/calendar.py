@@ -36,7 +36,7 @@ class Calendar(Step):
     | `day`, `dayofyear`, `month`, `quarter` | From 1 |
     | `week` | The ISO week, 1 to 53 |
     | `season` | Winter 1 (December to February in the north) to autumn 4 |
-    | `year` | Has no fixed levels, so it is a number unless wrapped in `OneHot` |
+    | `year` | Inside `OneHot` or `Interact`, its levels are the years of training |
     | `weekend` | 1 on Saturday and Sunday |
 
     Args:

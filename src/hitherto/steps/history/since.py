@@ -57,7 +57,7 @@ class Since(Step):
         return [Point(Span(rows=1), delay)]
 
     def bind(self, context: Context, state: State) -> Bound:
-        context.require_clock("This step counts days")
+        context.require_clock("This step counts days", or_rows=False)
         names = [field.name for field in context.numbers()] if self.inputs else ["previous"]
         fields = [Field(f"days_since_{name}{entity_suffix(self.by)}") for name in names]
         reach = context.reaches[0]

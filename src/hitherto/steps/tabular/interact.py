@@ -18,6 +18,7 @@ from hitherto.kernels.elementwise import multiply
 from hitherto.kernels.indicators import cross_codes
 from hitherto.kernels.threads import in_chunks
 from hitherto.steps.arguments import check_flag
+from hitherto.steps.calendar.calendar import Calendar
 from hitherto.steps.tabular.encoding import Encoding, check_width, learn_levels
 from hitherto.steps.tabular.one_hot import OneHot
 
@@ -105,7 +106,9 @@ class Interact(Step):
         for factor, places in zip(self.factors, self._places(context), strict=True):
             if isinstance(factor, OneHot) and factor.name is None:
                 categories |= dict.fromkeys(places, factor)
-            elif own := [place for place in places if fields[place].is_category]:
+            else:
+                # A year has no fixed levels, but is a category like any other calendar part.
+                own = [p for p in places if fields[p].is_category or isinstance(factor, Calendar)]
                 categories |= dict.fromkeys(own, OneHot(factor, drop_first=self.drop_first))
         return categories
 
