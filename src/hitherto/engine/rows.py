@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hitherto.core.binding import Historic, Part
-from hitherto.core.blocks import Block, Dense, Wide, unpack
+from hitherto.core.blocks import Block, Dense, Gapped, Wide, unpack
 from hitherto.core.columns import Column, take_or_miss
 from hitherto.core.errors import HithertoError
 from hitherto.core.indexing import gather
@@ -112,9 +112,9 @@ class Rows:
             return [piece for block in blocks for piece in _in_input_order(block, places)]
         if node.inputs:
             inputs = self.outputs(node.inputs)
-            if bound.overwrite and all(child.readers == 1 for child in node.inputs):
+            if bound.overwrite and inputs and type(inputs[0]) is Dense:
                 spare = [block for block in inputs if isinstance(block, Dense) and block.is_real]
-                if len(spare) == len(inputs):
+                if len(spare) == len(inputs) and all(child.readers == 1 for child in node.inputs):
                     return bound.overwrite(spare)
             return bound.compute(unpack(inputs))
         assert self.table.time is not None
@@ -147,6 +147,8 @@ class Subset(Rows):
 def _in_input_order(block: Block, places: Ints) -> list[Block]:
     if not isinstance(block, Wide):
         return [take_or_miss(block, places)]
+    if isinstance(block, Gapped):
+        return [block.take(places)]
     values, n = block.dense(), len(places)
     if n <= CHUNK_ROWS or values.shape[1] != n or values.dtype != np.float64 or not len(values):
         if (places < 0).any():
