@@ -48,7 +48,7 @@ class Past:
     # Of a part: its first row and its first group within the whole.
     start: int = 0
     first_group: int = 0
-    _ends: dict[tuple[Delay, bool], Ints] = field(default_factory=dict)
+    _ends: dict[tuple[frozenset[Span], bool], Ints] = field(default_factory=dict)
 
     @classmethod
     def of_all(cls, timeline: Timeline) -> "Past":
@@ -110,9 +110,10 @@ class Past:
 
         With `strict`, a row knows neither itself nor the rows tied with it.
         """
-        ends = self._ends.get((delay, strict))
+        key = delay.spans, strict or delay.strict
+        ends = self._ends.get(key)
         if ends is None:
-            ends = self._ends[delay, strict] = self._known_end(delay, strict or delay.strict)
+            ends = self._ends[key] = self._known_end(delay, key[1])
         return ends
 
     def _known_end(self, delay: Delay, strict: bool) -> Ints:

@@ -140,13 +140,14 @@ class Point:
             steps = self.back.rows - (0 if self.from_known else hidden)
             found = past.moved(ends, -steps)
             return np.where((found > past.firsts()) & (steps >= 0), found - 1, -1), -1
-        found = np.empty(past.n, np.int64)
         slack = self.within.usual_nanos // past.clock.unit if self.within else 0
-        goals = self._goals(past, ends)
+        goals, less = self._goals(past, ends)
         if slack and self.back and not self.from_known:
             ends = past.known_end(self.delay, strict=True)
-        at = past.seek(goals)
-        several = match_times(past.ticks, past.offsets, past.splits, goals, at, ends, slack, found)
+        found = past.seek(goals, less)
+        several = match_times(
+            past.ticks, past.offsets, past.splits, goals, less, ends, slack, found
+        )
         return found, several
 
     def bounds(self, past: Past) -> tuple[Ints, Ints]:
@@ -166,15 +167,16 @@ class Point:
                 )
         return past.seek(time.back(self.back + (self.within or Span())).ticks - 1)
 
-    def _goals(self, past: Past, ends: Ints) -> Ints:
+    def _goals(self, past: Past, ends: Ints) -> tuple[Ints, int]:
+        """The ticks to match, and how many to take off each of them."""
         time = past.clock
         if not self.from_known and (length := time.fixed_ticks(self.back)) is not None:
-            return time.ticks - length
+            return time.ticks, length
         if self.from_known and self.delay.spans:
             time = time.back(self.delay.longest, exact=True)
         elif self.from_known and (self.delay.strict or past.cutoffs) and len(past.ticks):
             time = time.like(past.ticks[ends - 1])
-        return time.back(self.back, exact=True).ticks
+        return time.back(self.back, exact=True).ticks, 0
 
 
 Reach = Window | Point

@@ -13,22 +13,23 @@ def match_times(
     offsets: Ints,
     splits: Ints,
     goals: Ints,
-    passed: Ints,
+    less: int,
     ends: Ints,
     slack: int,
     out: Ints,
 ) -> int:
     """The last position before `ends` at the tick nearest each goal, if within `slack`; else -1.
 
-    `passed` is where the ticks pass each goal. Of two ticks equally near, the earlier wins.
-    Returns the first row whose tick several positions share, or -1.
+    `less` is taken off each goal. `out` comes holding where the ticks pass each goal.
+    Of two ticks equally near, the earlier wins. Returns the first row whose tick several
+    positions share, or -1.
     """
     several = -1
     for g in range(len(splits) - 1):
         first = offsets[g]
         for i in range(splits[g], splits[g + 1]):
-            goal, end = goals[i], ends[i]
-            at = min(passed[i], end)
+            goal, end = goals[i] - less, ends[i]
+            at = min(out[i], end)
             found, nearest = -1, slack + 1
             if goal != NO_TIME:
                 if at > first and goal - ticks[at - 1] < nearest:
