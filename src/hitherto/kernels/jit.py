@@ -2,7 +2,9 @@
 
 import logging
 import time
+import zlib
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -11,12 +13,14 @@ from numba.core import event
 F = TypeVar("F", bound=Callable[..., Any])
 
 _PATIENCE_SECONDS = 2.0
+_SOURCES = zlib.crc32(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py")))))
 
 
 def kernel_with(**options: Any) -> Callable[[F], F]:
     """`kernel`, with further Numba options such as `fastmath` or `inline`."""
 
     def compile_lazily(function: F) -> F:
+        function.__qualname__ += f"_{_fingerprint(function)}"
         settings = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, **options}
         try:
             return cast(F, numba.njit(cache=True, **settings)(function))
@@ -27,11 +31,18 @@ def kernel_with(**options: Any) -> Callable[[F], F]:
 
 
 def kernel(function: F) -> F:
-    """Compile on first call and cache on disk.
-
-    Keep a kernel and its callees in one file: the cache does not notice edits elsewhere.
-    """
+    """Compile on first call and cache on disk."""
     return kernel_with()(function)
+
+
+def _fingerprint(function: Callable[..., Any]) -> str:
+    """What else a kernel's code depends on: the other kernels, and the values that it closes over.
+
+    Numba names cache files and symbols after the function alone. It would keep an old callee after
+    an upgrade, and could mistake one cached closure for another.
+    """
+    values = repr([cell.cell_contents for cell in function.__closure__ or ()])
+    return f"{zlib.crc32(values.encode(), _SOURCES):08x}"
 
 
 class _SlowCompileNotice(event.Listener):

@@ -3,8 +3,6 @@
 Numba vectorises only simple innermost loops. These are LLVM's own vectors, which stay in
 registers through any loop and are split to suit the processor. No lane affects another.
 They take `+ - * /` with each other and with numbers.
-
-Numba's cache does not notice edits here: delete `__pycache__` after making one.
 """
 
 import operator

@@ -1,7 +1,6 @@
 """Raw memory, for kernels, such as Arrow's strings, read in place.
 
 `core/strings.py` finds the strings' buffers.
-Numba's cache does not notice edits here: after one, delete the callers' `__pycache__`.
 """
 
 from typing import Any
