@@ -17,7 +17,7 @@ from hitherto.kernels.arrays import Array, Ints
 from hitherto.kernels.threads import in_chunks, parallel
 
 # Scanning is so quick that only long stretches repay a thread.
-_SCAN_ROWS = 1 << 19
+_SCAN_ROWS = 1 << 18
 _SORT_ROWS = 1 << 14
 
 

@@ -1,7 +1,8 @@
 """The basic statistics of row windows that move on by one row at a time, eight side by side.
 
 As in `moments.py`, rows are taken in runs whose windows all hold one centre, and nothing is ever
-subtracted from a sum. Each lane has an eighth of the rows.
+subtracted from a sum. Each lane has an eighth of the rows. Where values may be missing, the rows
+before a run and those within it have a centre each, which is the first value that they meet.
 """
 
 import numpy as np
@@ -14,10 +15,11 @@ from hitherto.kernels.lanes import WIDTH, Lanes
 from hitherto.kernels.memory import prefetch
 from hitherto.kernels.moments import COUNT, MAX, MEAN, MIN, STD, SUM, VAR, Places
 
-# Sums of the distances from the centre and of their squares, the least and the greatest value.
-Sums = tuple[Lanes, Lanes, Lanes, Lanes]
+# Sums of the distances from the centre and of their squares, the least and the greatest value,
+# the count, and the centre.
+Sums = tuple[Lanes, Lanes, Lanes, Lanes, Lanes, Lanes]
 # The scratch space for each row of a run.
-_ROOM = 4 * WIDTH
+_ROOM = 5 * WIDTH
 # Past this size a sum of squares may overflow.
 _LARGEST = 1e140
 # There are more streams of output than the processor follows, so it is told so many rows early.
@@ -33,24 +35,51 @@ def room_for(length: int) -> Floats:
 
 
 @kernel
-def are_ordinary(x: Floats) -> bool:
-    """Whether no value is missing, infinite or huge."""
-    odd = 0
+def survey(x: Floats) -> tuple[bool, bool]:
+    """Whether no value is infinite or huge, and whether any is missing."""
+    huge = missing = 0
     for i in range(len(x)):
-        odd += not abs(x[i]) < _LARGEST
-    return odd == 0
+        huge += abs(x[i]) >= _LARGEST
+        missing += x[i] != x[i]
+    return huge == 0, missing > 0
 
 
 @inlined
-def _add(sums: Sums, value: Lanes, centre: Lanes) -> Sums:
-    s1, s2, low, high = sums
+def _none_yet(centre: Lanes) -> Sums:
+    zero = lanes.spread(0.0)
+    return zero, zero, lanes.spread(np.inf), lanes.spread(-np.inf), zero, centre
+
+
+@inlined
+def _add(sums: Sums, value: Lanes, gaps: bool | None) -> Sums:
+    s1, s2, low, high, n, centre = sums
     d = value - centre
-    return (
-        s1 + d,
-        lanes.multiply_add(d, d, s2),
-        lanes.smaller(low, value),
-        lanes.larger(high, value),
-    )
+    if gaps is not None:
+        centre = lanes.if_above(n, 0.0, centre, value)
+        d = lanes.if_above(value, -np.inf, value - centre, 0.0)
+        n = lanes.if_above(value, -np.inf, n + 1.0, n)
+    low, high = lanes.smaller(value, low), lanes.larger(value, high)
+    return s1 + d, lanes.multiply_add(d, d, s2), low, high, n, centre
+
+
+@inlined
+def _merge(
+    room: Floats, at: int, centre: Lanes, since: Sums, length: int, gaps: bool | None
+) -> Sums:
+    """The rows before the run, which are stored `at` and centred on `centre`, and those since."""
+    s1, s2, low, high, count, own_centre = since
+    low = lanes.smaller(low, lanes.load(room, at + 2 * WIDTH))
+    high = lanes.larger(high, lanes.load(room, at + 3 * WIDTH))
+    n = lanes.spread(length)
+    if gaps is not None:
+        before = lanes.load(room, at + 4 * WIDTH)
+        n, centre = before + count, lanes.if_above(before, 0.0, centre, own_centre)
+        shift = lanes.if_above(count, 0.0, own_centre - centre, 0.0)
+        moved = lanes.multiply_add(count, shift, s1)
+        s1, s2 = moved, lanes.multiply_add(shift, s1 + moved, s2)
+        low, high = lanes.if_above(n, 0.0, low, np.nan), lanes.if_above(n, 0.0, high, np.nan)
+        centre = lanes.if_above(n, 0.0, centre, 0.0)
+    return s1 + lanes.load(room, at), s2 + lanes.load(room, at + WIDTH), low, high, n, centre
 
 
 @inlined
@@ -64,37 +93,44 @@ def _store(out: Floats, place: int | None, i: int, stride: int, values: Lanes) -
 
 @kernel
 def write_windows(
-    x: Floats, first_end: int, stop: int, length: int, places: Places, room: Floats, out: Floats
+    x: Floats,
+    first_end: int,
+    stop: int,
+    length: int,
+    gaps: bool | None,
+    places: Places,
+    room: Floats,
+    out: Floats,
 ) -> None:
-    """For each row `i` up to `stop`, the `length` ordinary values before `first_end + i`.
+    """For each row `i` up to `stop`, the `length` values before `first_end + i`, none of them huge.
 
-    Rows whose window would start before `x` does are left alone. Unwanted places are None.
+    Rows whose window would start before `x` does are left alone. Unwanted places are None, and so
+    is `gaps` if no value is missing.
     """
-    first, n = max(length - first_end, 0), float(length)
+    first = max(length - first_end, 0)
     # Lanes overlap a little, since a power of two apart they would evict each other from the cache.
     stride = max((stop - first) // WIDTH - WIDTH, 0)
-    last, zero = stop - (WIDTH - 1) * stride, lanes.spread(0.0)
+    last = stop - (WIDTH - 1) * stride
     for run in range(first, last, len(room) // _ROOM):
         pivot, rows = first_end + run - 1, min(len(room) // _ROOM, last - run)
-        centre = lanes.load_every(x, pivot, stride)
-        sums = (zero, zero, centre, centre)
+        sums = _none_yet(lanes.load_every(x, pivot, stride))
         for row in range(length - 1, -1, -1):
-            sums = _add(sums, lanes.load_every(x, pivot + 1 - length + row, stride), centre)
+            sums = _add(sums, lanes.load_every(x, pivot + 1 - length + row, stride), gaps)
             if row < rows:
                 lanes.store(room, _ROOM * row, sums[0])
                 lanes.store(room, _ROOM * row + WIDTH, sums[1])
                 lanes.store(room, _ROOM * row + 2 * WIDTH, sums[2])
                 lanes.store(room, _ROOM * row + 3 * WIDTH, sums[3])
-        sums = (zero, zero, centre, centre)
+                if gaps is not None:
+                    lanes.store(room, _ROOM * row + 4 * WIDTH, sums[4])
+        earlier, sums = sums[5], _none_yet(sums[5])
         for row in range(rows):
-            sums = _add(sums, lanes.load_every(x, pivot + row, stride), centre)
-            s1 = sums[0] + lanes.load(room, _ROOM * row)
-            s2 = sums[1] + lanes.load(room, _ROOM * row + WIDTH)
-            low = lanes.smaller(sums[2], lanes.load(room, _ROOM * row + 2 * WIDTH))
-            high = lanes.larger(sums[3], lanes.load(room, _ROOM * row + 3 * WIDTH))
-            variance = lanes.larger(s2 * n - s1 * s1, 0.0) * (1 / (n * (n - 1)))
+            if row:
+                sums = _add(sums, lanes.load_every(x, pivot + row, stride), gaps)
+            s1, s2, low, high, n, centre = _merge(room, _ROOM * row, earlier, sums, length, gaps)
+            variance = lanes.larger(s2 * n - s1 * s1, 0.0) * (1.0 / (n * (n - 1.0)))
             i = run + row
-            _store(out, places[COUNT], i, stride, lanes.spread(n))
+            _store(out, places[COUNT], i, stride, n)
             _store(out, places[SUM], i, stride, lanes.multiply_add(centre, n, s1))
             _store(out, places[MEAN], i, stride, centre + s1 / n)
             _store(out, places[MIN], i, stride, low)

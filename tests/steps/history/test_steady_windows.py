@@ -10,11 +10,13 @@ from hitherto.kernels import steady
 GUARD = -7.0
 
 
-def computed(x, first_end, n, length):
+def computed(x, first_end, n, length, gaps=None):
     """Count, sum, mean, min, max, var and std, each followed by a value that must stay."""
     out = np.full((7, n + 1), GUARD)
     places = (*np.arange(7, dtype=np.uint64) * np.uint64(n + 1), *[None] * 5)
-    steady.write_windows(x, first_end, n, length, places, steady.room_for(length), out.ravel())
+    steady.write_windows(
+        x, first_end, n, length, gaps, places, steady.room_for(length), out.ravel()
+    )
     assert (out[:, n] == GUARD).all()
     return out[:, :n]
 
@@ -34,6 +36,23 @@ def test_matches_numpy(length, n, first_end):
         np.testing.assert_allclose(found[:, first:], expected, rtol=1e-11)
 
 
+@pytest.mark.parametrize("length", [2, 7, 64])
+@pytest.mark.parametrize("missing", [0, 0.1, 0.8, 1])
+def test_missing_values_and_spikes(length, missing):
+    rng = np.random.default_rng(length)
+    x = np.where(rng.random(700) < 0.02, 1e17, 1e6 + rng.normal(size=700))
+    x[rng.random(700) < missing] = np.nan
+    found = computed(x, length, len(x) - length + 1, length, gaps=True)
+    for window, row in zip(sliding_window_view(x, length), found.T, strict=True):
+        values = window[~np.isnan(window)]
+        expected = [len(values), values.sum(), *[np.nan] * 5]
+        if len(values):
+            expected[2:5] = values.mean(), values.min(), values.max()
+        if len(values) > 1:
+            expected[5:] = (variance := (values - values[0]).var(ddof=1)), variance**0.5
+        np.testing.assert_allclose(row, expected, rtol=1e-11)
+
+
 def test_a_window_longer_than_its_runs():
     x, length = np.random.default_rng(0).integers(100, size=60_000).astype(float), 5000
     sums = np.append(0, x.cumsum())
@@ -41,8 +60,10 @@ def test_a_window_longer_than_its_runs():
     np.testing.assert_array_equal(found[1], sums[length:] - sums[:-length])
 
 
-def test_a_departed_value_leaves_no_trace():
+@pytest.mark.parametrize("other", [0.1, np.nan])
+def test_a_departed_value_leaves_no_trace(other):
     x = np.full(200_000, 0.1)
+    x[::3] = other
     x[::101] = 1e17
     found = ht.Plan([ht.Rolling("x", ["mean", "std"], 30)], output="numpy").fit_transform({"x": x})
     assert (found[np.arange(len(x)) % 101 >= 30] == [0.1, 0]).all()

@@ -23,7 +23,7 @@ from hitherto.core.table import Seeds
 from hitherto.kernels.arrays import Bytes, Floats
 from hitherto.kernels.bitmaps import mark_present
 from hitherto.kernels.moments import STATE_WIDTH
-from hitherto.kernels.steady import are_ordinary
+from hitherto.kernels.steady import survey
 from hitherto.steps.arguments import check_flag
 from hitherto.steps.history.options import check_count, entity_suffix
 from hitherto.steps.history.scan import Scan
@@ -155,9 +155,7 @@ class _Windows:
             ]
             for place, window in enumerate(windows)
         ]
-        # A part spends one window's length on warming up.
         self.longest = max(window.rows for window in windows)
-        self.part_rows = max(PART_ROWS, 8 * self.longest)
         self.expanding = next((jobs for jobs in self.jobs if jobs[0][0].expands), None)
         self.scan, self.folds = None, False
         if jobs := self.expanding:
@@ -177,30 +175,38 @@ class _Windows:
         if past.n > PART_ROWS:
             present = np.empty((self.width, (past.n + 7) // 8), np.uint8)
         if self.jobs:
-            past.in_parts(partial(self._write_bounded, values, out, present), self.part_rows)
+            past.in_parts(
+                partial(self._write_bounded, values, out, present), self._part_rows(past.n)
+            )
         if not self.expanding:
             return Dense(out, present)
         past.in_parts(partial(self._write_expanding, values, out), None)
         return Dense(out)
 
+    def _part_rows(self, n: int) -> int:
+        """Equal parts in sixteens, so that threads finish together. Each warms up a window."""
+        parts = 16 * (n // (64 * PART_ROWS) + 1)
+        return max(PART_ROWS, 8 * self.longest, 8 * (n // (8 * parts) + 1))
+
     def _write_bounded(
         self, values: Sequence[Floats], out: Floats, present: Bytes | None, part: Past
     ) -> None:
-        ordinary: dict[int, bool] = {}
+        surveys: dict[int, tuple[bool, bool]] = {}
         for jobs in self.jobs:
             bounds, end = None, None if present is None else jobs[0][0].steady_end(part, out)
             for column, (statistics, rows) in enumerate(jobs):
-                x = values[column]
-                if end is not None and present is not None:
-                    if column not in ordinary:
+                x, is_tame, has_gaps = values[column], False, True
+                if end is not None:
+                    if column not in surveys:
                         read = slice(max(end - self.longest, 0), max(end + part.n - 1, 0))
-                        ordinary[column] = are_ordinary(x[read])
-                    if ordinary[column]:
-                        statistics.write_steady(part, x, end, out, present)
-                        continue
-                starts, ends = bounds = bounds or statistics.window.bounds(part)
-                statistics.write(part, x, starts, ends, out)
-                if present is not None and not self.expanding:
+                        surveys[column] = survey(x[read])
+                    is_tame, has_gaps = surveys[column]
+                if is_tame and end is not None and present is not None:
+                    statistics.write_steady(part, x, end, has_gaps, out, present)
+                else:
+                    starts, ends = bounds = bounds or statistics.window.bounds(part)
+                    statistics.write(part, x, starts, ends, out)
+                if present is not None and not self.expanding and (has_gaps or not is_tame):
                     stop = part.start + part.n
                     for row in rows:
                         mark_present(out[row : row + 1], part.start, stop, present[row : row + 1])

@@ -55,16 +55,21 @@ class Statistics:
         )
 
     def steady_end(self, part: Past, out: Floats) -> int | None:
-        """Where the first window ends, if `write_steady` can serve given ordinary values."""
+        """Where the first window ends, if `write_steady` can serve, given no huge values."""
         if self.may_be_steady and out.shape[1] >= _MANY_ROWS:
             return self.window.steady_end(part)
         return None
 
-    def write_steady(self, part: Past, x: Floats, end: int, out: Floats, present: Bytes) -> None:
+    def write_steady(
+        self, part: Past, x: Floats, end: int, has_gaps: bool, out: Floats, present: Bytes
+    ) -> None:
+        """`present` is right only without gaps."""
         length = self.min_rows
         if np.diff(part.offsets).max() >= length:
             places, room = self._places(part, out), steady.room_for(length)
-            steady.write_windows(x, end, part.n, length, places, room, out.ravel())
+            steady.write_windows(
+                x, end, part.n, length, has_gaps or None, places, room, out.ravel()
+            )
         for row in self.rows:
             if row >= 0:
                 own = out[row, part.start :], present[row, part.start // 8 :]
