@@ -6,8 +6,9 @@ Only the topics' sizes are shared, and those are merged after each round.
 """
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
 
 import numpy as np
 
@@ -21,6 +22,8 @@ MAX_CELLS = 2**29
 # A smaller block would take less time to sample than to hand to a thread.
 _BLOCK_TOKENS = 25_000
 _MAX_GROUPS = 16
+# Tokens are laid out so many at a time, or the temporaries would outweigh the texts.
+_STRETCH = 1 << 18
 
 
 def fit_topics(bags: Sparse, k: int, sweeps: int, alpha: float, beta: float, seed: int) -> Codes:
@@ -60,50 +63,76 @@ def fit_topics(bags: Sparse, k: int, sweeps: int, alpha: float, beta: float, see
 
 def _lay_out(bags: Sparse) -> tuple[Codes, Codes, list[list[slice]]]:
     """Each token's text and word, and the tokens of each group of words in each group of texts."""
-    counts = bags.values.astype(np.int64)
-    rows = _ranks_by_content(bags).repeat(np.diff(bags.indptr))
+    n, total = len(bags.indptr) - 1, int(bags.values.sum())
     groups = 1
-    while groups < _MAX_GROUPS and counts.sum() >= _BLOCK_TOKENS * (2 * groups) ** 2:
+    while groups < _MAX_GROUPS and total >= _BLOCK_TOKENS * (2 * groups) ** 2:
         groups *= 2
-    block = _even_groups(bags.indices, counts, groups) * groups + _even_groups(rows, counts, groups)
-    # The limit on cells leaves words and texts under 2**25.
-    keys = block << 55 | bags.indices.astype(np.int64) << 30 | rows
-    keys = np.sort(keys.repeat(counts))
-    edges = [0, *np.bincount(block, counts, groups**2).cumsum().astype(np.int64).tolist()]
+    hashes, lengths, uses = np.empty(n, np.uint64), np.empty(n, np.int64), np.zeros(bags.width)
+    for rows, bounds, words, counts in _stretches(bags):
+        hashes[rows] = _sums(_hashed(words, counts), bounds)
+        lengths[rows] = _sums(counts, bounds)
+        uses += np.bincount(words, counts, bags.width)
+    # An order of the texts that owes nothing to the order of the rows.
+    order = hashes.argsort()
+    ranks = order.argsort()
+    # A key is a token's block, word and text. The limit on cells leaves the last two under 2**25.
+    of_word = _even_groups(uses.astype(np.int64), groups) * groups << 55
+    of_word |= np.arange(bags.width) << 30
+    of_text = _even_groups(lengths[order], groups)[ranks] << 55 | ranks
+    keys, start = np.empty(total, np.int64), 0
+    for rows, bounds, words, counts in _stretches(bags):
+        own = (of_word[words] + of_text[rows].repeat(np.diff(bounds))).repeat(counts)
+        keys[start : (start := start + len(own))] = own
+    keys.sort()
+
+    edges = [*keys.searchsorted(np.arange(groups**2) << 55).tolist(), total]
     blocks = list(map(slice, edges, edges[1:]))
-    for own in blocks:
+    texts, terms = np.empty((2, total), np.int32)
+    for block in blocks:
         # Each batch takes its tokens from far apart, and each stream of them runs through the
         # words in order, which spares the cache.
-        size = own.stop - own.start
+        size = block.stop - block.start
         mixed = np.arange(size + -size % BATCH).reshape(BATCH, -1).T.ravel()
-        keys[own] = keys[own][mixed[mixed < size]]
-    texts, words = keys & 2**30 - 1, keys >> 30 & 2**25 - 1
-    by_words = [blocks[first : first + groups] for first in range(0, groups**2, groups)]
-    return texts.astype(np.int32), words.astype(np.int32), by_words
+        own = keys[block][mixed[mixed < size]]
+        texts[block], terms[block] = own & 2**30 - 1, own >> 30 & 2**25 - 1
+    return texts, terms, [blocks[first : first + groups] for first in range(0, groups**2, groups)]
 
 
-def _ranks_by_content(bags: Sparse) -> Ints:
-    """An order of the texts that owes nothing to the order of the rows."""
-    mixed = bags.indices.astype(np.uint64) << 32 | bags.values.astype(np.uint64)
+def _stretches(bags: Sparse) -> Iterator[tuple[slice, Ints, Codes, Ints]]:
+    """A few texts at a time: their rows, and the bounds, words and counts of their entries."""
+    indptr = bags.indptr
+    firsts = indptr.searchsorted(np.arange(0, indptr[-1], max(_STRETCH, bags.width)))
+    for first, last in pairwise([*firsts.tolist(), len(indptr) - 1]):
+        own = slice(indptr[first], indptr[last])
+        bounds = indptr[first : last + 1] - own.start
+        yield slice(first, last), bounds, bags.indices[own], bags.values[own].astype(np.int64)
+
+
+def _hashed(words: Codes, counts: Ints) -> Array:
+    mixed: Array = words.astype(np.uint64) << 32 | counts.astype(np.uint64)
     for _ in range(2):
         mixed *= np.uint64(0x9E3779B97F4A7C15)
         mixed ^= mixed >> 29
-    sums = np.append(np.uint64(0), mixed.cumsum())
-    return np.diff(sums[bags.indptr]).argsort().argsort()
+    return mixed
 
 
-def _even_groups(owners: Array, counts: Ints, groups: int) -> Ints:
-    """Each entry's group, when runs of consecutive owners get about as many tokens each."""
-    held = np.bincount(owners, counts).astype(np.int64)
+def _sums(values: Array, bounds: Ints) -> Array:
+    return np.diff(np.append(values.dtype.type(0), values.cumsum())[bounds])
+
+
+def _even_groups(held: Ints, groups: int) -> Ints:
+    """Each owner's group, when runs of consecutive owners get about as many tokens each."""
     group: Ints = (held.cumsum() - held) * groups // max(held.sum(), 1)
-    return group[owners]
+    return group.clip(max=groups - 1)
 
 
 def _tally(owners: Codes, topics: Codes, n: int, width: int) -> Codes:
     """Each owner's tokens in each topic, in rows that start where lines of the cache do."""
     room = np.zeros(n * width + LANES, np.int32)
     table = room[-room.ctypes.data % (4 * LANES) // 4 :][: n * width]
-    np.add.at(table, owners.astype(np.int64) * width + topics, np.int32(1))
+    for start in range(0, len(owners), _STRETCH):
+        own = slice(start, start + _STRETCH)
+        np.add.at(table, owners[own] * width + topics[own], np.int32(1))
     return table.reshape(n, width)
 
 
