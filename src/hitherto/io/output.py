@@ -272,7 +272,8 @@ def _pandas_other(field: Field, column: Column) -> "pd.Series[Any]":
         found = as_categories(column)
     levels = pd.CategoricalDtype(list(map(str, found.levels)), ordered=field.levels is not None)
     categorical = pd.Series(pd.Categorical.from_codes(found.codes, dtype=levels))
-    return categorical.astype("str") if field.kind is Kind.TEXT else categorical
+    # Whichever type this pandas gives text. Before 3.0, "str" spells a missing value as "nan".
+    return categorical.astype(pd.Series([""]).dtype) if field.kind is Kind.TEXT else categorical
 
 
 def _datetimes(times: Times) -> Array:
