@@ -92,8 +92,13 @@ def batch_times(step, table, as_pandas, folder):
 
 
 def live_microseconds(step, table):
-    live, row = ht.Live(ht.Plan([step], **ROLES).fit(table[:-1])), table.row(-1, named=True)
-    (seconds,) = best_seconds([lambda: [live.features(row) for _ in range(100)]], runs=3)
+    live = ht.Live(ht.Plan([step], **ROLES).fit(table[:-100]))
+    # A text that came lately is not read again, so each call brings a new one.
+    rounds = [
+        [row | {"note": f"{row['note']} {turn} {row['x']}"} for row in table[-100:].to_dicts()]
+        for turn in range(3)
+    ]
+    (seconds,) = best_seconds([lambda: [*map(live.features, rounds.pop())]], runs=3)
     return seconds * 1e4
 
 

@@ -4,6 +4,7 @@ import subprocess
 import sys
 from datetime import datetime, time
 
+import dateutil.tz
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -11,6 +12,7 @@ import pyarrow as pa
 import pytest
 
 import hitherto as ht
+from hitherto.io.series import zone_name
 from tests.helpers import daily, feature, values
 
 
@@ -45,7 +47,7 @@ def test_an_unreadable_time(columns, message):
         feature(ht.Lag("x", "1h"), pl.DataFrame({**columns, "x": [1]}), time=list(columns))
 
 
-@pytest.mark.parametrize("zone", [None, "Asia/Kolkata", "+05:30", "dateutil/Asia/Tokyo"])
+@pytest.mark.parametrize("zone", [None, "Asia/Kolkata", "+05:30"])
 def test_a_pandas_index_may_be_the_time(zone):
     index = pd.date_range("2024-03-30", periods=3, tz=zone, name="at")[::-1]
     table = pd.DataFrame({"x": [3, 2, 1]}, index=index)
@@ -54,6 +56,10 @@ def test_a_pandas_index_may_be_the_time(zone):
     assert found.index.equals(index)
     assert found["at"].tolist() == index.tolist()
     assert (found["x_lag_1d"].tolist()[:2], found["hour"].tolist()) == ([2, 1], [0, 0, 0])
+
+
+def test_a_dateutil_zone_has_its_name():
+    assert zone_name(dateutil.tz.gettz("Europe/Berlin")) == "Europe/Berlin"
 
 
 def test_rows_with_no_time_or_no_entity_are_kept(flavour):

@@ -75,7 +75,9 @@ def to_pandas(
             ]
         else:
             parts.append(_pandas_numbers(own[0].kind, values, dtype))
-    frame = pd.concat(parts, axis=1, ignore_index=True) if parts else pd.DataFrame(index=index)
+    if len(parts) > 1:
+        parts = [pd.concat(parts, axis=1, ignore_index=True)]  # Before pandas 3, this copies.
+    frame = pd.DataFrame(parts[0], copy=False) if parts else pd.DataFrame(index=index)
     frame.columns, frame.index = pd.Index([field.name for field in fields]), index
     return frame
 

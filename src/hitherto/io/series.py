@@ -123,7 +123,9 @@ def _as_polars(name: str, series: "pd.Series[Any]") -> pl.Series:
             return pl.Series(series.to_numpy())
         plain = series.to_numpy(series.dtype.numpy_dtype, na_value=0)  # type: ignore[attr-defined]
         return pl.Series(plain).set(pl.Series(series.isna().to_numpy()), None)
-    values = np.where(series.isna(), np.array(None), series.to_numpy(object)).tolist()
+    if pd.api.types.infer_dtype(objects := series.to_numpy(object), skipna=False) == "string":
+        return pl.Series(objects.tolist(), dtype=pl.String)
+    values = np.where(series.isna(), np.array(None), objects).tolist()
     kinds = {type(value): value for value in values if value is not None}
     numeric = all(issubclass(kind, int | float | np.number) for kind in kinds)
     if len(kinds) > 1 and not numeric and not all(issubclass(kind, str) for kind in kinds):
