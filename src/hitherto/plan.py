@@ -10,16 +10,17 @@ import polars as pl
 from hitherto.core.blocks import Block
 from hitherto.core.errors import NotFittedError, PlanError, did_you_mean, shorten
 from hitherto.core.step import Input, Step, as_step
-from hitherto.engine.fitted import CARRIED, Fitted, fit
+from hitherto.engine.fitted import CARRIED, Fitted
+from hitherto.engine.fitting import fit
 from hitherto.engine.graph import Graph
 from hitherto.engine.lineage import lineages
 from hitherto.engine.roles import Roles
 from hitherto.engine.rows import Rows
 from hitherto.engine.thinning import thin
-from hitherto.io import output as outputs
 from hitherto.io.frames import Frame
 from hitherto.io.inputs import read_history, read_input, read_training
 from hitherto.io.labelled import labelled
+from hitherto.io.output import to_numpy, to_pandas, to_polars, to_sparse
 from hitherto.io.saved import write_plan
 from hitherto.kernels.arrays import Array
 
@@ -238,13 +239,13 @@ class Plan:
         kind = getattr(self, "_sklearn_output_config", {}).get("transform", "default")
         kind = self.output if kind == "default" else kind
         if kind == "numpy":
-            return outputs.to_numpy(graph.fields, blocks, dtype, frame.n)
+            return to_numpy(graph.fields, blocks, dtype, frame.n)
         if kind == "sparse":
-            return outputs.to_sparse(graph.fields, blocks, dtype, frame.n)
+            return to_sparse(graph.fields, blocks, dtype, frame.n)
         if kind == "polars" or (kind == "frame" and not frame.is_pandas):
-            return outputs.to_polars(graph.fields, blocks, dtype)
+            return to_polars(graph.fields, blocks, dtype)
         index = frame.data.index if frame.is_pandas else range(frame.n)
-        return outputs.to_pandas(graph.fields, blocks, dtype, index)
+        return to_pandas(graph.fields, blocks, dtype, index)
 
     def _dtype(self) -> str:
         for name in ("float64", "float32"):

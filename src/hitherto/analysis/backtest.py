@@ -16,8 +16,9 @@ from hitherto.core.past import Past
 from hitherto.core.table import Table, stack
 from hitherto.core.times import ORDER_ONLY
 from hitherto.engine.extent import longest_extents
-from hitherto.engine.fitted import History, LocalTraining, follow
+from hitherto.engine.fitting import LocalTraining
 from hitherto.engine.graph import Graph, Schema
+from hitherto.engine.history import History, follow
 from hitherto.engine.node import Node
 from hitherto.engine.rows import Rows, Subset
 from hitherto.engine.thinning import thin, window_rows

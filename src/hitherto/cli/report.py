@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from hitherto.cli.plan_data import History, MaxOverlap, check_outputs, load_plan_file, read_data
-from hitherto.cli.reading import with_reading_options
-from hitherto.cli.suggest import (
+from hitherto.cli.question import (
     Budget,
     By,
     Horizon,
@@ -21,6 +20,7 @@ from hitherto.cli.suggest import (
     listed,
     plan_file_parts,
 )
+from hitherto.cli.reading import with_reading_options
 
 if TYPE_CHECKING:
     from hitherto.kernels.arrays import Ints

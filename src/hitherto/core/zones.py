@@ -1,5 +1,6 @@
 """Each time zone's offsets from UTC, as arrays that kernels can read."""
 
+import datetime as dt
 import re
 from functools import cache
 
@@ -11,6 +12,8 @@ from hitherto.core.spans import SECOND
 from hitherto.kernels.arrays import Ints
 from hitherto.kernels.clock import NO_TIME
 
+EPOCH = dt.datetime(1970, 1, 1)
+UTC_EPOCH = EPOCH.replace(tzinfo=dt.UTC)
 _DAY_SECONDS = 86_400
 # Polars' time zone database knows no change before or after these days.
 _FIRST_DAY, _LAST_DAY = np.array(["1840-01-01", "2100-01-01"], "datetime64[D]").astype(np.int64)

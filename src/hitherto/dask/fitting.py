@@ -20,7 +20,9 @@ from hitherto.dask.spread import Partitions, Spread
 from hitherto.dask.tasks import Parcel, Places
 from hitherto.dask.transforming import in_memory
 from hitherto.engine.carried import Carried
-from hitherto.engine.fitted import Fitted, History, LocalTraining, Memory
+from hitherto.engine.fitted import Fitted, Memory
+from hitherto.engine.fitting import LocalTraining
+from hitherto.engine.history import History
 from hitherto.engine.node import Node, groupings_of
 from hitherto.engine.rows import Rows
 from hitherto.io.frames import Frame

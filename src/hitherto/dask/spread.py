@@ -14,8 +14,8 @@ from hitherto.core.table import Table
 from hitherto.dask import meeting, routing, tasks
 from hitherto.dask.exchange import Later, exchange, later, shared
 from hitherto.dask.shipment import Shipment
-from hitherto.engine.fitted import History
 from hitherto.engine.graph import Graph
+from hitherto.engine.history import History
 from hitherto.engine.node import Node, descend
 from hitherto.engine.rows import Rows
 from hitherto.io.frames import Frame

@@ -13,8 +13,8 @@ from hitherto.core.table import Table, stack
 from hitherto.dask import routing
 from hitherto.dask.exchange import opened, outbox
 from hitherto.dask.shipment import Shipment
-from hitherto.engine.fitted import History, require_history
 from hitherto.engine.graph import Graph
+from hitherto.engine.history import History, require_history
 from hitherto.engine.node import Node, sources_of
 from hitherto.engine.rows import Rows
 from hitherto.io.frames import Frame

@@ -6,23 +6,19 @@ from collections.abc import Callable, Sequence
 from decimal import Decimal
 from numbers import Real
 from typing import Any, NoReturn
-from zoneinfo import ZoneInfo
 
 import numpy as np
 
-from hitherto.core.blocks import Block, Dense, Indicators, Sparse, Wide
 from hitherto.core.categories import as_categories
 from hitherto.core.columns import Categories, Column, Text
 from hitherto.core.errors import ColumnError, shorten
 from hitherto.core.fields import NUMERIC, Field, Kind
 from hitherto.core.table import Table
 from hitherto.core.times import MICROS, NANOS, NO_TIME, ORDER_ONLY, Times
-from hitherto.core.zones import fixed_offset
+from hitherto.core.zones import EPOCH, UTC_EPOCH
 from hitherto.io.plan_time import plan_time
 
-_EPOCH = dt.datetime(1970, 1, 1)
-_UTC_EPOCH = _EPOCH.replace(tzinfo=dt.UTC)
-_MICROSECOND, _HOUR = dt.timedelta(microseconds=1), dt.timedelta(hours=1)
+_HOUR = dt.timedelta(hours=1)
 _FIRST_LEVEL = np.zeros(1, np.int32)
 _NANO_DIGITS = re.compile(r"[.,]\d{6}(\d{1,3})")
 
@@ -92,66 +88,6 @@ def describe_row(row: Table, by: Sequence[str]) -> str:
     return f"{' for ' * bool(entity)}{entity}{when}"
 
 
-class Features:
-    """Makes a dict of one row's computed blocks."""
-
-    def __init__(self, fields: Sequence[Field], dtype: str) -> None:
-        self.names = [field.name for field in fields]
-        real = float if dtype == "float64" else _single_precision
-        self.casts = [_cast_of(field, real) for field in fields]
-        # Copying this is much quicker than making a dict, and leaves only the non-zeros to set.
-        self.zeros = {field.name: 0.0 if field.kind is Kind.REAL else 0 for field in fields}
-
-    def of(self, blocks: Sequence[Block]) -> dict[str, Any]:
-        features: dict[str, Any] = self.zeros.copy()
-        names, casts, at = self.names, self.casts, 0
-        for block in blocks:
-            if type(block) is Dense:
-                values = block.values.ravel().tolist()
-            elif type(block) is Indicators and block.weights is None and block.missing is None:
-                if (code := block.codes[:].item(0)) >= 0:
-                    features[names[at + code]] = casts[at + code](1)
-                at += block.width
-                continue
-            elif type(block) is Sparse:
-                for code, value in zip(block.indices.tolist(), block.values.tolist(), strict=True):
-                    features[names[at + code]] = casts[at + code](value) if value == value else None
-                at += block.width
-                continue
-            else:
-                values = (
-                    block.dense().ravel().tolist() if isinstance(block, Wide) else [plain(block)]
-                )
-            for value in values:
-                features[names[at]] = None if value is None or value != value else casts[at](value)
-                at += 1
-        return features
-
-
-def _cast_of(field: Field, real: Callable[[Any], float]) -> Callable[[Any], Any]:
-    if field.kind in NUMERIC:
-        return real if field.kind is Kind.REAL else int
-    if field.kind is not Kind.TIME:
-        return str
-    zone: dt.tzinfo | None = None
-    if field.zone is not None:
-        offset = fixed_offset(field.zone)
-        zone = ZoneInfo(field.zone) if offset is None else dt.timezone(dt.timedelta(seconds=offset))
-
-    def as_time(nanos: int) -> dt.date:
-        elapsed = nanos // MICROS * _MICROSECOND
-        if zone is not None:
-            return (_UTC_EPOCH + elapsed).astimezone(zone)
-        return (_EPOCH + elapsed).date() if field.is_date else _EPOCH + elapsed
-
-    return as_time
-
-
-def _single_precision(value: float) -> float:
-    with np.errstate(over="ignore"):
-        return float(np.float32(value))
-
-
 def _number(field: Field, value: Any) -> Column:
     """Durations and times of day are hours, as they are in a table."""
     if type(value) is float or (type(value) is int and -(2**53) < value < 2**53):
@@ -167,7 +103,7 @@ def _number(field: Field, value: Any) -> Column:
     if is_missing(value):
         return np.array([np.nan])
     if isinstance(value, dt.time):
-        value = dt.datetime.combine(_EPOCH, value, None) - _EPOCH
+        value = dt.datetime.combine(EPOCH, value, None) - EPOCH
     if isinstance(value, dt.timedelta | np.timedelta64):
         value = value / (_HOUR if isinstance(value, dt.timedelta) else np.timedelta64(1, "h"))
     if not isinstance(value, Real | Decimal | np.bool_):
@@ -203,7 +139,7 @@ def _moment(field: Field, given: Any) -> Times:
     aware = value.utcoffset() is not None
     if aware != (field.zone is not None):
         _refuse(field, given, f"a time with {'a' if aware else 'no'} time zone")
-    since = value - (_UTC_EPOCH if aware else _EPOCH)
+    since = value - (UTC_EPOCH if aware else EPOCH)
     micros = (since.days * 86_400 + since.seconds) * 1_000_000 + since.microseconds
     if nanos and abs(micros) < 2**63 // MICROS:
         return Times(np.array([micros * MICROS + nanos]), NANOS, field.zone)

@@ -9,7 +9,8 @@ import polars as pl
 
 from hitherto.core.table import Table, stack
 from hitherto.core.timeline import timeline_of
-from hitherto.engine.fitted import CARRIED, Fitted, History
+from hitherto.engine.fitted import CARRIED, Fitted
+from hitherto.engine.history import History
 from hitherto.engine.node import groupings_of
 from hitherto.engine.rows import Rows
 from hitherto.io.frames import Frame

@@ -11,8 +11,8 @@ from hitherto.core.columns import missing_of
 from hitherto.core.errors import ColumnError, listing
 from hitherto.core.table import Table
 from hitherto.core.times import MICROS, Times
-from hitherto.engine.fitted import follow, log_readers
 from hitherto.engine.graph import Graph
+from hitherto.engine.history import follow, log_readers
 from hitherto.engine.node import Node, sources_of
 from hitherto.engine.rows import Rows
 from hitherto.run.cells import read_time, reader_of

@@ -14,7 +14,8 @@ import numpy as np
 from hitherto.core.errors import ColumnError, HistoryError, listing, warn
 from hitherto.core.table import Table
 from hitherto.engine.carried import Carried
-from hitherto.engine.fitted import CARRIED, Fitted, require_history
+from hitherto.engine.fitted import CARRIED, Fitted
+from hitherto.engine.history import require_history
 from hitherto.engine.node import sources_of
 from hitherto.engine.rows import Rows
 from hitherto.io.inputs import read_history
@@ -22,7 +23,7 @@ from hitherto.io.saved import encode_plan
 from hitherto.io.saved.document import Document, expect, write_document
 from hitherto.plan import Plan
 from hitherto.run.asked import Asked, Recall
-from hitherto.run.cells import Features
+from hitherto.run.features import Features
 from hitherto.run.given import fitted_of
 from hitherto.run.layout import Layout
 from hitherto.run.partition import shared_keys

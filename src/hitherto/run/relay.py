@@ -8,8 +8,8 @@ import numpy as np
 from hitherto.core.columns import missing_of
 from hitherto.core.table import Table, stack
 from hitherto.engine.demand import tail
-from hitherto.engine.fitted import refuse_unknown
 from hitherto.engine.graph import Graph
+from hitherto.engine.history import refuse_unknown
 from hitherto.engine.node import Node, sources_of
 from hitherto.engine.rows import Rows, Subset
 from hitherto.kernels.arrays import Ints

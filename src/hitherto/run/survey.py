@@ -8,8 +8,8 @@ import numpy as np
 from hitherto.core.columns import take
 from hitherto.core.errors import HistoryError
 from hitherto.core.table import Table, stack
-from hitherto.engine.fitted import History, require_history
 from hitherto.engine.graph import Graph
+from hitherto.engine.history import History, require_history
 from hitherto.engine.joining import join
 from hitherto.engine.node import groupings_of, sources_of
 from hitherto.engine.rows import Rows

@@ -1,0 +1,94 @@
+"""Computed blocks as a pandas frame."""
+
+import datetime as dt
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from hitherto.core.blocks import Block, Gapped, Wide
+from hitherto.core.categories import as_categories
+from hitherto.core.columns import Categories, Column, as_times
+from hitherto.core.fields import NUMERIC, Field, Kind
+from hitherto.core.zones import fixed_offset
+from hitherto.io.output.values import (
+    WHOLE_TYPES,
+    as_type,
+    check_frame_width,
+    datetimes,
+    numbers_of,
+    owned,
+    ranks_of,
+    with_fields,
+)
+from hitherto.kernels.arrays import Array, Mask
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def to_pandas(
+    fields: Sequence[Field], blocks: Sequence[Block], dtype: str, index: Any
+) -> "pd.DataFrame":
+    import pandas as pd
+
+    check_frame_width(fields)
+    parts: list[Any] = []
+    for own, block in with_fields(fields, blocks):
+        if own[0].kind not in NUMERIC:
+            assert not isinstance(block, Wide)
+            parts.append(_other(own[0], block))
+            continue
+        if isinstance(block, Gapped) and block.missing.any():
+            parts.append(_gapped(block.values, [block.missing.copy() for _ in own]))
+            continue
+        values = numbers_of(own, block)
+        if len({field.kind for field in own}) > 1:
+            parts += [
+                _numbers(f.kind, row[None], dtype) for f, row in zip(own, values, strict=True)
+            ]
+        else:
+            parts.append(_numbers(own[0].kind, values, dtype))
+    if len(parts) > 1:
+        parts = [pd.concat(parts, axis=1, ignore_index=True)]  # Before pandas 3, this copies.
+    frame = pd.DataFrame(parts[0], copy=False) if parts else pd.DataFrame(index=index)
+    frame.columns, frame.index = pd.Index([field.name for field in fields]), index
+    return frame
+
+
+def _numbers(kind: Kind, values: Array, dtype: str) -> "pd.DataFrame":
+    import pandas as pd
+
+    if kind not in WHOLE_TYPES:
+        return pd.DataFrame(owned(as_type(values, dtype)).T, copy=False)
+    whole = WHOLE_TYPES[kind][0]
+    if values.dtype.kind != "f" or not (missing := np.isnan(values)).any():
+        return pd.DataFrame(owned(as_type(values, whole)).T, copy=False)
+    return _gapped(np.nan_to_num(values).astype(whole), missing)
+
+
+def _gapped(values: Array, missing: Iterable[Mask]) -> "pd.DataFrame":
+    import pandas as pd
+
+    columns = map(pd.arrays.IntegerArray, values, missing)
+    return pd.DataFrame(dict(enumerate(columns)), copy=False)
+
+
+def _other(field: Field, column: Column) -> "pd.Series[Any]":
+    import pandas as pd
+
+    if field.kind is Kind.TIME:
+        series: pd.Series[Any] = pd.Series(datetimes(as_times(column)))
+        if field.zone is not None:
+            offset = fixed_offset(field.zone)
+            zone = field.zone if offset is None else dt.timezone(dt.timedelta(seconds=offset))
+            series = series.dt.tz_localize("UTC").dt.tz_convert(zone)
+        return series
+    if field.levels is not None:
+        found = Categories(ranks_of(field, column).copy(), field.levels)
+    else:
+        found = as_categories(column)
+    levels = pd.CategoricalDtype(list(map(str, found.levels)), ordered=field.levels is not None)
+    categorical = pd.Series(pd.Categorical.from_codes(found.codes, dtype=levels))
+    # Whichever type this pandas gives text. Before 3.0, "str" spells a missing value as "nan".
+    return categorical.astype(pd.Series([""]).dtype) if field.kind is Kind.TEXT else categorical
