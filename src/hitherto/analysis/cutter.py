@@ -12,7 +12,7 @@ from hitherto.analysis.target import MAX_CLASSES
 from hitherto.analysis.typed import rows_of_groups, tick_of
 from hitherto.core.categories import as_categories, group_codes
 from hitherto.core.columns import Column
-from hitherto.core.errors import ColumnError, PlanError
+from hitherto.core.errors import ColumnError, PlanError, count_of
 from hitherto.core.spans import Span
 from hitherto.core.table import Table
 from hitherto.core.timeline import Timeline, timeline_of
@@ -151,7 +151,7 @@ class Cutter:
         codes, count = self.group_codes, self.how.splits
         found, firsts = np.unique(codes[self.usable], return_index=True)
         if len(found) < max(count, 2):
-            raise self._too_few(f"{len(found)} group{'s' * (len(found) != 1)}")
+            raise self._too_few(count_of(len(found), "group"))
         shuffled = np.random.default_rng(0).permutation(found[firsts.argsort()])
         for part in range(count):
             yield np.isin(codes, shuffled[part :: count if count > 1 else _PARTS])

@@ -4,7 +4,6 @@ import datetime as dt
 from collections.abc import Iterable
 from numbers import Integral
 from typing import Any
-from zoneinfo import ZoneInfo
 
 import numpy as np
 
@@ -12,10 +11,9 @@ from hitherto.core.categories import as_categories
 from hitherto.core.columns import Column
 from hitherto.core.errors import ColumnError, PlanError, listing, shorten
 from hitherto.core.times import ORDER_ONLY, Times
-from hitherto.core.zones import fixed_offset
+from hitherto.core.zones import micros_of
 from hitherto.kernels.arrays import Mask
 
-_EPOCH = dt.datetime(1970, 1, 1, tzinfo=dt.UTC)
 _LAST_TICK = 2**63 - 1
 
 
@@ -26,8 +24,7 @@ def is_whole(value: Any) -> bool:
 def tick_of(given: Any, time: Times | None, argument: str) -> int:
     """A time with no zone is read on the column's wall clock."""
     if time is not None and time.unit != ORDER_ONLY:
-        micros = (_moment(given, time.zone, argument) - _EPOCH) // dt.timedelta(microseconds=1)
-        tick = micros * 1000 // time.unit
+        tick = micros_of(_moment(given, time.zone, argument), time.zone) * 1000 // time.unit
     elif is_whole(given):
         tick = int(given)
     else:
@@ -68,12 +65,7 @@ def _moment(given: object, zone: str | None, argument: str) -> dt.datetime:
         raise PlanError(
             f"{argument} takes a time, such as '2024-07-01', not {shorten(repr(given))}."
         ) from None
-    if moment.tzinfo is None:
-        name = zone or "UTC"
-        east = fixed_offset(name)
-        own = ZoneInfo(name) if east is None else dt.timezone(dt.timedelta(seconds=east))
-        return moment.replace(tzinfo=own)
-    if zone is None:
+    if moment.tzinfo is not None and zone is None:
         raise PlanError(f"{argument}{given!r} has a time zone, but the table's times have none.")
     return moment
 

@@ -7,7 +7,7 @@ import typer
 
 from hitherto.cli.plan_data import History, MaxOverlap, Output, check_outputs, write_features
 from hitherto.cli.reading import Data, with_reading_options
-from hitherto.core.errors import FileError, HistoryError
+from hitherto.core.errors import FileError, HistoryError, count_of
 
 if TYPE_CHECKING:
     import polars as pl
@@ -74,7 +74,7 @@ def apply(
         rows = taken.write(output, earlier)
     except HistoryError as error:
         raise HistoryError(_in_options(str(error))) from error
-    typer.echo(f"Wrote {output}: {rows:,} row{'s' * (rows != 1)}.")
+    typer.echo(f"Wrote {output}: {count_of(rows, 'row')}.")
 
 
 def _in_options(message: str) -> str:

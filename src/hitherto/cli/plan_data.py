@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from hitherto.core.errors import FileError
+from hitherto.core.errors import FileError, count_of
 
 if TYPE_CHECKING:
     import polars as pl
@@ -70,5 +70,4 @@ def write_features(table: "pl.DataFrame", path: Path) -> None:
     from hitherto.io.write import write_table
 
     rows = write_table(table, path)
-    columns = f"{table.width:,} column{'s' * (table.width != 1)}"
-    typer.echo(f"Wrote {path}: {rows:,} row{'s' * (rows != 1)} of {columns}.")
+    typer.echo(f"Wrote {path}: {count_of(rows, 'row')} of {count_of(table.width, 'column')}.")

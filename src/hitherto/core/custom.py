@@ -14,7 +14,7 @@ from hitherto.core.errors import PlanError, listing
 from hitherto.core.fields import NUMERIC, Field, Kind
 from hitherto.core.literals import as_literal
 from hitherto.core.past import Past
-from hitherto.core.times import NANOS, Times
+from hitherto.core.times import Times
 from hitherto.kernels.arrays import Array, Floats
 
 
@@ -107,7 +107,7 @@ def _arrays(context: Context, columns: list[Column]) -> list[Array]:
         if field.kind in NUMERIC:
             arrays.append(as_numbers(column).view())
         elif field.kind is Kind.TIME and isinstance(column, Times):
-            arrays.append(column.local().view("M8[ns]" if column.unit == NANOS else "M8[us]"))
+            arrays.append(column.local_datetimes())
         else:
             found = as_categories(column)
             arrays.append(np.array([*found.levels, None], object)[found.codes])

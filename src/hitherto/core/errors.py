@@ -59,6 +59,15 @@ def shorten(text: str, length: int = 60) -> str:
     return text if len(text) <= length else text[: length - 3] + "..."
 
 
+def count_of(number: int, noun: str) -> str:
+    """So many of a thing.
+
+    >>> count_of(1, "row"), count_of(2000, "row")
+    ('1 row', '2,000 rows')
+    """
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
 def listing(values: Iterable[object], most: int = 12) -> str:
     """Quote the first few values.
 

@@ -7,7 +7,7 @@ import numpy as np
 from hitherto.core.spans import DAY, Span
 from hitherto.core.zones import periods
 from hitherto.kernels import clock
-from hitherto.kernels.arrays import Ints
+from hitherto.kernels.arrays import Array, Ints
 from hitherto.kernels.clock import NO_TIME as NO_TIME
 
 MICROS = 1000
@@ -31,6 +31,11 @@ class Times:
     def per_day(self) -> int:
         return DAY // self.unit
 
+    @property
+    def dtype(self) -> str:
+        """NumPy's type for a clock's ticks."""
+        return "M8[ns]" if self.unit == NANOS else "M8[us]"
+
     def like(self, ticks: Ints) -> "Times":
         return Times(ticks, self.unit, self.zone)
 
@@ -49,6 +54,15 @@ class Times:
         starts, offsets = periods(self.zone, self.unit)
         clock.to_local(self.ticks, starts, offsets, out)
         return out
+
+    def local_datetimes(self) -> Array:
+        return self.local().view(self.dtype)
+
+    def coarse(self) -> Ints:
+        """Ticks that compare across units: microseconds, or a counter as it is."""
+        if self.unit != NANOS:
+            return self.ticks
+        return np.where(self.ticks == NO_TIME, NO_TIME, self.ticks // MICROS)
 
     def fixed_ticks(self, span: Span) -> int | None:
         """A clock span's length, unless that depends on the date."""
@@ -79,6 +93,5 @@ class Times:
         """One instant, for a message."""
         if self.unit == ORDER_ONLY:
             return str(self.ticks[row])
-        local = int(self.like(self.ticks[row : row + 1].copy()).local()[0])
-        moment = np.datetime64(local, "ns") if self.unit == NANOS else np.datetime64(local, "us")
+        moment = self.like(self.ticks[row : row + 1].copy()).local_datetimes()[0]
         return str(np.datetime_as_string(moment, unit="auto")).replace("T", " ")

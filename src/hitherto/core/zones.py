@@ -3,6 +3,7 @@
 import datetime as dt
 import re
 from functools import cache
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import polars as pl
@@ -33,6 +34,18 @@ def fixed_offset(zone: str) -> int | None:
         return None
     sign, hours, minutes = fixed.groups("0")
     return (int(hours) * 3600 + int(minutes) * 60) * (-1 if sign == "-" else 1)
+
+
+def tzinfo_of(zone: str) -> dt.tzinfo:
+    east = fixed_offset(zone)
+    return ZoneInfo(zone) if east is None else dt.timezone(dt.timedelta(seconds=east))
+
+
+def micros_of(moment: dt.datetime, zone: str | None) -> int:
+    """Microseconds since 1970. A time with no offset is read on the zone's wall clock."""
+    if moment.tzinfo is None:
+        moment = moment.replace(tzinfo=tzinfo_of(zone or "UTC"))
+    return (moment - UTC_EPOCH) // dt.timedelta(microseconds=1)
 
 
 @cache

@@ -12,7 +12,6 @@ from dask.dataframe.dispatch import concat as concat_frames
 
 from hitherto.core.binding import Context, Part, State
 from hitherto.core.columns import Column, take
-from hitherto.core.errors import PlanError, shorten
 from hitherto.core.table import concat, stack
 from hitherto.dask.exchange import Later, later, shared
 from hitherto.dask.shipment import Shipment
@@ -32,6 +31,7 @@ from hitherto.plan import Plan
 from hitherto.run.given import require_plan
 from hitherto.run.partition import detached, ends_of, shared_keys
 from hitherto.run.relay import Leg
+from hitherto.steps.arguments import check_whole
 
 T = TypeVar("T")
 
@@ -59,9 +59,8 @@ def fit(
         sample_rows: The size of the sample. A table no longer than this is used whole.
         seed: Chooses the sample, which does not depend on how the table is partitioned.
     """
-    for name, value, least in (("sample_rows", sample_rows, 1), ("seed", seed, 0)):
-        if isinstance(value, bool) or not isinstance(value, int) or value < least:
-            raise PlanError(f"{name}= takes an integer from {least}, not {shorten(repr(value))}.")
+    check_whole(sample_rows, "sample_rows", 1)
+    check_whole(seed, "seed", 0)
     graph = require_plan(plan).resolve()
     partitions = Partitions.of(ddf, graph)
     sizes, witnesses = zip(*_computed([later(_witness, f) for f in partitions.frames]), strict=True)

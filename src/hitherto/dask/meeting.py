@@ -9,7 +9,6 @@ import pandas as pd
 
 from hitherto.core.indexing import union
 from hitherto.core.table import Table, stack
-from hitherto.dask.routing import coarse
 from hitherto.dask.shipment import Shipment
 from hitherto.dask.tasks import PLACE_BITS, read
 from hitherto.engine.fitted import Default, Fitted, Memory
@@ -21,7 +20,7 @@ from hitherto.run.partition import ROW, detached, end_rows, numbered, numbers_of
 
 
 def times_of(earlier: Table | None) -> Ints:
-    return union([] if earlier is None or earlier.time is None else [coarse(earlier.time)])
+    return union([] if earlier is None or earlier.time is None else [earlier.time.coarse()])
 
 
 def witnesses(shipment: Shipment, frame: pd.DataFrame, number: int, times: Ints) -> Table:
@@ -34,7 +33,7 @@ def witnesses(shipment: Shipment, frame: pd.DataFrame, number: int, times: Ints)
         tied = np.append(False, ticks[1:] == ticks[:-1])
         tied[timeline.offsets[:-1]] = False
         found += [timeline.rows_at(at - np.arange(2)) for at in np.flatnonzero(tied)[:1]]
-        found.append(np.flatnonzero(np.isin(coarse(rows.table.time), times)))
+        found.append(np.flatnonzero(np.isin(rows.table.time.coarse(), times)))
     return detached(rows.table.take(union(found)))
 
 

@@ -9,7 +9,7 @@ from hitherto.core.categories import as_categories
 from hitherto.core.columns import Column, as_numbers, is_missing
 from hitherto.core.fields import NUMERIC, Field
 from hitherto.core.table import Table
-from hitherto.core.times import MICROS, NANOS, NO_TIME, Times
+from hitherto.core.times import NO_TIME, Times
 from hitherto.engine.graph import Graph
 from hitherto.kernels.arrays import Array, Ints
 from hitherto.run.partition import Keys, detached
@@ -29,12 +29,12 @@ def by_entity(graph: Graph, table: Table, keys: Keys, count: int) -> Ints:
 
 def by_time(time: Times, cuts: Ints) -> Ints:
     """Tied rows go together."""
-    return cuts.searchsorted(coarse(time))
+    return cuts.searchsorted(time.coarse())
 
 
 def sample_times(time: Times) -> tuple[Ints, float]:
     """Some of a partition's times, and how many rows each stands for."""
-    ticks = coarse(time)
+    ticks = time.coarse()
     ticks = ticks[ticks != NO_TIME]
     sample = ticks[np.linspace(0, len(ticks) - 1, min(len(ticks), _SAMPLED_TIMES), dtype=np.int64)]
     return sample, len(ticks) / max(len(sample), 1)
@@ -52,7 +52,7 @@ def cut_times(samples: Sequence[tuple[Ints, float]], earlier: Table | None) -> I
     ]
     if earlier is not None and earlier.seeds and earlier.time is not None and earlier.n:
         # Rows before a seed are not all there, so they can only be read together with it.
-        cuts = np.maximum(cuts, coarse(earlier.time).max())
+        cuts = np.maximum(cuts, earlier.time.coarse().max())
     return cuts
 
 
@@ -66,15 +66,8 @@ def split(table: Table, addresses: Ints) -> Iterator[tuple[int, Table]]:
 
 def _hashes(field: Field, column: Column) -> Array:
     if isinstance(column, Times):
-        return pd.util.hash_array(coarse(column))
+        return pd.util.hash_array(column.coarse())
     if field.kind in NUMERIC:
         return pd.util.hash_array(as_numbers(column) + 0.0)  # Adding zero turns -0.0 into 0.0.
     found = as_categories(column)
     return pd.util.hash_array(np.array([*found.levels, ""], object), categorize=False)[found.codes]
-
-
-def coarse(time: Times) -> Ints:
-    """Ticks that compare across partitions, which may differ in their unit."""
-    if time.unit != NANOS:
-        return time.ticks
-    return np.where(time.ticks == NO_TIME, NO_TIME, time.ticks // MICROS)

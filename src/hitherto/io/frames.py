@@ -10,6 +10,7 @@ import polars as pl
 from hitherto.core.columns import Column, as_numbers, as_text, is_missing, missing_of
 from hitherto.core.errors import ColumnError, did_you_mean, shorten
 from hitherto.core.fields import Field, Kind
+from hitherto.core.names import find_name
 from hitherto.core.table import Table
 from hitherto.core.times import NO_TIME, ORDER_ONLY, Times
 from hitherto.engine.graph import Schema
@@ -39,13 +40,7 @@ class Frame:
         """The frame's spelling of a name, whatever its case or surrounding spaces."""
         if name in self._labels or name in self._levels or name in self._added:
             return name
-        plain = name.strip().casefold()
-        matches = [own for own in self.names if own.strip().casefold() == plain]
-        if len(matches) > 1:
-            raise ColumnError(
-                f"{name!r} could be {' or '.join(map(repr, matches))}. Spell it as one."
-            )
-        return matches[0] if matches else None
+        return find_name(name, self.names)
 
     def require(self, name: str, where: str = "The table") -> str:
         if (found := self.find(name)) is None:

@@ -3,14 +3,13 @@
 import datetime as dt
 from collections.abc import Callable, Sequence
 from typing import Any
-from zoneinfo import ZoneInfo
 
 import numpy as np
 
 from hitherto.core.blocks import Block, Dense, Indicators, Sparse, Wide
 from hitherto.core.fields import NUMERIC, Field, Kind
 from hitherto.core.times import MICROS
-from hitherto.core.zones import EPOCH, UTC_EPOCH, fixed_offset
+from hitherto.core.zones import EPOCH, UTC_EPOCH, tzinfo_of
 from hitherto.run.cells import plain
 
 _MICROSECOND = dt.timedelta(microseconds=1)
@@ -57,10 +56,7 @@ def _cast_of(field: Field, real: Callable[[Any], float]) -> Callable[[Any], Any]
         return real if field.kind is Kind.REAL else int
     if field.kind is not Kind.TIME:
         return str
-    zone: dt.tzinfo | None = None
-    if field.zone is not None:
-        offset = fixed_offset(field.zone)
-        zone = ZoneInfo(field.zone) if offset is None else dt.timezone(dt.timedelta(seconds=offset))
+    zone = None if field.zone is None else tzinfo_of(field.zone)
 
     def as_time(nanos: int) -> dt.date:
         elapsed = nanos // MICROS * _MICROSECOND

@@ -9,6 +9,7 @@ import numpy as np
 
 from hitherto.core.columns import missing_of
 from hitherto.core.errors import ColumnError, listing
+from hitherto.core.names import find_name
 from hitherto.core.table import Table
 from hitherto.core.times import MICROS, Times
 from hitherto.engine.graph import Graph
@@ -97,12 +98,5 @@ class Layout:
 
     def _find(self, name: str) -> Any:
         """The row's spelling of a name, whatever its case or surrounding spaces."""
-        if name in self.labels:
-            return self.labels[name]
-        wanted = name.strip().casefold()
-        matches = [own for own in self.labels if own.strip().casefold() == wanted]
-        if len(matches) > 1:
-            raise ColumnError(
-                f"{name!r} could be {' or '.join(map(repr, matches))}. Spell it as one."
-            )
-        return self.labels[matches[0]] if matches else None
+        own = name if name in self.labels else find_name(name, self.labels)
+        return None if own is None else self.labels[own]

@@ -10,6 +10,7 @@ import polars as pl
 
 from hitherto.core.errors import FileError
 from hitherto.core.fields import Kind
+from hitherto.core.names import name_key
 from hitherto.io.read import Table, merge_options
 from hitherto.io.read.uses import column_uses
 from hitherto.plan import Plan
@@ -41,7 +42,7 @@ class Source:
         needed = [*roles.labels, *roles.known, *roles.delays, *graph.sources]
         self.table = Table(path, options, needed, column_uses(graph, fields))
         self.is_parquet = all(s.notes.get("format") == "Parquet" for s in self.table.sources)
-        self._zones = {name.strip().casefold(): field.zone for name, field in fields.items()}
+        self._zones = {name_key(name): field.zone for name, field in fields.items()}
 
     @property
     def files(self) -> list[Path]:
@@ -67,7 +68,7 @@ class Source:
             pl.col(name).dt.convert_time_zone(zone)
             for name, dtype in frame.schema.items()
             if getattr(dtype, "time_zone", None) == "UTC"
-            and (zone := self._zones.get(name.strip().casefold()))
+            and (zone := self._zones.get(name_key(name)))
             and not zone.startswith("UTC")
         )
 

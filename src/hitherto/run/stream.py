@@ -15,7 +15,7 @@ import numpy as np
 import polars as pl
 from tqdm import tqdm
 
-from hitherto.core.errors import FileError, PlanError, shorten
+from hitherto.core.errors import FileError
 from hitherto.engine.fitted import CARRIED
 from hitherto.io.atomic import check_target
 from hitherto.io.write import check_output, write_table
@@ -23,6 +23,7 @@ from hitherto.plan import Plan
 from hitherto.run.chunks import in_chunks, resized
 from hitherto.run.given import fitted_of
 from hitherto.run.source import FilePath, Source, read_alike
+from hitherto.steps.arguments import check_whole
 
 # The values in a chunk's input and output together.
 CHUNK_CELLS = 16_000_000
@@ -65,8 +66,8 @@ def stream(
     """
     fitted_of(plan)
     check_output(sink)
-    if chunk_rows is not None and (type(chunk_rows) is not int or chunk_rows < 1):
-        raise PlanError(f"chunk_rows= takes a count from 1, not {shorten(repr(chunk_rows))}.")
+    if chunk_rows is not None:
+        check_whole(chunk_rows, "chunk_rows", 1)
     path = history if isinstance(history, str | PathLike) else None
     if path and Path(path).expanduser().resolve() == check_target(sink):
         raise _overwriting(sink)

@@ -1,15 +1,28 @@
 """Checks of the arguments that several steps share."""
 
 import math
-from typing import Any
+from typing import Any, TypeGuard
 
 from hitherto.core.errors import PlanError, shorten
+
+MAX_INT64 = 2**63 - 1
 
 
 def check_flag(value: object, what: str) -> bool:
     if not isinstance(value, bool):
         raise PlanError(f"{what}= is True or False, not {shorten(repr(value))}.")
     return value
+
+
+def check_whole(value: object, what: str, least: int, most: float = math.inf) -> int:
+    if isinstance(value, bool) or not isinstance(value, int) or not least <= value <= most:
+        limits = f"from {least} to {most:,}" if most < MAX_INT64 else f"from {least}"
+        raise PlanError(f"{what}= is a whole number {limits}, not {shorten(repr(value))}.")
+    return value
+
+
+def is_number(value: object) -> TypeGuard[float]:
+    return isinstance(value, int | float) and not isinstance(value, bool)
 
 
 def check_number(value: object, what: str) -> float:

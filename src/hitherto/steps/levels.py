@@ -6,7 +6,6 @@ import unicodedata
 from collections import Counter
 from collections.abc import Container, Iterable, Sequence
 from typing import Any
-from zoneinfo import ZoneInfo
 
 import numpy as np
 
@@ -14,15 +13,14 @@ from hitherto.core.binding import Part, Training
 from hitherto.core.categories import count_levels, held_levels
 from hitherto.core.errors import ColumnError, did_you_mean, shorten
 from hitherto.core.fields import NUMERIC, Field, Kind
-from hitherto.core.times import NANOS, Times
-from hitherto.core.zones import fixed_offset
+from hitherto.core.times import MICROS, NANOS, Times
+from hitherto.core.zones import micros_of
 
 _LONGEST_NAME = 80
 _SIGNS = {"<=": "le", "≤": "le", ">=": "ge", "≥": "ge", "<": "lt", ">": "gt", "+": "plus"}
 # A dash is a sign only before a number and after nothing that it could join to it.
 _SIGN = re.compile(r"[<>]=?|[≤≥+]|(?<![^\s(\[,<>=])-(?=\.?\d|inf$)")
 _NARROW_FLOATS: dict[int, type[np.floating[Any]]] = {16: np.float16, 32: np.float32}
-_EPOCH = dt.datetime(1970, 1, 1, tzinfo=dt.UTC)
 
 
 def tally_levels(
@@ -176,11 +174,4 @@ def _as_nanos(field: Field, value: str | float) -> int:
             f"{field.name!r} holds times, so it cannot hold {shorten(repr(value))}. "
             "Write a date, such as '2024-01-31'."
         ) from None
-    if moment.tzinfo is None:
-        offset = 0 if field.zone is None else fixed_offset(field.zone)
-        moment = moment.replace(
-            tzinfo=ZoneInfo(str(field.zone))
-            if offset is None
-            else dt.timezone(dt.timedelta(seconds=offset))
-        )
-    return (moment - _EPOCH) // dt.timedelta(microseconds=1) * 1000
+    return micros_of(moment, field.zone) * MICROS

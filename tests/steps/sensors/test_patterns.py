@@ -171,7 +171,7 @@ def test_nothing_frequent_warns(flavour):
     ("options", "message"),
     [
         *(({"support": bad}, "above 0 and at most 1") for bad in (0, -0.1, 1.5, "0.5", None, True)),
-        ({"size": 0}, "most items"),
+        ({"size": 0}, "size= is a whole number from 1 to 50"),
         ({"over": "all"}, "Give over= a length"),
         ({"give": "counts"}, "'flag' or 'count'"),
         ({"max_gap": "5s"}, "whole number"),

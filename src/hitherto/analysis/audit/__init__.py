@@ -7,7 +7,7 @@ from typing import Any
 from hitherto.analysis.audit.probes import Subject
 from hitherto.analysis.audit.search import Auditor
 from hitherto.analysis.given import spelled_as_in
-from hitherto.core.errors import PlanError
+from hitherto.core.errors import PlanError, count_of
 from hitherto.core.literals import column_names
 from hitherto.engine.roles import Roles
 from hitherto.io.frames import Frame
@@ -33,7 +33,7 @@ class Audit:
     calls: int
 
     def __repr__(self) -> str:
-        total = f"{len(self.checked):,} column{'s' * (len(self.checked) != 1)}"
+        total = count_of(len(self.checked), "column")
         head = f"Leaks in {len(self.leaks):,} of {total}:"
         lines = [f"  {name} {reason}" for name, reason in self.reasons.items()]
         notes = [f"Note: {note}" for note in self.notes]

@@ -31,14 +31,9 @@ def comparable(frame: Frame, name: str) -> Array:
             narrow = "float32" in str(series.dtype).lower()
             return as_numbers(column).astype(np.float32 if narrow else np.float64)
     if isinstance(column, Times):
-        return microseconds(column)
+        return column.coarse().copy()
     text = as_text(column)
     return np.where(text.is_null().to_numpy(), NO_TIME, text.hash().to_numpy().view(np.int64))
-
-
-def microseconds(time: Times) -> Ints:
-    """Ticks that compare across units. A counter stays as it is."""
-    return np.where(time.ticks == NO_TIME, NO_TIME, time.ticks // (1000 if time.unit == 1 else 1))
 
 
 def is_absent(values: Array) -> Mask:
@@ -77,7 +72,7 @@ class Output:
             except ColumnError:
                 return output
             assert time is not None
-            own = microseconds(time)
+            own = time.coarse().copy()
             if np.isin(own, ticks).any():
                 entity = [comparable(frame, name) for name in roles.by if frame.find(name)]
                 return replace(output, ticks=own, keys=row_hashes([own, *entity]))

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from hitherto.analysis.audit.outputs import Output, comparable, is_absent, microseconds, row_hashes
+from hitherto.analysis.audit.outputs import Output, comparable, is_absent, row_hashes
 from hitherto.analysis.given import take_rows
-from hitherto.core.errors import ColumnError, PlanError
+from hitherto.core.errors import ColumnError, PlanError, count_of
 from hitherto.core.times import NO_TIME, ORDER_ONLY, Times
 from hitherto.engine.roles import Roles
 from hitherto.io.frames import Frame
@@ -44,11 +44,11 @@ class Subject:
                 f"The horizon '{roles.horizon}' is clock time, but time= names no date or "
                 "datetime column. Name one, or count the horizon in rows."
             )
-        self.ticks = microseconds(self.time)
+        self.ticks = self.time.coarse()
         self.times = np.unique(self.ticks[self.ticks != NO_TIME])
         if len(self.times) < 2:
             raise ColumnError(
-                f"The table has {len(self.times)} distinct time{'s' * (len(self.times) != 1)}, so "
+                f"The table has {count_of(len(self.times), 'distinct time')}, so "
                 "nothing in it comes later than anything else. Pass rows of several times."
             )
         keys = [comparable(frame, name) for name in roles.by]
@@ -135,7 +135,7 @@ class Subject:
         hidden = np.zeros(len(ticks), bool)
         if horizon.is_clock:
             start = self.time.like(self.time.ticks[tied][:1]).back(horizon)
-            hidden = (ticks > microseconds(start)[0]) & (ticks <= tick)
+            hidden = (ticks > start.coarse()[0]) & (ticks <= tick)
         elif horizon.rows:
             entity, at = self.entity[self.order], tied[self.order]
             lasts = np.flatnonzero(at & ~np.append(at[1:] & self._same_entity, False))

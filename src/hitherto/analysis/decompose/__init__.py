@@ -15,9 +15,9 @@ from hitherto.core.errors import ColumnError, PlanError, shorten
 from hitherto.core.fields import Field, Kind
 from hitherto.core.literals import as_literal, column_names
 from hitherto.core.step import Step
-from hitherto.core.times import NANOS, NO_TIME
 from hitherto.io.frames import Frame
 from hitherto.io.output import to_pandas, to_polars
+from hitherto.steps.arguments import check_whole
 from hitherto.steps.calendar.seasonal import Seasonal
 from hitherto.steps.calendar.trend import MAX_DEGREE
 
@@ -110,11 +110,10 @@ def decompose(
     if clash := {schema.time.name, value}.intersection(_PARTS):
         raise ColumnError(f"The result has a column {clash.pop()!r} of its own. Rename yours.")
     schema.columns[value].require_numbers()
-    values, local = as_numbers(table.columns[value]), table.time.local()
+    values, moments = as_numbers(table.columns[value]), table.time.local_datetimes()
     if (infinite := np.isinf(values)).any():
         raise ColumnError(f"{value!r} is infinite in row {infinite.argmax()}. Drop that row.")
-    moments = local.view("M8[ns]" if table.time.unit == NANOS else "M8[us]")
-    usable = (local != NO_TIME) & ~np.isnan(values)
+    usable = ~np.isnat(moments) & ~np.isnan(values)
     fit = solve(moments[usable], values[usable], degree, season)
 
     trend, seasonal = fit.curves(moments)
@@ -142,10 +141,7 @@ def decompose(
 
 
 def _season(degree: object, period: object, harmonics: Any) -> Seasonal:
-    if type(degree) is not int or not 0 <= degree <= MAX_DEGREE:
-        raise PlanError(
-            f"degree= is a whole number from 0 to {MAX_DEGREE}, not {shorten(repr(degree))}."
-        )
+    check_whole(degree, "degree", 0, MAX_DEGREE)
     if not isinstance(period, str):
         raise PlanError(f"period= is one clock time, such as '1y', not {shorten(repr(period))}.")
     season = Seasonal(period, harmonics)

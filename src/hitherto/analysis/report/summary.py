@@ -7,7 +7,7 @@ import numpy as np
 from hitherto.analysis.gains import feature_name
 from hitherto.analysis.report.style import number
 from hitherto.analysis.report.view import View
-from hitherto.core.errors import shorten
+from hitherto.core.errors import count_of, shorten
 
 SCORE_NAMES = {
     "mae": "Mean absolute error",
@@ -77,9 +77,7 @@ def _facts(view: View) -> list[tuple[str, str]]:
         held = f"from {first} to {last}"
     elif cutter.kind == "groups":
         count = len(np.unique(cutter.group_codes[view.tested]))
-        held = (
-            f"of {count:,} held-out {'value' + 's' * (count > 1)} of {', '.join(cutter.how.groups)}"
-        )
+        held = f"of {count_of(count, 'held-out value')} of {', '.join(cutter.how.groups)}"
     else:
         held = "chosen at random" if cutter.kind == "random" else "from the end of each series"
     splits = f", in {len(result.trials)} splits" * (len(result.trials) > 1)
@@ -88,7 +86,7 @@ def _facts(view: View) -> list[tuple[str, str]]:
         ("Tested on", f"{len(view.tested):,} rows {held}{splits}"),
         ("Trained on", f"{trained} rows"),
         ("Model", result.learner.name),
-        ("Plan", f"{features:,} feature{'s' * (features > 1)}, {len(graph.fields):,} columns"),
+        ("Plan", f"{count_of(features, 'feature')}, {count_of(len(graph.fields), 'column')}"),
     ]
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from hitherto.core.blocks import unpack
 from hitherto.core.columns import Column, as_numbers
-from hitherto.core.times import NANOS, NO_TIME, ORDER_ONLY
+from hitherto.core.times import NO_TIME, ORDER_ONLY
 from hitherto.engine.node import Node, descend
 from hitherto.engine.rows import Rows, Subset
 from hitherto.kernels.arrays import Array, Floats, Ints
@@ -56,8 +56,7 @@ class View:
         ticks = time.ticks[rows]
         if time.unit == ORDER_ONLY:
             return np.where(ticks == NO_TIME, np.nan, ticks)
-        local = time.like(ticks).local().view("M8[ns]" if time.unit == NANOS else "M8[us]")
-        return local.astype("M8[us]")
+        return time.like(ticks).local_datetimes().astype("M8[us]")
 
     @cached_property
     def sampled(self) -> Rows:

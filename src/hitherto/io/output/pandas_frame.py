@@ -1,6 +1,5 @@
 """Computed blocks as a pandas frame."""
 
-import datetime as dt
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -10,12 +9,11 @@ from hitherto.core.blocks import Block, Gapped, Wide
 from hitherto.core.categories import as_categories
 from hitherto.core.columns import Categories, Column, as_times
 from hitherto.core.fields import NUMERIC, Field, Kind
-from hitherto.core.zones import fixed_offset
+from hitherto.core.zones import fixed_offset, tzinfo_of
 from hitherto.io.output.values import (
     WHOLE_TYPES,
     as_type,
     check_frame_width,
-    datetimes,
     numbers_of,
     owned,
     ranks_of,
@@ -78,10 +76,10 @@ def _other(field: Field, column: Column) -> "pd.Series[Any]":
     import pandas as pd
 
     if field.kind is Kind.TIME:
-        series: pd.Series[Any] = pd.Series(datetimes(as_times(column)))
+        times = as_times(column)
+        series: pd.Series[Any] = pd.Series(times.ticks.astype(times.dtype))
         if field.zone is not None:
-            offset = fixed_offset(field.zone)
-            zone = field.zone if offset is None else dt.timezone(dt.timedelta(seconds=offset))
+            zone = field.zone if fixed_offset(field.zone) is None else tzinfo_of(field.zone)
             series = series.dt.tz_localize("UTC").dt.tz_convert(zone)
         return series
     if field.levels is not None:

@@ -16,7 +16,6 @@ from hitherto.io.output.values import (
     WHOLE_TYPES,
     as_type,
     check_frame_width,
-    datetimes,
     numbers_of,
     owned,
     ranks_of,
@@ -117,7 +116,7 @@ def _arrow_type(name: str) -> Any:
 def _other(field: Field, column: Column) -> pl.Series:
     if field.kind is Kind.TIME:
         times = as_times(column)
-        series = pl.Series(datetimes(times))
+        series = pl.Series(times.ticks.astype(times.dtype))
         if field.zone:
             # Polars has no name for most fixed offsets; the instants are the same in UTC.
             zone = "UTC" if fixed_offset(field.zone) is not None else field.zone

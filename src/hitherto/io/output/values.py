@@ -10,7 +10,6 @@ from hitherto.core.categories import recode
 from hitherto.core.columns import Categories, Column, as_numbers, as_text
 from hitherto.core.errors import ColumnError, PlanError
 from hitherto.core.fields import NUMERIC, Field, Kind
-from hitherto.core.times import NANOS, Times
 from hitherto.kernels.arrays import Array
 from hitherto.kernels.threads import CHUNK_ROWS, in_chunks
 
@@ -60,10 +59,6 @@ def ranks_of(field: Field, column: Column) -> Array:
             "its levels in training. Fit again with that level declared."
         )
     return ranks
-
-
-def datetimes(times: Times) -> Array:
-    return times.ticks.astype("M8[ns]" if times.unit == NANOS else "M8[us]")
 
 
 def as_type(values: Array, dtype: np.typing.DTypeLike) -> Array:

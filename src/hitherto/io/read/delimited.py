@@ -12,7 +12,7 @@ from typing import cast
 import numpy as np
 import polars as pl
 
-from hitherto.core.errors import shorten
+from hitherto.core.errors import count_of, shorten
 from hitherto.io.read.decoding import count_byte, decode, text_chunks
 from hitherto.io.read.header import SAMPLE_ROWS, Header, Rows, Unnamed, find_header
 from hitherto.io.read.options import Options, option
@@ -182,7 +182,7 @@ class Delimited:
                 remedy = (
                     f"If it is one value, pass {option('separator', 'tab')}. Otherwise mend it."
                 )
-            found = f"{shorten(text)!r} has {count} field{'s' * (count > 1)}"
+            found = f"{shorten(text)!r} has {count_of(count, 'field')}"
             raise self.source.error(line, f"{found}, but there {columns}. {remedy}")
 
     def _check_swallowed_rows(self, records: Records, lines: Sequence[int]) -> None:

@@ -6,8 +6,9 @@ import fastexcel
 import polars as pl
 
 from hitherto.core.errors import FileError, did_you_mean, listing
+from hitherto.core.names import name_key
 from hitherto.io.read.header import SAMPLE_ROWS, find_header
-from hitherto.io.read.options import Options, key, option
+from hitherto.io.read.options import Options, option
 from hitherto.io.read.sources import Block, Source
 
 # A cell that holds only a time of day falls on the eve of the workbook's first day.
@@ -55,7 +56,7 @@ def _choose_sheet(
 ) -> tuple[str, pl.DataFrame]:
     names = book.sheet_names
     if wanted is not None:
-        found = [name for name in names if key(name) == key(str(wanted))]
+        found = [name for name in names if name_key(name) == name_key(str(wanted))]
         found += [name for at, name in enumerate(names, 1) if str(at) == str(wanted)]
         if not found:
             raise FileError(

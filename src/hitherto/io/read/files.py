@@ -7,9 +7,10 @@ from dataclasses import replace
 import polars as pl
 
 from hitherto.core.errors import FileError, listing
+from hitherto.core.names import name_key
 from hitherto.io.read.delimited import Delimited, Types
 from hitherto.io.read.header import Unnamed
-from hitherto.io.read.options import Options, key
+from hitherto.io.read.options import Options
 from hitherto.io.read.parquet import Parquet
 from hitherto.io.read.sources import Block, Source
 from hitherto.io.read.totals import without_totals
@@ -46,8 +47,8 @@ class Files:
 
     def _align(self, block: Block, names: list[str]) -> Block:
         """Files may differ in their columns' order and letter case, and in empty unnamed ones."""
-        loose = {key(name): name for name in self.names}
-        own = {name if name in self.names else loose.get(key(name), name): name for name in names}
+        loose = {name_key(name): name for name in self.names}
+        own = {n if n in self.names else loose.get(name_key(n), n): n for n in names}
         odd = [name for name in self.names if name not in own and not isinstance(name, Unnamed)]
         odd += [
             name

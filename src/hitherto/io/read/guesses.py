@@ -6,9 +6,10 @@ from enum import Enum, IntEnum, auto
 
 import polars as pl
 
+from hitherto.core.names import name_key
 from hitherto.io.read import time_formats
 from hitherto.io.read.forms import FALSE, TRUE, Form, Integer, Label, Number, Truth
-from hitherto.io.read.options import EVERY, Options, key
+from hitherto.io.read.options import EVERY, Options
 from hitherto.io.read.times import PER_SECOND, Epoch
 
 _DATE_NAME = re.compile(r"(^|[\W_])(date|datum|fecha|datetime|timestamp|day|dt|ds)($|[\W_])")
@@ -64,17 +65,17 @@ def guess_forms(
         yield [Truth(spellings)], Misfit.PERHAPS_STRAYS if is_truth else Misfit.WRONG_FORM
     if not any(re.search(r"\d|^[-+]?inf", value[:40], re.IGNORECASE) for value in values):
         return
-    if is_time or _DATE_NAME.search(key(name)):
+    if is_time or _DATE_NAME.search(name_key(name)):
         misfit = Misfit.STRAYS if is_time and len(values[0]) == 8 else Misfit.WRONG_FORM
         yield time_formats.digit_forms(values, is_time), misfit
-    if _SERIAL_NAME.search(key(name)) and not is_string:
+    if _SERIAL_NAME.search(name_key(name)) and not is_string:
         yield [time_formats.serial_form(values, guessed=True)], Misfit.WRONG_FORM
     if options.time == [name]:
         yield [Epoch(unit, guessed=True) for unit in PER_SECOND], Misfit.WRONG_FORM
-    padded = is_time or bool(_CLOCK_PART.fullmatch(key(name)))
+    padded = is_time or bool(_CLOCK_PART.fullmatch(name_key(name)))
     if not padded and _are_ids(values):
         return
-    is_label = use is Use.LABEL if use else _LABEL_NAME.search(key(name))
+    is_label = use is Use.LABEL if use else _LABEL_NAME.search(name_key(name))
     is_label = is_label and not padded and name not in options.decimal
     if is_label and not is_string:
         yield [Label(), Label(".0")], Misfit.WRONG_FORM

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from itertools import chain
 
 from hitherto.core.errors import FileError, listing
+from hitherto.core.names import name_key
 from hitherto.io.read.forms import MISSING, MISSING_TEXT
-from hitherto.io.read.options import Options, key, option
+from hitherto.io.read.options import Options, option
 from hitherto.io.read.sources import Source
 
 MAX_COLUMNS = 20_000
@@ -51,7 +52,9 @@ def find_header(
     if options.header is not None:
         line = options.header
     elif options.names:
-        line = first if list(map(key, rows[first])) == list(map(key, options.names)) else 0
+        line = (
+            first if list(map(name_key, rows[first])) == list(map(name_key, options.names)) else 0
+        )
     else:
         line = _guess(source, rows, width, unit)
 
@@ -104,7 +107,7 @@ def _guess(source: Source, rows: Rows, width: int, unit: str) -> int:
     for line, row in rows.items():
         if filled(row) * 2 <= len(used):
             continue
-        cells = [row[at] for at in typed if len(row) == width and key(row[at]) not in MISSING]
+        cells = [row[at] for at in typed if len(row) == width and name_key(row[at]) not in MISSING]
         values = [bool(_VALUE.fullmatch(cell)) for cell in cells]
         if above and any(values) and (all(values) or filled(rows[above[-1]]) >= len(used)):
             break
@@ -134,8 +137,10 @@ def _unit_mark(
     """A dash or a word that gives away a first row which would be read as all missing."""
     codes, marks = {*MISSING_TEXT, *chain(*options.missing.values())}, []
     for at, (name, cell) in enumerate(zip(names, body[0], strict=False)):
-        is_read = needed is None or key(name) in needed
-        if _VALUE.fullmatch(cell) or (is_read and key(cell) not in MISSING and cell not in codes):
+        is_read = needed is None or name_key(name) in needed
+        if _VALUE.fullmatch(cell) or (
+            is_read and name_key(cell) not in MISSING and cell not in codes
+        ):
             return None
         if cell not in codes and _mostly_values([row[at] for row in body[1:20] if at < len(row)]):
             marks.append(cell)
@@ -143,7 +148,7 @@ def _unit_mark(
 
 
 def _mostly_values(cells: list[str]) -> bool:
-    present = [cell for cell in cells if key(cell) not in MISSING]
+    present = [cell for cell in cells if name_key(cell) not in MISSING]
     return sum(bool(_VALUE.fullmatch(cell)) for cell in present) * 2 > len(present)
 
 
@@ -153,7 +158,7 @@ def _distinct(
     places: dict[str, int] = {}
     taken = set(names)
     for place, name in enumerate(names, 1):
-        if name in places and (needed is None or key(name) in needed):
+        if name in places and (needed is None or name_key(name) in needed):
             raise source.error(
                 line or 1,
                 f"columns {places[name]} and {place} are both called {name!r}. Rename one, or "

@@ -12,6 +12,7 @@ from typing import Any
 import polars as pl
 
 from hitherto.core.errors import FileError, did_you_mean, shorten, warn
+from hitherto.core.names import name_key
 
 # The key of a per-column option that stands for every column.
 EVERY = "*"
@@ -29,11 +30,6 @@ def option(name: str, value: object, column: str | None = None) -> str:
         return f"{name}={json.dumps({column: value} if column else value, ensure_ascii=False)}"
     text = ",".join(map(str, value)) if isinstance(value, list) else str(value)
     return f"--{name.replace('_', '-')} {shlex.quote(f'{column}={text}' if column else text)}"
-
-
-def key(name: str) -> str:
-    """What two spellings of one column's name have in common."""
-    return name.strip().casefold()
 
 
 def for_column(values: Mapping[str, list[str]], name: str) -> list[str]:
@@ -82,10 +78,10 @@ class Options:
         """The same options, with column names spelled as the file spells them."""
         spellings: dict[str, list[str]] = {}
         for column in columns:
-            spellings.setdefault(key(column), []).append(column)
+            spellings.setdefault(name_key(column), []).append(column)
 
         def spell(name: str) -> str:
-            found = spellings.get(key(name), [])
+            found = spellings.get(name_key(name), [])
             return found[0] if len(found) == 1 else name
 
         values, named = vars(self).copy(), set()

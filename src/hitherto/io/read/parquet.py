@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import polars as pl
 
 from hitherto.core.errors import FileError
-from hitherto.io.read.options import key
+from hitherto.core.names import name_key
 from hitherto.io.read.sources import Block, Source
 
 BLOCK_CELLS = 4_000_000
@@ -19,7 +19,7 @@ class Parquet:
             self.scan = pl.scan_parquet(source.content, glob=False, hive_partitioning=False)
             self.schema = self.scan.collect_schema()
             self.height: int = self.scan.select(pl.len()).collect().item()
-        self.unread = {name for name in self.schema if needed and key(name) not in needed}
+        self.unread = {name for name in self.schema if needed and name_key(name) not in needed}
         if len(self.unread) == len(self.schema):
             self.unread.clear()
 

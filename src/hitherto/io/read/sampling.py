@@ -5,14 +5,11 @@ from datetime import timedelta
 
 import polars as pl
 
-from hitherto.core.errors import ColumnError, did_you_mean
-from hitherto.io.read.options import key, option
+from hitherto.core.errors import ColumnError, count_of, did_you_mean
+from hitherto.core.names import find_name, name_key
+from hitherto.io.read.options import option
 
 _MICROSECONDS = {"d": 86_400 * 10**6, "h": 3600 * 10**6, "m": 60 * 10**6, "s": 10**6, "ms": 1000}
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def sampling_facts(frame: pl.DataFrame, time: list[str], by: list[str]) -> list[list[str]]:
@@ -41,13 +38,13 @@ def sampling_facts(frame: pl.DataFrame, time: list[str], by: list[str]) -> list[
         if gaps.height:
             absent = int(((gaps["pause"] / step).round() - 1).sum())
             facts["gaps"] = (
-                f"{gaps.height:,}, lacking {count(absent, 'row')}; the longest is "
+                f"{gaps.height:,}, lacking {count_of(absent, 'row')}; the longest is "
                 f"{spell(gaps['pause'][-1])}, before {when(gaps['row'][-1])}"
             )
     facts["repeated"] = "none"
     if repeats.height:
         facts["repeated"] = (
-            f"{count(repeats.height, 'row')}, the first at {when(repeats['row'][0])}"
+            f"{count_of(repeats.height, 'row')}, the first at {when(repeats['row'][0])}"
         )
         if not by and repeats.height > frame.height / 3:
             facts["repeated"] += f"; for several series, pass {option('by', ['COLUMN'])}"
@@ -55,10 +52,9 @@ def sampling_facts(frame: pl.DataFrame, time: list[str], by: list[str]) -> list[
 
 
 def _find(frame: pl.DataFrame, name: str) -> pl.Series:
-    found = [name] if name in frame.columns else [n for n in frame.columns if key(n) == key(name)]
-    if len(found) != 1:
+    if (found := name if name in frame.columns else find_name(name, frame.columns)) is None:
         raise ColumnError(f"There is no column {name!r}. {did_you_mean(name, frame.columns)}")
-    return frame[found[0]]
+    return frame[found]
 
 
 def _likely_time(frame: pl.DataFrame) -> list[pl.Series]:
@@ -66,7 +62,7 @@ def _likely_time(frame: pl.DataFrame) -> list[pl.Series]:
     dates = [each for each in frame if each.dtype in (pl.Date, pl.Datetime)][:1]
     if not dates or dates[0].dtype != pl.Date:
         return dates
-    hours = [each for each in frame if each.dtype.is_integer() and key(each.name) in ("hr", "hour")]
+    hours = [x for x in frame if x.dtype.is_integer() and name_key(x.name) in ("hr", "hour")]
     return dates + [*(each for each in frame if each.dtype == pl.Time), *hours][:1]
 
 

@@ -2,16 +2,16 @@
 
 import polars as pl
 
-from hitherto.core.errors import listing, shorten
+from hitherto.core.errors import count_of, listing, shorten
 from hitherto.io.read.options import option
-from hitherto.io.read.sampling import count, sampling_facts
+from hitherto.io.read.sampling import sampling_facts
 from hitherto.io.read.table import Table
 
 
 def summarize(table: Table, by: list[str]) -> str:
     frame, first = table.read(), table.sources[0]
     others = len(table.sources) - 1
-    title = first.label + (f" and {count(others, 'other file')}" if others else "")
+    title = first.label + (f" and {count_of(others, 'other file')}" if others else "")
     by = by or [*filter(None, [table.options.file_column])]
     columns = [
         [
@@ -24,7 +24,7 @@ def summarize(table: Table, by: list[str]) -> str:
         for values in frame
     ]
     sections = [
-        f"{title}: {count(frame.height, 'row')}, {count(frame.width, 'column')}",
+        f"{title}: {count_of(frame.height, 'row')}, {count_of(frame.width, 'column')}",
         _aligned([[name, note] for name, note in first.notes.items()]),
         _aligned([["column", "type", "missing", "range", "read as"], *columns]),
         _aligned(sampling_facts(frame, table.options.time, by)),
@@ -83,7 +83,7 @@ def _missing_codes(frame: pl.DataFrame) -> str:
                 found.setdefault(f"{code:.15g}", []).append(values.name)
     lines = []
     for shown, names in found.items():
-        where = listing(names) if len(names) < 5 else count(len(names), "column")
+        where = listing(names) if len(names) < 5 else count_of(len(names), "column")
         remedy = option("missing", [shown], names[0] if len(names) == 1 else None)
         lines.append(f"{shown} may mean missing in {where}. If so, pass {remedy}")
     return "\n".join(lines)

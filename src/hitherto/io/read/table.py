@@ -10,13 +10,14 @@ from typing import Any, cast
 import polars as pl
 
 from hitherto.core.errors import FileError, warn
+from hitherto.core.names import name_key
 from hitherto.io.read.column import Column
 from hitherto.io.read.delimited import Types
 from hitherto.io.read.files import Files
 from hitherto.io.read.forms import Empty, Form, Number, Text, Truth
 from hitherto.io.read.guesses import Use
 from hitherto.io.read.header import Unnamed
-from hitherto.io.read.options import Options, for_column, key, merge_options, option
+from hitherto.io.read.options import Options, for_column, merge_options, option
 from hitherto.io.read.sources import Block, find_sources, is_filled
 from hitherto.io.read.times import Stamp
 from hitherto.io.read.zones import in_zone
@@ -48,13 +49,13 @@ class Table:
     ) -> None:
         given = Options.of(options or {})
         self.sources, several = find_sources(path)
-        keys = None if needed is None else {*map(key, needed)}
+        keys = None if needed is None else {*map(name_key, needed)}
         self._files = Files(self.sources, given, keys)
         names = self._files.names
-        self._needed = {name for name in names if keys is None or key(name) in keys}
+        self._needed = {name for name in names if keys is None or name_key(name) in keys}
 
         file_column = given.file_column or ("file" if several or "file" in (keys or ()) else None)
-        if file_column and key(file_column) in map(key, names):
+        if file_column and name_key(file_column) in map(name_key, names):
             if several:
                 raise FileError(
                     f"{self.sources[0].label} already has a column {file_column!r}. "
@@ -62,9 +63,11 @@ class Table:
                 )
             file_column = None
         self.options = replace(given.match(names), file_column=file_column)
-        uses = {key(name): use for name, use in sorted((uses or {}).items(), key=itemgetter(1))}
+        uses = {
+            name_key(name): use for name, use in sorted((uses or {}).items(), key=itemgetter(1))
+        }
         self._columns = {
-            name: Column(name, self.options, uses.get(key(name)), name in self._files.strings)
+            name: Column(name, self.options, uses.get(name_key(name)), name in self._files.strings)
             for name in names
             if name in self._needed and self._is_text(name)
         }

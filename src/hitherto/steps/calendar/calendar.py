@@ -12,6 +12,7 @@ from hitherto.core.fields import Field
 from hitherto.core.literals import as_tuple
 from hitherto.core.step import Input, Step
 from hitherto.kernels.calendar import look_round
+from hitherto.steps.arguments import check_whole
 from hitherto.steps.calendar.parts import ERA_DAYS, ERA_YEARS, HEMISPHERES, PARTS, Part, values
 from hitherto.steps.calendar.wall import Wall, fill_by_wall, prefix, require_clock, time_input
 
@@ -57,8 +58,7 @@ class Calendar(Step):
         super().__init__(time_input(of), name=name)
         if not isinstance(hemisphere, str) or hemisphere not in HEMISPHERES:
             raise PlanError(f"hemisphere= is 'north' or 'south', not {shorten(repr(hemisphere))}.")
-        if type(every) is not int or not 1 <= every <= 366:
-            raise PlanError(f"every= is a whole number from 1 to 366, not {shorten(repr(every))}.")
+        check_whole(every, "every", 1, 366)
         what = "part, such as 'hour' or 'weekday'"
         self.words = tuple(w for part in as_tuple(parts, what) for w in as_tuple(part, what))
         for word in self.words:

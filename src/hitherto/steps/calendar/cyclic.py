@@ -11,6 +11,7 @@ from hitherto.core.fields import NUMERIC, Field, Kind
 from hitherto.core.step import Input, Step
 from hitherto.kernels.arrays import Array, Floats
 from hitherto.kernels.calendar import look_round_pairs
+from hitherto.steps.arguments import is_number
 from hitherto.steps.calendar.calendar import Calendar
 from hitherto.steps.calendar.parts import PARTS, Part, circle
 from hitherto.steps.calendar.wall import blank, read_wall
@@ -51,7 +52,7 @@ class Cyclic(Step):
                 raise PlanError("Years do not come round again. Use Trend(), or give period=.")
             self.calendar = None
         super().__init__(x if self.calendar is None else self.calendar.inputs[0], name=name)
-        if period is not None and not (type(period) in (int, float) and 1e-100 < period < 1e100):
+        if period is not None and not (is_number(period) and 1e-100 < period < 1e100):
             advice = " For a length of time, use Seasonal." * isinstance(period, str)
             raise PlanError(f"period= is a positive number, not {shorten(repr(period))}.{advice}")
         self.period, self.harmonics = period, check_harmonics(harmonics)

@@ -5,12 +5,13 @@ import numpy as np
 from hitherto.core.binding import Bound, Context, RowWise, State, Training
 from hitherto.core.blocks import Block, real_block
 from hitherto.core.columns import Column, as_times
-from hitherto.core.errors import ColumnError, PlanError, shorten
+from hitherto.core.errors import ColumnError
 from hitherto.core.fields import Field, Kind
 from hitherto.core.step import Input, Step
 from hitherto.core.times import MICROS, NO_TIME, ORDER_ONLY, Times
 from hitherto.kernels.arrays import Floats
 from hitherto.kernels.calendar import next_legendre, rescale
+from hitherto.steps.arguments import check_whole
 from hitherto.steps.calendar.wall import extent, prefix, require_clock, time_input
 
 MAX_DEGREE = 30
@@ -39,11 +40,7 @@ class Trend(Step):
         self, degree: int = 1, *, of: Input | None = None, name: str | None = None
     ) -> None:
         super().__init__(time_input(of), name=name)
-        if type(degree) is not int or not 1 <= degree <= MAX_DEGREE:
-            raise PlanError(
-                f"degree= is a whole number from 1 to {MAX_DEGREE}, not {shorten(repr(degree))}."
-            )
-        self.degree, self.of = degree, of
+        self.degree, self.of = check_whole(degree, "degree", 1, MAX_DEGREE), of
 
     def learn(self, context: Context, training: Training) -> State:
         """The first and last time, in nanoseconds unless they are plain integers."""

@@ -1,20 +1,15 @@
 """Sine and cosine columns, as `Cyclic` and `Seasonal` give them."""
 
-from hitherto.core.errors import PlanError, shorten
 from hitherto.core.fields import Field
 from hitherto.kernels.arrays import Floats
 from hitherto.kernels.calendar import wave
+from hitherto.steps.arguments import check_whole
 
 MAX_HARMONICS = 1000
 
 
 def check_harmonics(harmonics: object) -> int:
-    if type(harmonics) is not int or not 1 <= harmonics <= MAX_HARMONICS:
-        raise PlanError(
-            f"harmonics= is a whole number from 1 to {MAX_HARMONICS}, "
-            f"not {shorten(repr(harmonics))}."
-        )
-    return harmonics
+    return check_whole(harmonics, "harmonics", 1, MAX_HARMONICS)
 
 
 def wave_fields(stems: list[str], harmonics: int, named: bool) -> list[Field]:

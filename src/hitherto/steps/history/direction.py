@@ -12,6 +12,7 @@ from hitherto.core.step import Input, Step
 from hitherto.kernels.arrays import Floats
 from hitherto.kernels.signs import signs
 from hitherto.kernels.threads import in_chunks
+from hitherto.steps.arguments import is_number
 from hitherto.steps.history.rolling import Rolling
 
 LEVELS = ("decreasing", "stable", "increasing")
@@ -42,8 +43,7 @@ class Direction(Step):
         span = parse_window(over) or Span(rows=1000)
         if span.rows == 1:
             raise PlanError("One row has no slope. Give over= as 2 or more rows.")
-        is_number = isinstance(threshold, int | float) and not isinstance(threshold, bool)
-        if not (is_number and 0 <= threshold < 1e300):
+        if not (is_number(threshold) and 0 <= threshold < 1e300):
             raise PlanError(f"threshold= is a slope of 0 or more, not {shorten(repr(threshold))}.")
         super().__init__(Rolling(x, ["slope", "std"], over), name=name)
         self.over, self.threshold = over, threshold

@@ -15,9 +15,10 @@ from hitherto.core.errors import ColumnError, PlanError, shorten, warn
 from hitherto.core.fields import Field, Kind
 from hitherto.core.past import Past
 from hitherto.core.reach import Window
-from hitherto.core.spans import parse_window
+from hitherto.core.spans import MAX_ROWS, parse_window
 from hitherto.core.step import Input, Step
 from hitherto.kernels.arrays import Array, Codes, Ints
+from hitherto.steps.arguments import check_whole, is_number
 from hitherto.steps.history.apriori import mine
 from hitherto.steps.history.matcher import (
     Coded,
@@ -28,7 +29,6 @@ from hitherto.steps.history.matcher import (
     as_words,
     part_size,
 )
-from hitherto.steps.history.options import check_count
 from hitherto.steps.levels import in_order, level_names, show_level, spell_level, tally_levels
 
 MAX_SIZE = 50
@@ -74,19 +74,17 @@ class Patterns(Step):
     ) -> None:
         super().__init__(*categories, name=name)
         self.over, self.span = over, parse_window(over)
-        self.support, self.size, self.give = support, check_count(size, "size"), give
-        self.max_gap = None if max_gap is None else check_count(max_gap, "max_gap")
+        self.support, self.size, self.give = support, check_whole(size, "size", 1, MAX_SIZE), give
+        self.max_gap = None if max_gap is None else check_whole(max_gap, "max_gap", 0, MAX_ROWS)
         if not self.inputs or len(set(self.inputs)) < len(self.inputs):
             raise PlanError("Name one or more categories to find patterns among, each once.")
         if self.span is None:
             raise PlanError("In all of history nearly every pattern occurs. Give over= a length.")
-        if isinstance(support, bool) or not (isinstance(support, int | float) and 0 < support <= 1):
+        if not (is_number(support) and 0 < support <= 1):
             raise PlanError(
                 "support= is a share above 0 and at most 1, such as 0.1 for a tenth of the "
                 f"windows, not {shorten(repr(support))}."
             )
-        if not 1 <= size <= MAX_SIZE:
-            raise PlanError(f"size= is the most items in a pattern, 1 to {MAX_SIZE}, not {size}.")
         if give not in ("flag", "count"):
             raise PlanError(f"give= is 'flag' or 'count', not {shorten(repr(give))}.")
 

@@ -17,15 +17,15 @@ from hitherto.core.fields import NUMERIC, Field, Kind
 from hitherto.core.literals import as_tuple
 from hitherto.core.past import PART_ROWS, Past
 from hitherto.core.reach import Window
-from hitherto.core.spans import parse_clock, parse_window
+from hitherto.core.spans import MAX_ROWS, parse_clock, parse_window
 from hitherto.core.step import Inputs, Step
 from hitherto.core.table import Seeds
 from hitherto.kernels.arrays import Bytes, Floats
 from hitherto.kernels.bitmaps import mark_present
 from hitherto.kernels.moments import STATE_WIDTH
 from hitherto.kernels.steady import survey
-from hitherto.steps.arguments import check_flag
-from hitherto.steps.history.options import check_count, entity_suffix
+from hitherto.steps.arguments import check_flag, check_whole
+from hitherto.steps.history.options import entity_suffix
 from hitherto.steps.history.scan import Scan
 from hitherto.steps.history.statistics import COUNTING, PICKING, Statistics, check_statistic
 
@@ -78,7 +78,9 @@ class Rolling(Step):
         self.stats = tuple(map(check_statistic, as_tuple(stats, "statistic")))
         self.over = as_tuple(over, "window")
         self.spans = tuple(map(parse_window, self.over))
-        self.min_values = None if min_values is None else check_count(min_values, "min_values")
+        if min_values is not None:
+            check_whole(min_values, "min_values", 0, MAX_ROWS)
+        self.min_values = min_values
         self.current = check_flag(current, "current")
         self.max_gap = None if max_gap is None else parse_clock(max_gap, "pause max_gap=")
         if len(set(self.stats)) < len(self.stats) or len(set(self.spans)) < len(self.spans):

@@ -17,6 +17,7 @@ from hitherto.core.step import Input, Step
 from hitherto.kernels import spectra
 from hitherto.kernels.arrays import Floats
 from hitherto.kernels.lanes import WIDTH
+from hitherto.steps.arguments import is_number
 from hitherto.steps.history.analyser import Analyser
 from hitherto.steps.history.sampling import learn_sampling
 
@@ -203,7 +204,7 @@ def _part_size(past: Past, n: int) -> int:
 
 
 def _is_frequency(value: object) -> bool:
-    return isinstance(value, int | float) and not isinstance(value, bool) and 0 <= value < 1e100
+    return is_number(value) and 0 <= value < 1e100
 
 
 def _parse_bands(bands: Any) -> tuple[_Band, ...]:

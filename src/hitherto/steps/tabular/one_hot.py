@@ -3,11 +3,10 @@
 from hitherto.core.binding import Bound, Context, RowWise, State, Training
 from hitherto.core.blocks import Block
 from hitherto.core.columns import Column
-from hitherto.core.errors import PlanError, shorten
 from hitherto.core.fields import Field, Kind
 from hitherto.core.literals import as_tuple
 from hitherto.core.step import Inputs, Step
-from hitherto.steps.arguments import check_flag
+from hitherto.steps.arguments import check_flag, check_whole
 from hitherto.steps.tabular.encoding import Encoding, learn_levels
 
 
@@ -40,11 +39,7 @@ class OneHot(Step):
     ) -> None:
         super().__init__(*as_tuple(xs, "column"), name=name)
         self.drop_first = check_flag(drop_first, "drop_first")
-        if max_levels is not None and (type(max_levels) is not int or max_levels < 1):
-            raise PlanError(
-                f"max_levels= is a whole number from 1, not {shorten(repr(max_levels))}."
-            )
-        self.max_levels = max_levels
+        self.max_levels = None if max_levels is None else check_whole(max_levels, "max_levels", 1)
 
     def learn(self, context: Context, training: Training) -> State:
         places = range(len(context.fields))

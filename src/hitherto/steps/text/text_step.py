@@ -12,7 +12,7 @@ from hitherto.core.errors import ColumnError, PlanError, did_you_mean, shorten
 from hitherto.core.fields import Field, Kind
 from hitherto.core.lazy_fields import LazyFields, join_fields
 from hitherto.core.step import Input, Step
-from hitherto.steps.arguments import check_flag
+from hitherto.steps.arguments import MAX_INT64, check_flag, check_whole
 from hitherto.steps.text.languages import LANGUAGES
 from hitherto.steps.text.pipeline import Corpus, Pipeline
 from hitherto.steps.text.vocabulary import Learned, learn_vocabulary, read
@@ -44,8 +44,10 @@ class TextStep(Step):
             _check_stop_words(stop_words),
             check_whole(ngrams, "ngrams", 1, MAX_NGRAMS),
         )
-        self.min_docs = check_whole(min_docs, "min_docs", 1)
-        self.max_terms = None if max_terms is None else check_whole(max_terms, "max_terms", 1)
+        self.min_docs = check_whole(min_docs, "min_docs", 1, MAX_INT64)
+        self.max_terms = (
+            None if max_terms is None else check_whole(max_terms, "max_terms", 1, MAX_INT64)
+        )
 
     def tokens(self, text: str) -> list[str]:
         """The terms that this step finds in a text, in order. It need not be fitted.
@@ -103,13 +105,6 @@ class TextStep(Step):
             return [Field(f"{stem}_{term}", kind, note=notes[n]) for term, n in pairs]
 
         return LazyFields(len(docs), make, f"{stem}_")
-
-
-def check_whole(value: object, what: str, least: int, most: int = 2**63 - 1) -> int:
-    if isinstance(value, bool) or not isinstance(value, int) or not least <= value <= most:
-        limits = f"from {least} to {most:,}" if most < 2**63 - 1 else f"of {least} or more"
-        raise PlanError(f"{what}= takes a whole number {limits}, not {shorten(repr(value))}.")
-    return value
 
 
 def _check_language(language: object) -> str:

@@ -13,9 +13,10 @@ from hitherto.core.step import Input
 from hitherto.kernels.lanes import WIDTH
 from hitherto.kernels.shares import infer_shares
 from hitherto.kernels.threads import parallel
+from hitherto.steps.arguments import MAX_INT64, check_whole, is_number
 from hitherto.steps.text.pipeline import Corpus
 from hitherto.steps.text.sampler import fit_topics
-from hitherto.steps.text.text_step import Encoder, TextStep, check_whole
+from hitherto.steps.text.text_step import Encoder, TextStep
 from hitherto.steps.text.vocabulary import Vocabulary, read
 
 MAX_TOPICS = 10_000
@@ -84,7 +85,7 @@ class Topics(TextStep):
         super().__init__(x, ngrams, language, stem, stop_words, min_docs, max_terms, name)
         self.k = check_whole(k, "k", 1, MAX_TOPICS)
         self.sweeps = check_whole(sweeps, "sweeps", 1, MAX_SWEEPS)
-        self.seed = check_whole(seed, "seed", 0)
+        self.seed = check_whole(seed, "seed", 0, MAX_INT64)
         self.alpha, self.beta = _check_prior(alpha, "alpha"), _check_prior(beta, "beta")
 
     def learn(self, context: Context, training: Training) -> State:
@@ -126,6 +127,6 @@ class Topics(TextStep):
 
 
 def _check_prior(value: object, what: str) -> float:
-    if isinstance(value, bool) or not isinstance(value, int | float) or not 1e-6 <= value <= 1e6:
+    if not is_number(value) or not 1e-6 <= value <= 1e6:
         raise PlanError(f"{what}= takes a number from 1e-6 to 1e6, not {shorten(repr(value))}.")
     return float(value)
