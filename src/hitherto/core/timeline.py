@@ -60,6 +60,16 @@ class Timeline:
     def rows_at(self, positions: Ints) -> Ints:
         return positions if self.order is None else self.order[positions]
 
+    def sorted_rows(self) -> Ints:
+        """The row at every position."""
+        return self.rows_at(np.arange(self.offsets[-1]))
+
+    def first_rows(self) -> Ints:
+        return self.rows_at(self.offsets[:-1])
+
+    def last_rows(self) -> Ints:
+        return self.rows_at(self.offsets[1:] - 1)
+
     def positions_of(self, rows: Ints) -> Ints:
         return rows if self.order is None else self.rank[rows]
 

@@ -16,7 +16,7 @@ from hitherto.engine.joining import join
 from hitherto.engine.node import groupings_of
 from hitherto.engine.rows import Rows
 from hitherto.kernels.arrays import Ints
-from hitherto.run.partition import ROW, detached, end_rows, numbered, numbers_of
+from hitherto.run.partition import ROW, detached, numbered, numbers_of
 
 
 def times_of(earlier: Table | None) -> Ints:
@@ -27,7 +27,7 @@ def witnesses(shipment: Shipment, frame: pd.DataFrame, number: int, times: Ints)
     """Each entity's first and last row, the rows at these `times`, and two that tie if any do."""
     graph = shipment.graph
     rows = Rows(numbered(read(shipment, frame), number << PLACE_BITS))
-    timeline, found = rows.timeline(graph.roles.by), [end_rows(rows, groupings_of(graph.lookers))]
+    timeline, found = rows.timeline(graph.roles.by), [rows.end_rows(groupings_of(graph.lookers))]
     if rows.table.time is not None and timeline.time is not None:
         ticks = timeline.time.ticks
         tied = np.append(False, ticks[1:] == ticks[:-1])

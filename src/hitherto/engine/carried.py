@@ -8,7 +8,6 @@ import numpy as np
 from hitherto.core.categories import as_categories, group_codes
 from hitherto.core.columns import take
 from hitherto.core.errors import HistoryError, warn
-from hitherto.core.indexing import union
 from hitherto.core.table import Table, stack
 from hitherto.core.times import NO_TIME
 from hitherto.engine.demand import tail
@@ -34,13 +33,8 @@ class Carried:
     def of(cls, lookers: Sequence[Node], events: Rows, by: tuple[str, ...]) -> "Carried":
         """What `lookers` will need after these rows. `by` is the plan's entity."""
         groupings = groupings_of(lookers)
-        edges = [
-            timeline.rows_at(positions)
-            for timeline in map(events.timeline, groupings)
-            for positions in (timeline.offsets[:-1], timeline.offsets[1:] - 1)
-        ]
         keys = events.table.select(name for grouping in groupings for name in grouping)
-        marks = Table(keys.n, keys.columns, keys.time).take(union(edges))
+        marks = Table(keys.n, keys.columns, keys.time).take(events.end_rows(groupings))
         assert marks.time is not None
         pause = events.timeline(groupings[0]).longest_pause * (marks.time.unit or 1)
         return cls(tail(lookers, events).select([*sources_of(lookers), *by]), marks, pause)
@@ -78,9 +72,9 @@ class _Meeting:
 
     def __init__(self, marks: Table, carried: Table, rows: Rows, by: tuple[str, ...]) -> None:
         timeline = rows.timeline(by)
-        openers = rows.table.select(by).take(timeline.rows_at(timeline.offsets[:-1]))
+        openers = rows.table.select(by).take(timeline.first_rows())
         self.by = by
-        self.table = table = stack(stack(marks.select(by), openers), carried.select(by))
+        self.table = table = stack(marks.select(by), openers, carried.select(by))
         assert table.time is not None
         self.time = table.time
         keys = [table.columns[name] for name in by]

@@ -36,7 +36,7 @@ def _place(table: Table, log: Rows, by: tuple[str, ...]) -> Lookback:
         joint, first_cutoff, first_event = timeline_of(stack(events, cutoffs), by), events.n, 0
     else:
         joint, first_cutoff, first_event = timeline_of(stack(cutoffs, events), by), 0, cutoffs.n
-    rows = joint.rows_at(np.arange(joint.offsets[-1]))
+    rows = joint.sorted_rows()
     is_cutoff = (rows >= first_cutoff) & (rows < first_cutoff + cutoffs.n)
     at_cutoffs, at_events = np.flatnonzero(is_cutoff), np.flatnonzero(~is_cutoff)
     splits = at_cutoffs.searchsorted(joint.offsets)

@@ -43,7 +43,7 @@ def _repeats(timeline: Timeline, first_new: int, values: Sequence[Column]) -> tu
     """
     assert timeline.time is not None
     ticks = timeline.time.ticks
-    rows = timeline.rows_at(np.arange(len(ticks)))
+    rows = timeline.sorted_rows()
     is_new = rows >= first_new
     same_group = np.ones(len(rows) + 1, bool)
     same_group[timeline.offsets] = False

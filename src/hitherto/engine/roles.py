@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from hitherto.core.delay import Delay
 from hitherto.core.errors import LeakError, PlanError, shorten
@@ -52,6 +53,12 @@ class Roles:
         """Time, entity and target: what `Plan.table` puts before the features."""
         target = () if self.target is None else (self.target,)
         return tuple(dict.fromkeys(self.identifiers + target))
+
+    def arguments(self) -> dict[str, Any]:
+        """All but the delays, as users write them in a `Plan`."""
+        time, by = (x[0] if len(x) == 1 else list(x) or None for x in (self.time, self.by))
+        horizon, known = self.horizon.literal or None, list(self.known) or ()
+        return {"time": time, "by": by, "target": self.target, "horizon": horizon, "known": known}
 
     def delay_of(self, column: str) -> Delay:
         span = self.delays.get(column, Span())

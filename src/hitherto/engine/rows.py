@@ -12,7 +12,7 @@ from hitherto.core.binding import Historic, Part
 from hitherto.core.blocks import Block, Dense, Gapped, Wide, unpack
 from hitherto.core.columns import Column, take_or_miss
 from hitherto.core.errors import HithertoError
-from hitherto.core.indexing import gather
+from hitherto.core.indexing import gather, union
 from hitherto.core.past import Past
 from hitherto.core.table import Table
 from hitherto.core.timeline import Timeline, timeline_of
@@ -92,6 +92,11 @@ class Rows:
         if by not in self._timelines:
             self._timelines[by] = timeline_of(self.table, by)
         return self._timelines[by]
+
+    def end_rows(self, groupings: Sequence[tuple[str, ...]]) -> Ints:
+        """Each entity's first and last row, under each grouping."""
+        timelines = map(self.timeline, groupings)
+        return union([rows for line in timelines for rows in (line.first_rows(), line.last_rows())])
 
     def lookback(self, node: Node) -> Lookback:
         timeline = self.timeline(node.by)

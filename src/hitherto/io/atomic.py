@@ -20,7 +20,7 @@ def check_target(path: str | os.PathLike[str]) -> Path:
         if target.exists() and not target.is_file():
             raise FileError(f"Cannot write {path}: it is a folder or a device. Name a file.")
     except OSError as error:
-        raise _unwritable(path, error) from error
+        raise unwritable(path, error) from error
     return target
 
 
@@ -41,11 +41,11 @@ def atomic(path: str | os.PathLike[str]) -> Iterator[Path]:
             os.fsync(file.fileno())
         temporary.replace(target)
     except OSError as error:
-        raise _unwritable(path, error) from error
+        raise unwritable(path, error) from error
     finally:
         with suppress(OSError):
             temporary.unlink()
 
 
-def _unwritable(path: str | os.PathLike[str], error: OSError) -> FileError:
+def unwritable(path: str | os.PathLike[str], error: OSError) -> FileError:
     return FileError(f"Cannot write {path}: {error.strerror or error}. Nothing was changed.")

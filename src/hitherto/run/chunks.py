@@ -109,7 +109,7 @@ def _unfinished(carry: Table, keys: Keys, last_rows: Ints) -> Table:
     if not len(last_rows):
         return carry
     timeline = timeline_of(carry, keys)
-    newest = numbers_of(carry)[timeline.rows_at(timeline.offsets[1:] - 1)]
+    newest = numbers_of(carry)[timeline.last_rows()]
     going_on = last_rows[last_rows.searchsorted(newest).clip(max=len(last_rows) - 1)] != newest
     if going_on.all():
         return carry

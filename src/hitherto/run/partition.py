@@ -6,7 +6,6 @@ import numpy as np
 
 from hitherto.core.categories import as_categories, compact
 from hitherto.core.columns import Categories, Column, Text
-from hitherto.core.indexing import union
 from hitherto.core.table import Table
 from hitherto.engine.node import Node, groupings_of
 from hitherto.engine.rows import Rows
@@ -37,16 +36,8 @@ def numbers_of(table: Table) -> Ints:
     return numbers
 
 
-def end_rows(rows: Rows, groupings: Sequence[Keys]) -> Ints:
-    """Each entity's first and last row, under each grouping."""
-    found: list[Ints] = []
-    for timeline in map(rows.timeline, groupings):
-        found += map(timeline.rows_at, (timeline.offsets[:-1], timeline.offsets[1:] - 1))
-    return union(found)
-
-
 def ends_of(rows: Rows, groupings: Sequence[Keys]) -> Table:
-    return rows.table.take(end_rows(rows, groupings))
+    return rows.table.take(rows.end_rows(groupings))
 
 
 def detached(table: Table) -> Table:

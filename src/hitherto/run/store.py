@@ -65,13 +65,12 @@ class Store:
     def fill(self, history: Table, is_tail: bool) -> None:
         """Start from these rows. `is_tail` says that they are all that is left of more."""
         timeline = timeline_of(history, self.keys)
-        offsets = timeline.offsets
-        firsts = timeline.rows_at(offsets[:-1])
+        offsets, firsts = timeline.offsets, timeline.first_rows()
         values = [plain_values(take(history.columns[name], firsts)) for name in self.keys]
         keys = keys_of(values, len(firsts))
         table = history.select(self.blank.table.columns)
         table.seeds = {key: seeds for key, seeds in table.seeds.items() if key in self.folding}
-        table = table.take(timeline.rows_at(np.arange(offsets[-1])))
+        table = table.take(timeline.sorted_rows())
         table.columns = {name: _as_kept(column) for name, column in table.columns.items()}
         self.tracks = self.trim(Tracks(keys, offsets, np.diff(offsets) * is_tail, table)).apart()
 

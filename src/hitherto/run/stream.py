@@ -17,7 +17,7 @@ from tqdm import tqdm
 
 from hitherto.core.errors import FileError
 from hitherto.engine.fitted import CARRIED
-from hitherto.io.atomic import check_target
+from hitherto.io.atomic import check_target, unwritable
 from hitherto.io.write import check_output, write_table
 from hitherto.plan import Plan
 from hitherto.run.chunks import in_chunks, resized
@@ -99,8 +99,7 @@ class Stream:
             with bar:
                 return self._write(sink, history, size, bar)
         except OSError as error:  # From the spool, which lies beside the sink.
-            reason = error.strerror or error
-            raise FileError(f"Cannot write {sink}: {reason}. Nothing was changed.") from error
+            raise unwritable(sink, error) from error
 
     def _write(self, sink: FilePath, history: Any, size: int, bar: Any) -> int:
         plan, frames = self.source.plan, resized(self._batches, size)

@@ -53,7 +53,7 @@ class Survey:
     def last_rows(self, by: Keys) -> Ints:
         """The number of each entity's last row, rising."""
         timeline = self.ends.timeline(by)
-        return np.sort(numbers_of(self.ends.table)[timeline.rows_at(timeline.offsets[1:] - 1)])
+        return np.sort(numbers_of(self.ends.table)[timeline.last_rows()])
 
     def preceding(self, graph: Graph, history: History) -> Table | None:
         """The rows that the stream follows, less any that it repeats, all numbered below 0."""
@@ -81,7 +81,7 @@ class Survey:
 def _step_back(rows: Rows, by: Keys, stages: Array) -> tuple[int, int] | None:
     """An entity's row, and its next in time, though that comes at an earlier stage."""
     timeline = rows.timeline(by)
-    order = timeline.rows_at(np.arange(timeline.offsets[-1]))
+    order = timeline.sorted_rows()
     falls = np.append(False, stages[order[1:]] < stages[order[:-1]])
     falls[timeline.offsets[:-1]] = False
     at = int(falls.argmax())

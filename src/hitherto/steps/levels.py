@@ -58,8 +58,7 @@ def level_names(field: Field, levels: Sequence[Any], reserved: Iterable[str] = (
     >>> level_names(Field("size", Kind.TEXT), ["[0, 5)", "<5", "-2.5", "a b", "a_b", "बड़ा"])
     ['0_5', 'lt_5', 'minus_2_5', 'a_b_2', 'a_b', 'बड़ा']
     """
-    labels = dict(zip(field.levels or (), field.labels or (), strict=False))
-    texts = [labels[level] if level in labels else spell_level(field, level) for level in levels]
+    texts = level_labels(field, levels)
     stems = [_as_word(text) for text in texts]
     taken = set(reserved)
     if taken.isdisjoint(stems) and len(set(stems)) == len(stems):
@@ -79,6 +78,12 @@ def level_names(field: Field, levels: Sequence[Any], reserved: Iterable[str] = (
             names[place] = f"{stem}_{counts[stem]}"
         taken.add(names[place])
     return names
+
+
+def level_labels(field: Field, levels: Iterable[Any]) -> list[str]:
+    """Each level's label, such as `feb`, or else its spelling."""
+    labels = dict(zip(field.levels or (), field.labels or (), strict=False))
+    return [labels[level] if level in labels else spell_level(field, level) for level in levels]
 
 
 def spell_level(field: Field, level: Any) -> str:

@@ -3,7 +3,6 @@
 import calendar
 from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
@@ -20,7 +19,7 @@ from hitherto.steps.calendar.cyclic import Cyclic
 from hitherto.steps.calendar.seasonal import Seasonal
 from hitherto.steps.calendar.trend import Trend
 from hitherto.steps.history.patterns import Patterns
-from hitherto.steps.levels import in_order, spell_level
+from hitherto.steps.levels import in_order, level_labels
 from hitherto.steps.tabular.encoding import Encoding
 from hitherto.steps.tabular.interact import Interact
 from hitherto.steps.tabular.one_hot import OneHot
@@ -64,11 +63,6 @@ def input_fields(node: Node) -> list[Field]:
     return [field for child in node.inputs for field in child.fields]
 
 
-def label_of(field: Field, level: Any) -> str:
-    labels = dict(zip(field.levels or (), field.labels or (), strict=False))
-    return labels.get(level) or spell_level(field, level)
-
-
 def grouped(field: Field, column: Column, is_category: bool, most: int) -> tuple[Array, list[str]]:
     """Codes and labels for a column's levels, or for its quantiles if it is a fine number."""
     counts = {level: n for level, n in count_levels(column).items() if level is not None}
@@ -84,14 +78,14 @@ def grouped(field: Field, column: Column, is_category: bool, most: int) -> tuple
         return codes, list(map(number, means_by(codes, np.where(held, column, 0))))
     levels = in_order(field, sorted(counts, key=counts.__getitem__, reverse=True)[:most])
     codes = recode(column, {level: place for place, level in enumerate(levels)}, -1)
-    return codes, [label_of(field, level) for level in levels]
+    return codes, level_labels(field, levels)
 
 
 def _one_hot(view: View, node: Node, place: int) -> tuple[go.Figure | None, str]:
     assert isinstance(node.step, OneHot)
     fields, states, dropped = input_fields(node), node.state, node.step.drop_first
     field, state = fields[place], states[place]
-    labels = [label_of(field, level) for level in state["levels"]]
+    labels = level_labels(field, state["levels"])
     labels += [extra for extra in ("other", "missing") if state[extra]]
     codes = Encoding(field, state, False).indicators(view.inputs(node)[place]).codes[:]
     counts = np.bincount(codes + 1, minlength=len(labels) + 1)[1:]

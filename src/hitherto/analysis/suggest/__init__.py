@@ -84,7 +84,8 @@ def suggest(
         features = choose(setting, usable, start, seconds)
     terms = MOST_TERMS * sum(isinstance(step, TfIdf) for step in features)
     is_large = terms * setting.whole.n > _MOST_DENSE_CELLS
-    plan = Suggestion(features, **setting.arguments(), output="sparse" if is_large else "frame")
+    output = "sparse" if is_large else "frame"
+    plan = Suggestion(features, **setting.roles.arguments(), output=output)
     plan.notes, plan.left_out = setting.notes, setting.left_out
     return plan
 

@@ -7,6 +7,9 @@ from hitherto.analysis.suggest.setting import Setting
 from hitherto.core.errors import HithertoError
 from hitherto.core.step import Input
 
+# A list must lower the loss by this share to replace the best so far.
+_MARGIN = 0.002
+
 
 class Finals:
     """For what the quick backtest only approximates, classes, or cannot hold, words."""
@@ -19,8 +22,8 @@ class Finals:
         self._slowest = 0.0
         self._tried: list[list[Input]] = []
 
-    def enter(self, features: list[Input], margin: float = 0.002) -> bool:
-        """Whether these took the lead, which takes a loss lower by this share."""
+    def enter(self, features: list[Input]) -> bool:
+        """Whether these are now the best."""
         start = monotonic()
         if not features or features in self._tried:
             return False
@@ -38,7 +41,7 @@ class Finals:
             return False
         finally:
             self._slowest = max(self._slowest, monotonic() - start)
-        if self._best and result.scores[loss] >= (1 - margin) * self._best.scores[loss]:
+        if self._best and result.scores[loss] >= (1 - _MARGIN) * self._best.scores[loss]:
             return False
         self._best, self.features = result, features
         return True

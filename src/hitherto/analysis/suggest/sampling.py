@@ -44,7 +44,7 @@ def glance_at(frame: Frame) -> Frame:
 def sample(timeline: Timeline, present: Mask, is_ordered: bool, most: int) -> Ints:
     """Whole entities if there are many, then their latest rows; in order of entity and time."""
     rng = np.random.default_rng(0)
-    rows = timeline.rows_at(np.arange(timeline.offsets[-1]))
+    rows = timeline.sorted_rows()
     if len(rows) <= most:
         return rows
     if not is_ordered:

@@ -107,16 +107,8 @@ class Setting:
     def is_known(self, name: str) -> bool:
         return not self.roles.delay_of(name)
 
-    def arguments(self) -> dict[str, Any]:
-        """The roles, as `Plan` takes them."""
-        roles = self.roles
-        time, by = (x[0] if len(x) == 1 else list(x) or None for x in (roles.time, roles.by))
-        horizon = roles.horizon.literal or None
-        known = list(roles.known) or ()
-        return {"time": time, "by": by, "target": roles.target, "horizon": horizon, "known": known}
-
     def plan(self, features: list[Input], output: str = "frame") -> Plan:
-        return Plan(features, **self.arguments(), output=output)
+        return Plan(features, **self.roles.arguments(), output=output)
 
     def splitting(self) -> dict[str, Any]:
         """Arguments of `Splits`. Much is tested, since many candidates are to be compared."""

@@ -85,15 +85,9 @@ def decode_plan(body: Document, resolve: Callable[[dict[str, Any]], Graph]) -> F
 def _encode_arguments(graph: Graph, params: Mapping[str, Any]) -> Document:
     """From the graph, since the lists that the plan was given may have changed since `fit`."""
     roles = graph.roles
-    time, by = (
-        names[0] if len(names) == 1 else [*names] or None for names in (roles.time, roles.by)
-    )
     return {
         "features": list(map(_spell, graph.steps)),
-        "time": time,
-        "by": by,
-        "target": roles.target,
-        "horizon": roles.horizon.literal or None,
+        **roles.arguments(),
         "known": list(roles.known),
         "delay": encode({name: span.literal for name, span in roles.delays.items()}) or None,
         "output": params["output"],

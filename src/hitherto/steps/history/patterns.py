@@ -29,7 +29,13 @@ from hitherto.steps.history.matcher import (
     as_words,
     part_size,
 )
-from hitherto.steps.levels import in_order, level_names, show_level, spell_level, tally_levels
+from hitherto.steps.levels import (
+    in_order,
+    level_labels,
+    level_names,
+    show_level,
+    tally_levels,
+)
 
 MAX_SIZE = 50
 MAX_LEVELS = 1000
@@ -155,11 +161,7 @@ class Patterns(Step):
         names, phrases = [""], [""]
         for field, levels in zip(inputs, state["levels"], strict=True):
             names += [f"{field.name}_{name}" for name in level_names(field, levels)]
-            labels = dict(zip(field.levels or (), field.labels or (), strict=False))
-            phrases += [
-                f"{field.name} is {labels.get(level) or spell_level(field, level)}"
-                for level in levels
-            ]
+            phrases += [f"{field.name} is {label}" for label in level_labels(field, levels)]
         kind, word = (Kind.INTEGER, "count") if self.give == "count" else (Kind.FLAG, "in")
         return [
             Field(
