@@ -91,7 +91,9 @@ def spell_level(field: Field, level: Any) -> str:
     if isinstance(level, str):
         return level
     if field.kind is Kind.TIME:
-        return Times(np.array([level]), NANOS, field.zone).spell(0)
+        # In 64 bits, nanoseconds reach only from 1677 to 2262.
+        unit = NANOS if level % MICROS else MICROS
+        return Times(np.array([level // unit]), unit, field.zone).spell(0)
     if field.kind is Kind.FLAG:
         return "true" if level else "false"
     level = _plain(level)

@@ -39,6 +39,12 @@ def test_a_value_fills_buckets_and_dates():
     ]
 
 
+def test_a_date_beyond_the_columns_unit_is_refused():
+    table = pl.DataFrame({"d": [None, date(2024, 1, 2)]}).cast(pl.Datetime("ns"))
+    with pytest.raises(ht.ColumnError, match="only from 1677 to 2262"):
+        ht.Plan([ht.Fill("d", value=date(9999, 12, 31))]).fit_transform(table)
+
+
 def test_last_follows_time_within_each_entity(features):
     table = {
         "t": [3, 1, 2, 1, 2],

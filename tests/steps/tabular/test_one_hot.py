@@ -133,3 +133,16 @@ def test_levels_survive_saving(tmp_path):
     ht.Plan([ht.OneHot("x", max_levels=2)]).fit(table).save(tmp_path / "plan.json")
     found = ht.load(tmp_path / "plan.json").transform(table).to_dict(as_series=False)
     assert found == {"x_1": [0, 0, 1, 0], "x_inf": [1, 1, 0, 0], "x_other": [0, 0, 0, 1]}
+
+
+@pytest.mark.parametrize("far", [date(1600, 1, 1), date(9999, 12, 31)])
+def test_a_level_may_be_a_date_that_nanoseconds_cannot_reach(far):
+    table, word = pl.DataFrame({"d": [date(2024, 1, 1), far]}), f"{far:%Y_%m_%d}"
+    found = ht.Plan([ht.OneHot("d"), ht.IsIn("d", [far])]).fit_transform(table)
+    assert found.to_dict(as_series=False) == {
+        "d_2024_01_01": [1, 0],
+        f"d_{word}": [0, 1],
+        f"d_in_{word}": [0, 1],
+    }
+    with pytest.raises(ht.ColumnError, match=f"holds {far}, which is not in the order"):
+        ht.Plan([ht.Ordinal("d", [date(2024, 1, 1)])]).fit_transform(table)

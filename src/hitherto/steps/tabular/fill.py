@@ -172,7 +172,12 @@ def _filled_column(column: Column, fill: Any) -> Block:
     if isinstance(column, Text):
         return Text(column.series.fill_null(fill)) if column.series.has_nulls() else column
     if isinstance(column, Times):
-        return column.like(np.where(column.ticks == NO_TIME, fill // column.unit, column.ticks))
+        if abs(tick := fill // column.unit) >= 2**63:
+            raise ColumnError(
+                "Times in nanoseconds reach only from 1677 to 2262, so the column cannot hold "
+                "value=. Give a nearer date, or convert the column to microseconds."
+            )
+        return column.like(np.where(column.ticks == NO_TIME, tick, column.ticks))
     if isinstance(column, Categories):
         levels = column.levels if fill in column.levels else [*column.levels, fill]
         code = np.int32(levels.index(fill))
