@@ -152,5 +152,5 @@ def test_a_table_too_large_is_refused():
     "wrong", [{"k": 0}, {"k": True}, {"sweeps": 1.5}, {"seed": -1}, {"alpha": 0}, {"beta": "low"}]
 )
 def test_wrong_arguments_are_refused(wrong):
-    with pytest.raises(ht.PlanError, match=f"Topics: {next(iter(wrong))}= takes"):
+    with pytest.raises(ht.PlanError, match=f"Topics: {next(iter(wrong))}= is a"):
         ht.Topics("note", **{"k": 2} | wrong)

@@ -128,5 +128,5 @@ class Topics(TextStep):
 
 def _check_prior(value: object, what: str) -> float:
     if not is_number(value) or not 1e-6 <= value <= 1e6:
-        raise PlanError(f"{what}= takes a number from 1e-6 to 1e6, not {shorten(repr(value))}.")
+        raise PlanError(f"{what}= is a number from 1e-6 to 1e6, not {shorten(repr(value))}.")
     return float(value)
