@@ -1,5 +1,7 @@
 """Carried rows, `history=` and cutoffs."""
 
+from datetime import datetime
+
 import polars as pl
 import pytest
 
@@ -159,3 +161,15 @@ def test_the_last_row_of_a_series_may_be_sent_again_revised(first_sent):
     plan = ht.Plan([ht.Rolling("y", "sum", 25)], time="day", target="y").fit(history)
     assert values(plan.transform(series[27:])) == [25] * 3
     assert values(plan.transform(series[27:], history=history)) == [25] * 3
+
+
+def test_a_carried_date_is_never_wrapped_round_into_nanoseconds():
+    def lagged(end):
+        old = pl.DataFrame({"t": [1, 2], "end": [None, end]})
+        new = pl.DataFrame({"t": [3], "end": [datetime(2024, 1, 1)]})
+        plan = ht.Plan([ht.Lag("end", [1, 2])], time="t").fit(old)
+        return plan.transform(new.cast({"end": pl.Datetime("ns")})).row(0)
+
+    assert lagged(datetime(2262, 1, 1)) == (datetime(2262, 1, 1), None)
+    with pytest.raises(ht.ColumnError, match="9999-12-31 cannot be put with times in nanoseconds"):
+        lagged(datetime(9999, 12, 31))

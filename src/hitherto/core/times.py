@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from hitherto.core.errors import ColumnError
 from hitherto.core.spans import DAY, Span
 from hitherto.core.zones import periods
 from hitherto.kernels import clock
@@ -43,8 +44,14 @@ class Times:
         """The same instants in a unit that is no coarser."""
         if unit == self.unit:
             return self
-        finer = np.where(self.ticks == NO_TIME, NO_TIME, self.ticks * (self.unit // unit))
-        return Times(finer, unit, self.zone)
+        scale = self.unit // unit
+        # The absolute value of NO_TIME wraps round to itself, so it passes.
+        if np.count_nonzero(far := np.abs(self.ticks) > 2**63 // scale):
+            raise ColumnError(
+                f"The time {self.spell(int(far.argmax()))} cannot be put with times in "
+                "nanoseconds, which reach only from 1677 to 2262. Convert those to microseconds."
+            )
+        return Times(np.where(self.ticks == NO_TIME, NO_TIME, self.ticks * scale), unit, self.zone)
 
     def local(self) -> Ints:
         """Ticks as the wall clock shows them."""
