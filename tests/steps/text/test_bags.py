@@ -101,12 +101,10 @@ def test_a_word_and_a_phrase_never_share_a_name():
     assert found.columns == ["note_rain", "note_rain_wind", "note_rain-wind", "note_wind"]
 
 
-def test_lightgbm_takes_the_names():
-    lightgbm = pytest.importorskip("lightgbm", reason="LightGBM is not installed")
+def test_names_hold_nothing_that_boosting_libraries_refuse():
     found = features(ht.TfIdf("note", ngrams=2), "don't [1,000] <3.5> 猫", "a_b {x:y} पानी")
-    names = found.columns
-    dataset = lightgbm.Dataset(found.to_numpy(), [0, 1], feature_name=names, params={"verbose": -1})
-    assert dataset.construct().get_feature_name() == names
+    assert "note_tfidf_पानी" in found.columns
+    assert not set("".join(found.columns)) & set(' ",:[]{}<')
 
 
 def test_sparse_output_mixes_text_with_dense_features():
