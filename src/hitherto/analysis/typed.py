@@ -10,11 +10,10 @@ import numpy as np
 from hitherto.core.categories import as_categories
 from hitherto.core.columns import Column
 from hitherto.core.errors import ColumnError, PlanError, listing, shorten
-from hitherto.core.times import ORDER_ONLY, Times
+from hitherto.core.times import MICROS, ORDER_ONLY, Times
 from hitherto.core.zones import micros_of
 from hitherto.kernels.arrays import Mask
-
-_LAST_TICK = 2**63 - 1
+from hitherto.steps.arguments import MAX_INT64
 
 
 def is_whole(value: Any) -> bool:
@@ -24,7 +23,7 @@ def is_whole(value: Any) -> bool:
 def tick_of(given: Any, time: Times | None, argument: str) -> int:
     """A time with no zone is read on the column's wall clock."""
     if time is not None and time.unit != ORDER_ONLY:
-        tick = micros_of(_moment(given, time.zone, argument), time.zone) * 1000 // time.unit
+        tick = micros_of(_moment(given, time.zone, argument), time.zone) * MICROS // time.unit
     elif is_whole(given):
         tick = int(given)
     else:
@@ -32,7 +31,7 @@ def tick_of(given: Any, time: Times | None, argument: str) -> int:
             f"This plan's rows are counted, not timed, so {argument} takes a whole number, "
             f"not {shorten(repr(given))}."
         )
-    return min(max(tick, -_LAST_TICK), _LAST_TICK)
+    return min(max(tick, -MAX_INT64), MAX_INT64)
 
 
 def rows_of_groups(given: Any, name: str, column: Column) -> Mask:

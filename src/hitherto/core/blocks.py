@@ -12,6 +12,7 @@ from hitherto.core.masked import Masked
 from hitherto.kernels.arrays import Array, Bytes, Codes, Floats, Ints, Mask
 from hitherto.kernels.bitmaps import mark_present
 from hitherto.kernels.indicators import compress, spread
+from hitherto.kernels.memory import aligned
 from hitherto.kernels.threads import in_chunks
 
 MAX_DENSE_BYTES = 8 * 2**30
@@ -150,7 +151,7 @@ def output_rows(width: int, n: int) -> Floats:
     if 8 * width * n < _HUGE_PAGE:
         return np.empty((width, n))
     room = np.empty(width * n + 2 * _HUGE_PAGE // 8)
-    return room[-room.ctypes.data % _HUGE_PAGE // 8 :][: width * n].reshape(width, n)
+    return aligned(room, _HUGE_PAGE)[: width * n].reshape(width, n)
 
 
 def real_block(width: int, n: int, write: Callable[[slice, Floats], object]) -> Dense:

@@ -13,10 +13,7 @@ from hitherto.core.table import Table
 from hitherto.engine.carried import Carried
 from hitherto.engine.fitted import Fitted, Memory
 from hitherto.engine.graph import Graph, Schema
-from hitherto.engine.history import (
-    History,
-    follow,
-)
+from hitherto.engine.history import History, follow
 from hitherto.engine.node import Node
 from hitherto.engine.rows import Rows, Subset
 

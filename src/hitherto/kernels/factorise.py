@@ -13,7 +13,7 @@ from numba import types
 from numba.extending import intrinsic
 
 from hitherto.kernels.arrays import Array, Bytes, Codes, Ints
-from hitherto.kernels.jit import kernel, kernel_with
+from hitherto.kernels.jit import inlined, kernel, kernel_with
 from hitherto.kernels.memory import INLINE_BYTES, is_valid, locate_string, word_at
 
 # How a column of 64-bit words marks a missing value.
@@ -26,16 +26,14 @@ _GOLDEN = 0x9E3779B97F4A7C15 - 2**64
 # Arbitrary, and not valid UTF-8, so that no text cancels them.
 _SALTS = (0x6A09E667FFBCC909, 0x3C6EF372FE94F82B)
 
-_inlined = kernel_with(_nrt=False, forceinline=True)
 
-
-@_inlined
+@inlined
 def _mix(word: int) -> int:
     """One to one, with every bit of the word bearing on the top bits."""
     return (word ^ ((word >> 32) & 0xFFFFFFFF)) * _GOLDEN
 
 
-@_inlined
+@inlined
 def _home(hashed: int, size: int) -> int:
     return (((hashed >> 32) & 0xFFFFFFFF) * size) >> 32
 
@@ -95,12 +93,12 @@ def _fold_product(context: Any, a: Any, b: Any) -> Any:
 _fold: Any = intrinsic(_fold_product)
 
 
-@_inlined
+@inlined
 def _hash_pair(one: int, other: int) -> int:
     return int(_fold(one ^ _SALTS[0], other ^ _SALTS[1]))
 
 
-@_inlined
+@inlined
 def _hash_bytes(address: int, length: int) -> int:
     """Of eight bytes or more. The first, middle and last words are all of most strings."""
     hashed = _hash_pair(word_at(address), word_at(address + length - 8))
@@ -112,12 +110,12 @@ def _hash_bytes(address: int, length: int) -> int:
     return hashed * _GOLDEN
 
 
-@_inlined
+@inlined
 def _differ(one: int, other: int, at: int) -> int:
     return int(word_at(one + at) ^ word_at(other + at))
 
 
-@_inlined
+@inlined
 def _same_bytes(one: int, other: int, length: int) -> bool:
     differences = _differ(one, other, 0) | _differ(one, other, length - 8)
     if length <= 24:

@@ -35,6 +35,11 @@ def kernel(function: F) -> F:
     return kernel_with()(function)
 
 
+def inlined(function: F) -> F:
+    """A kernel that allocates nothing, and is compiled into each of its callers."""
+    return kernel_with(_nrt=False, forceinline=True)(function)
+
+
 def _fingerprint(function: Callable[..., Any]) -> str:
     """What else a kernel's code depends on: the other kernels, and the values that it closes over.
 

@@ -14,7 +14,7 @@ from llvmlite import ir
 from numba import extending, types
 from numba.core import cgutils
 
-from hitherto.kernels.memory import repeated
+from hitherto.kernels.memory import repeated, vector_at
 
 WIDTH = 8
 
@@ -109,23 +109,20 @@ larger = _lanewise(lambda builder, a, b: _emit_choice(builder, a, b, a, b))
 smaller = _lanewise(lambda builder, a, b: _emit_choice(builder, b, a, a, b))
 
 
-def _element(context: Any, builder: Any, kind: Any, array: Any, index: Any) -> Any:
-    return builder.gep(context.make_array(kind)(context, builder, array).data, [index])
-
-
 def _load(_: Any, array: Any, index: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        first = _element(context, builder, array, *values)
-        return builder.load(builder.bitcast(first, _FLOATS.as_pointer()), align=8)
+        first = vector_at(context, builder, array, values[0], values[1], WIDTH)
+        return builder.load(first, align=8)
 
     return _LANES(array, types.intp), generate
 
 
 def _load_every(_: Any, array: Any, index: Any, stride: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        data = context.make_array(array)(context, builder, values[0]).data
         loaded, at = _FLOATS(None), values[1]
         for place in range(WIDTH):
-            number = builder.load(_element(context, builder, array, values[0], at))
+            number = builder.load(builder.gep(data, [at]))
             loaded = builder.insert_element(loaded, number, ir.IntType(32)(place))
             at = builder.add(at, values[2])
         return loaded
@@ -135,8 +132,8 @@ def _load_every(_: Any, array: Any, index: Any, stride: Any) -> Any:
 
 def _store(_: Any, array: Any, index: Any, value: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        first = _element(context, builder, array, *values[:2])
-        builder.store(values[2], builder.bitcast(first, _FLOATS.as_pointer()), align=8)
+        first = vector_at(context, builder, array, values[0], values[1], WIDTH)
+        builder.store(values[2], first, align=8)
 
     return types.void(array, types.intp, _LANES), generate
 

@@ -11,13 +11,16 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from hitherto.kernels.arrays import Bytes, Ints
-from hitherto.kernels.jit import kernel_with
+from hitherto.kernels.arrays import Array, Bytes, Ints
+from hitherto.kernels.jit import inlined
 
 # A string of up to this many bytes lies within its view, padded with zeros.
 INLINE_BYTES = 12
 
-_inlined = kernel_with(_nrt=False, forceinline=True)
+
+def aligned(room: Array, boundary: int) -> Array:
+    """A flat array from its first item whose address is a multiple of `boundary` bytes."""
+    return room[-room.ctypes.data % boundary // room.itemsize :]
 
 
 def repeated(builder: Any, number: Any, width: int) -> Any:
@@ -62,12 +65,12 @@ word_at: Any = intrinsic(_read_word)
 prefetch: Any = intrinsic(_fetch_early)
 
 
-@_inlined
+@inlined
 def is_valid(validity: Bytes, bit: int) -> bool:
     return len(validity) == 0 or (validity[np.uint64(bit >> 3)] >> (bit & 7)) & 1 == 1
 
 
-@_inlined
+@inlined
 def locate_string(views: Ints, buffers: Ints, row: int) -> tuple[Any, int]:
     """The address and length in bytes of a string that is not missing."""
     length = views[row, 0] & 0xFFFFFFFF

@@ -11,9 +11,8 @@ from numba.cpython.unsafe import numbers
 from numpy import uint64
 
 from hitherto.kernels.arrays import Floats, Ints
-from hitherto.kernels.jit import kernel, kernel_with
+from hitherto.kernels.jit import inlined, kernel
 
-inlined = kernel_with(_nrt=False, forceinline=True)
 leading_zeros: Any = numbers.leading_zeros
 trailing_zeros: Any = numbers.trailing_zeros
 

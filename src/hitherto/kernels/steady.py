@@ -10,7 +10,7 @@ from numpy import uint64
 
 from hitherto.kernels import lanes
 from hitherto.kernels.arrays import Bytes, Floats, Ints
-from hitherto.kernels.jit import kernel_with
+from hitherto.kernels.jit import inlined, kernel_with
 from hitherto.kernels.lanes import WIDTH, Lanes
 from hitherto.kernels.memory import prefetch
 from hitherto.kernels.moments import COUNT, MAX, MEAN, MIN, STD, SUM, VAR, Places
@@ -26,7 +26,6 @@ _LARGEST = 1e140
 _AHEAD = 16
 
 kernel = kernel_with(_nrt=False)
-inlined = kernel_with(_nrt=False, forceinline=True)
 
 
 def room_for(length: int) -> Floats:

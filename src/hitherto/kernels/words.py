@@ -18,7 +18,7 @@ from numba.extending import intrinsic
 
 from hitherto.kernels.arrays import Array, Bytes, Codes, Ints
 from hitherto.kernels.bags import trailing_zeros
-from hitherto.kernels.jit import kernel_with
+from hitherto.kernels.jit import inlined, kernel_with
 from hitherto.kernels.memory import is_valid, locate_string
 
 # Kinds of character. A mark belongs to the character before it. A link or apostrophe between
@@ -32,7 +32,6 @@ _NEWLINE = 10
 _FIRST_BYTES = np.tril(np.full((17, 16), 255, np.uint8), -1).view(np.uint64)
 # These kernels make no arrays, so they need not count references to any.
 _bare = kernel_with(_nrt=False)
-_inlined = kernel_with(_nrt=False, forceinline=True)
 _intrinsic: Callable[[Any], Callable[..., Any]] = intrinsic
 
 
@@ -77,7 +76,7 @@ def _copy(_: Any, to: Any, source: Any, size: Any) -> Any:
     return types.none(types.int64, types.int64, types.int64), generate
 
 
-@_inlined
+@inlined
 def _character(text: Bytes, at: int, kinds: Bytes) -> tuple[int, int]:
     """The kind of the character at `at`, and where the next one starts."""
     raw = np.int64(_eight(text, at))
@@ -91,7 +90,7 @@ def _character(text: Bytes, at: int, kinds: Bytes) -> tuple[int, int]:
     return kinds[(raw & 7) << 18 | middle << 6 | raw >> 24 & 0x3F], at + 4
 
 
-@_inlined
+@inlined
 def _word_end(text: Bytes, at: int, last: int, kinds: Bytes) -> int:
     """Where a word ends that has got as far as `at`, with a character of kind `last`."""
     while True:
@@ -107,7 +106,7 @@ def _word_end(text: Bytes, at: int, last: int, kinds: Bytes) -> int:
         at, last = after, kind
 
 
-@_inlined
+@inlined
 def _cluster_end(text: Bytes, at: int, kinds: Bytes) -> int:
     while True:
         kind, after = _character(text, at, kinds)
@@ -116,7 +115,7 @@ def _cluster_end(text: Bytes, at: int, kinds: Bytes) -> int:
         at = after
 
 
-@_inlined
+@inlined
 def _look_up(
     text: Bytes,
     start: int,

@@ -9,6 +9,7 @@ from hitherto.kernels import spectra
 from hitherto.kernels.arrays import Floats, Ints, Mask
 from hitherto.kernels.fourier import Fourier
 from hitherto.kernels.lanes import WIDTH
+from hitherto.kernels.memory import aligned
 
 _SAMPLES_AT_ONCE = 1 << 16
 
@@ -68,6 +69,5 @@ def _aligned(*heights: int) -> list[Floats]:
     """Rows of lanes, each within one cache line: loads that straddle two take twice as long."""
     edges = list(accumulate(heights, initial=0))
     room = np.empty((edges[-1] + 1) * WIDTH)
-    skip = -room.ctypes.data // 8 % WIDTH
-    rows = room[skip : skip + edges[-1] * WIDTH].reshape(-1, WIDTH)
+    rows = aligned(room, 8 * WIDTH)[: edges[-1] * WIDTH].reshape(-1, WIDTH)
     return [rows[start:stop] for start, stop in pairwise(edges)]

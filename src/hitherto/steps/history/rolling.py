@@ -107,11 +107,7 @@ class Rolling(Step):
         picks = [stat in PICKING for _ in context.fields for stat in self.stats for _ in self.over]
         # These statistics only tell values apart, so ids too large for a float can go by rank.
         compares = not windows.folds and {*self.stats} <= {*PICKING, *COUNTING}
-
-        def as_ranks(field: Field, column: Column) -> tuple[Floats, Sequence[Any] | None]:
-            if field.kind in NUMERIC and not (compares and outgrows_floats(column)):
-                return as_numbers(column), None
-            return _as_ranks(field, column)
+        as_ranks = partial(_as_ranks, compares)
 
         def compute(past: Past, columns: list[Column]) -> list[Block]:
             if windows.numeric and not (compares and any(map(outgrows_floats, columns))):
@@ -222,8 +218,10 @@ class _Windows:
                 statistics.write(part, x, *statistics.window.bounds(part), out)
 
 
-def _as_ranks(field: Field, column: Column) -> tuple[Floats, Sequence[Any]]:
-    """A column as numbers that sort as its levels do, and the level of each number."""
+def _as_ranks(compares: bool, field: Field, column: Column) -> tuple[Floats, Sequence[Any] | None]:
+    """A column as numbers that sort as its levels do, and their levels unless they are its own."""
+    if field.kind in NUMERIC and not (compares and outgrows_floats(column)):
+        return as_numbers(column), None
     found = as_categories(column)
     declared = {level: place for place, level in enumerate(field.levels or ())}
     levels = sorted(found.levels, key=lambda level: (declared.get(level, len(declared)), level))

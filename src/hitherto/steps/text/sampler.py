@@ -16,6 +16,7 @@ from hitherto.core.blocks import Sparse
 from hitherto.core.errors import PlanError
 from hitherto.kernels.arrays import Array, Codes, Ints
 from hitherto.kernels.gibbs import BATCH, LANES, drawing_order, resampler
+from hitherto.kernels.memory import aligned
 from hitherto.kernels.threads import thread_count
 
 MAX_CELLS = 2**29
@@ -129,7 +130,7 @@ def _even_groups(held: Ints, groups: int) -> Ints:
 def _tally(owners: Codes, topics: Codes, n: int, width: int) -> Codes:
     """Each owner's tokens in each topic, in rows that start where lines of the cache do."""
     room = np.zeros(n * width + LANES, np.int32)
-    table = room[-room.ctypes.data % (4 * LANES) // 4 :][: n * width]
+    table = aligned(room, 4 * LANES)[: n * width]
     for start in range(0, len(owners), _STRETCH):
         own = slice(start, start + _STRETCH)
         np.add.at(table, owners[own] * width + topics[own], np.int32(1))
