@@ -47,7 +47,13 @@ def test_an_unreadable_time(columns, message):
         feature(ht.Lag("x", "1h"), pl.DataFrame({**columns, "x": [1]}), time=list(columns))
 
 
-@pytest.mark.parametrize("zone", [None, "Asia/Kolkata", "+05:30"])
+DATEUTIL_BERLIN = pytest.param(
+    "dateutil/Europe/Berlin",
+    marks=pytest.mark.skipif(pd.__version__ < "3", reason="pandas 2 may fail to make this index"),
+)
+
+
+@pytest.mark.parametrize("zone", [None, "Asia/Kolkata", "+05:30", DATEUTIL_BERLIN])
 def test_a_pandas_index_may_be_the_time(zone):
     index = pd.date_range("2024-03-30", periods=3, tz=zone, name="at")[::-1]
     table = pd.DataFrame({"x": [3, 2, 1]}, index=index)
