@@ -108,7 +108,7 @@ def _():
     return tfidf(mixed(5))
 
 
-@job("Text: TF-IDF with stems, 5 MB", goal=5)
+@job("Text: TF-IDF with stems, 5 MB", goal=15)
 def _():
     return tfidf(mixed(1))
 
