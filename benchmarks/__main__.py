@@ -1,17 +1,20 @@
-"""Times each job beside its fastest peer: `python -m benchmarks [WORD ...]`."""
+"""Times each job beside its fastest peer: `python -m benchmarks [WORD ...] [--rows N]`."""
 
 import argparse
 import importlib
 import pkgutil
 from pathlib import Path
 
+from benchmarks import harness
 from benchmarks.harness import JOBS, best_seconds
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("words", nargs="*", help="run only the jobs whose names hold all of these")
-    words = parser.parse_args().words
+    parser.add_argument("--rows", type=int, help="the size of the time, history and tabular steps")
+    asked = parser.parse_args()
+    words, harness.asked_rows = asked.words, asked.rows
     for module in pkgutil.iter_modules([str(Path(__file__).parent / "jobs")]):
         importlib.import_module(f"benchmarks.jobs.{module.name}")
 

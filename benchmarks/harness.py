@@ -8,6 +8,13 @@ from dataclasses import dataclass, field
 import numpy as np
 
 JOBS = {}
+# Set by `--rows`, before the jobs are imported.
+asked_rows = None
+
+
+def rows(usual):
+    """How many rows a job's table has."""
+    return asked_rows or usual
 
 
 @dataclass

@@ -8,13 +8,14 @@ import numpy as np
 import polars as pl
 
 import hitherto as ht
-from benchmarks.harness import Race, job, same_numbers
+from benchmarks.harness import Race, job, rows, same_numbers
 
+ROWS = rows(3_000_000)
 AT = pl.col("at")
 COUNTRIES = ["US", "DE", "FR", "GB", "JP", "BR", "EC", "CA"]
 
 
-def times(n=3_000_000, zone=None, shuffled=False):
+def times(n=ROWS, zone=None, shuffled=False):
     """`n` instants over about six years."""
     rng = np.random.default_rng(0)
     micros = 1_514_764_800_000_000 + rng.integers(0, 6 * 365 * 86_400_000_000, n)
@@ -84,7 +85,7 @@ def hour():
 
 @job("Time step: Cyclic of a plain column")
 def degrees():
-    table = times().with_columns(wind=np.random.default_rng(1).uniform(0, 360, 3_000_000))
+    table = times().with_columns(wind=np.random.default_rng(1).uniform(0, 360, ROWS))
     return race(table, [ht.Cyclic("wind", 360)], waves(pl.col("wind") / 360))
 
 
@@ -120,7 +121,7 @@ def holiday_until():
 
 @job("Time step: Holidays, a country per row")
 def holiday_by_row():
-    codes = np.random.default_rng(1).integers(0, len(COUNTRIES), 3_000_000)
+    codes = np.random.default_rng(1).integers(0, len(COUNTRIES), ROWS)
     table = times().with_columns(country=pl.Series(COUNTRIES).gather(codes))
     flag = pl.any_horizontal(
         (pl.col("country") == code) & AT.dt.date().is_in(dates_of(code)) for code in COUNTRIES

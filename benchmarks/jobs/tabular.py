@@ -6,9 +6,9 @@ import numpy as np
 import polars as pl
 
 import hitherto as ht
-from benchmarks.harness import Race, job, same_numbers
+from benchmarks.harness import Race, job, rows, same_numbers
 
-ROWS = 1_500_000
+ROWS = rows(1_500_000)
 NUMBERS = ["a", "b", "c"]
 REVIEWS = ["awful", "poor", "fair", "good", "excellent"]
 EDGES = [20, 35, 50, 65, 80]
@@ -25,7 +25,7 @@ def customers():
     whole = {name: rng.gamma(5, 10, ROWS) for name in NUMBERS}
     gappy = {f"{k}_gaps": np.where(rng.random(ROWS) < 0.1, np.nan, v) for k, v in whole.items()}
     return pl.DataFrame(whole | gappy, nan_to_null=True).with_columns(
-        shop=np.arange(ROWS) // 1000,
+        shop=np.arange(ROWS) // min(1000, ROWS // 5),
         city=words(25),
         pay=words(4, seed=1),
         review=pl.Series(REVIEWS).gather(rng.integers(5, size=ROWS)),
@@ -104,10 +104,10 @@ STEPS = {
     "Interact, categories": ([ht.Interact("pay", "review")], crossed),
 }
 for name, (features, peer) in STEPS.items():
-    job(f"Tabular: {name}")(partial(beside, features, peer))
+    job(f"Tabular step: {name}")(partial(beside, features, peer))
 
 lags = [pl.col("a").shift(k).over("shop").alias(str(k)) for k in (1, 7, 14)]
-job("Tabular: Fill of lags")(
+job("Tabular step: Fill of lags")(
     partial(
         beside,
         [ht.Fill(ht.Lag("a", [1, 7, 14]))],

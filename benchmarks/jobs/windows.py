@@ -6,13 +6,15 @@ import numpy as np
 import polars as pl
 
 import hitherto as ht
-from benchmarks.harness import Race, job, same_numbers
+from benchmarks.harness import Race, job, rows, same_numbers
 
+ROWS = rows(3_510_000)
+DAYS = min(2700, ROWS // 5)
 STATS = ["mean", "std", "min", "max"]
 WINDOWS = [7, 28, 91]
 
 
-def panel(entities=1300, days=2700, absent=0.0, missing=0.0):
+def panel(entities=ROWS // DAYS, days=DAYS, absent=0.0, missing=0.0):
     """Daily values, sorted by entity. `absent` rows are dropped, `missing` values are null."""
     rng = np.random.default_rng(0)
     n = entities * days
@@ -90,10 +92,10 @@ EQUIVALENTS = {
     "Since the previous row": (ht.Since(), t.diff().dt.total_days()),
 }
 for name, pair in EQUIVALENTS.items():
-    job(name)(partial(versus, *pair))
+    job(f"History step: {name}")(partial(versus, *pair))
 
 
-@job("Lag in clock time")
+@job("History step: Lag in clock time")
 def clock_lag():
     frame = panel(absent=0.1)
     later = frame.lazy().with_columns(t.dt.offset_by("7d"))
@@ -102,7 +104,7 @@ def clock_lag():
     return Race(ours([ht.Lag("y", "7d")], frame), peers, same_numbers)
 
 
-@job("Since an event")
+@job("History step: Since an event")
 def since_event():
     frame = panel().with_columns(y > 50)
     days = (t - pl.when(y).then(t).forward_fill()).dt.total_days()
@@ -112,11 +114,11 @@ def since_event():
 
 
 def of_levels(stat, aggregate):
-    frame = panel(entities=130, absent=0.1).with_columns(y.floor())
+    frame = panel(entities=max(ROWS // DAYS // 10, 5), absent=0.1).with_columns(y.floor())
     grouped = frame.lazy().rolling("t", period="28d", group_by="id").agg(aggregate)
     peers = {"Polars": grouped.select("y").collect}
     return Race(ours([ht.Rolling("y", stat, "28d")], frame), peers, same_numbers, runs=3)
 
 
-job("Rolling distinct")(partial(of_levels, "distinct", y.n_unique()))
-job("Rolling mode")(partial(of_levels, "mode", y.mode().min()))
+job("History step: Rolling distinct")(partial(of_levels, "distinct", y.n_unique()))
+job("History step: Rolling mode")(partial(of_levels, "mode", y.mode().min()))
