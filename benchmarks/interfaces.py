@@ -18,6 +18,7 @@ from sklearn.pipeline import make_pipeline
 import hitherto as ht
 from benchmarks.harness import best_seconds
 from hitherto.cli import main as command_line
+from hitherto.core.room import release_spare
 
 SIZES = (1000, 3_000_000)
 ROLES = {"time": "at", "by": "id"}
@@ -103,6 +104,7 @@ def live_microseconds(step, table):
 
 
 def memory(step, table):
+    release_spare()
     tracemalloc.start()
     output = ht.Plan([step], **ROLES).fit_transform(table)
     _, peak = tracemalloc.get_traced_memory()

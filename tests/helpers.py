@@ -1,10 +1,12 @@
 """Tiny tables, and features read back as plain lists."""
 
+import tracemalloc
 from datetime import date, timedelta
 
 import polars as pl
 
 import hitherto as ht
+from hitherto.core.room import release_spare
 from hitherto.testing.case import as_polars
 
 
@@ -24,3 +26,13 @@ def feature(step, table, **options):
     """One step's only column. `day` is the time, if the table has it."""
     time = "day" if "day" in table.columns else None
     return values(ht.Plan([step], **{"time": time, **options}).fit_transform(table))
+
+
+def with_peak(run):
+    """What `run` returns, and the most bytes that Python and NumPy took for it."""
+    release_spare()
+    tracemalloc.start()
+    try:
+        return run(), tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()

@@ -8,6 +8,7 @@ from hitherto.core.blocks import Block, Dense
 from hitherto.core.columns import Column
 from hitherto.core.errors import PlanError
 from hitherto.core.fields import Field, Kind
+from hitherto.core.formula import Formula, Term
 from hitherto.core.past import Past
 from hitherto.core.reach import Point, Reach, Window
 from hitherto.core.table import Seeds
@@ -87,6 +88,13 @@ class RowWise:
     compute: Callable[[list[Column]], Sequence[Block]]
     # Used in place of `compute` when the inputs are real blocks that nothing else reads.
     overwrite: Callable[[list[Dense]], Sequence[Block]] | None = None
+    # What `compute` is, if it is plain arithmetic. Steps side by side then share a pass.
+    formula: Formula | None = None
+
+    @classmethod
+    def of_terms(cls, fields: Sequence[Field], terms: Sequence[Term]) -> "RowWise":
+        formula = Formula(terms)
+        return cls(fields, formula.compute, formula=formula)
 
 
 @dataclass(frozen=True)

@@ -9,17 +9,16 @@ from hitherto.core.categories import Lookup
 from hitherto.core.columns import Categories, Column, as_numbers
 from hitherto.core.errors import PlanError
 from hitherto.core.masked import Masked
+from hitherto.core.room import output_rows
 from hitherto.kernels.arrays import Array, Bytes, Codes, Floats, Ints, Mask
 from hitherto.kernels.bitmaps import mark_present
 from hitherto.kernels.indicators import compress, spread
-from hitherto.kernels.memory import aligned
-from hitherto.kernels.threads import in_chunks
+from hitherto.kernels.threads import even_size, in_chunks
 
 MAX_DENSE_BYTES = 8 * 2**30
 # So many rows are still in the cache when their bitmap is made. A multiple of 8.
-_CACHED_ROWS = 1 << 16
+CACHED_ROWS = 1 << 16
 _FRESH_BYTES = 1 << 22
-_HUGE_PAGE = 1 << 21
 _NO_WEIGHTS = np.empty(0)
 
 
@@ -86,23 +85,23 @@ class Indicators:
     def dense(self) -> Array:
         plain = self.weights is None and self.missing is None
         return self.write(
-            dense_zeros(self.width, len(self.codes), np.uint8 if plain else np.float64)
+            dense_room(self.width, len(self.codes), np.uint8 if plain else np.float64)
         )
 
-    def write(self, zeros: Array) -> Array:
-        """Set the non-zeros in an array of one row per column."""
+    def write(self, out: Array) -> Array:
+        """Fill an array of one row per column."""
         codes, weights = self.codes, _NO_WEIGHTS if self.weights is None else self.weights
         if not isinstance(codes, Lookup):
             codes = Lookup(codes, -1, np.arange(-1, self.width, dtype=np.int32))
         values, least, table = codes.values, codes.least, codes.table
         in_chunks(
-            lambda rows: spread(values[rows], least, table, weights[rows], rows.start, zeros),
+            lambda rows: spread(values[rows], least, table, weights[rows], rows.start, out),
             len(values),
-            max(len(values) // 16, _CACHED_ROWS // 2),
+            max(len(values) // 16, CACHED_ROWS // 2),
         )
         if self.missing is not None:
-            zeros[:, self.missing] = np.nan
-        return zeros
+            out[:, self.missing] = np.nan
+        return out
 
     def sparse(self) -> "Sparse":
         n, weights = len(self.codes), _NO_WEIGHTS if self.weights is None else self.weights
@@ -134,7 +133,8 @@ class Sparse:
 
     def dense(self) -> Array:
         n = len(self.indptr) - 1
-        out = dense_zeros(self.width, n, self.values.dtype)
+        out = dense_room(self.width, n, self.values.dtype)
+        in_chunks(lambda some: out[some].fill(0), self.width, _FRESH_BYTES // max(n, 1) + 1)
         out[self.indices, np.repeat(np.arange(n), np.diff(self.indptr))] = self.values
         return out
 
@@ -143,21 +143,10 @@ Wide = Dense | Gapped | Indicators | Sparse
 Block = Column | Wide
 
 
-def output_rows(width: int, n: int) -> Floats:
-    """Room for real columns, on whole huge pages if it is large.
-
-    NumPy's own starts anywhere, and the small pages at its ends cost a millisecond to fault in.
-    """
-    if 8 * width * n < _HUGE_PAGE:
-        return np.empty((width, n))
-    room = np.empty(width * n + 2 * _HUGE_PAGE // 8)
-    return aligned(room, _HUGE_PAGE)[: width * n].reshape(width, n)
-
-
 def real_block(width: int, n: int, write: Callable[[slice, Floats], object]) -> Dense:
     """Make real columns on all threads. `write(rows, out)` fills `out`, which is those rows."""
     values = output_rows(width, n)
-    if n <= _CACHED_ROWS:
+    if n <= CACHED_ROWS:
         write(slice(None), values)
         return Dense(values)
     present = np.empty((width, (n + 7) // 8), np.uint8)
@@ -166,7 +155,7 @@ def real_block(width: int, n: int, write: Callable[[slice, Floats], object]) -> 
         write(rows, values[:, rows])
         mark_present(values, rows.start, rows.stop, present)
 
-    in_chunks(write_and_mark, n, _CACHED_ROWS)
+    in_chunks(write_and_mark, n, even_size(n, CACHED_ROWS))
     return Dense(values, present)
 
 
@@ -180,7 +169,7 @@ def numbers_at(column: Column, rows: slice) -> Floats:
     return column[rows].astype(np.float64, copy=False)
 
 
-def dense_zeros(width: int, n: int, dtype: np.typing.DTypeLike) -> Array:
+def dense_room(width: int, n: int, dtype: np.typing.DTypeLike) -> Array:
     """Room for mostly-zero columns, unless that would be absurd."""
     size = width * n * np.dtype(dtype).itemsize
     if size > MAX_DENSE_BYTES:
@@ -188,12 +177,7 @@ def dense_zeros(width: int, n: int, dtype: np.typing.DTypeLike) -> Array:
             f"{width:,} columns of {n:,} rows would take {size / 2**30:,.0f} GiB, nearly all "
             'zeros. Use output="sparse", or keep fewer columns with max_levels= or max_terms=.'
         )
-    zeros = np.zeros((width, n), dtype)
-    # Threads that fill side by side would otherwise both wait for each fresh page.
-    flat = zeros.reshape(-1).view(np.uint8)
-    if size > _FRESH_BYTES:
-        in_chunks(lambda part: flat[part][::4096].fill(0), size, _FRESH_BYTES)
-    return zeros
+    return output_rows(width, n, dtype, paged_in=True)
 
 
 def unpack(blocks: Iterable[Block]) -> list[Column]:

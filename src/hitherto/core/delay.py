@@ -24,6 +24,8 @@ class Delay:
 
     def __or__(self, other: "Delay") -> "Delay":
         """The delay of a value made from two others."""
+        if not (self and other):
+            return self or other
         spans = self.spans | other.spans
         longest = {a for a in spans if not any(a.is_always_shorter_than(b) for b in spans)}
         return Delay(frozenset(longest), self.strict or other.strict, self.causes | other.causes)
@@ -50,3 +52,6 @@ class Delay:
         if not self.spans:
             return f"{names} is the target, which a row cannot know of itself"
         return f"{names} {'is' if len(self.causes) == 1 else 'are'} known only {self} later"
+
+
+NO_DELAY = Delay()

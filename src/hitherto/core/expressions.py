@@ -1,26 +1,17 @@
 """Columns as steps, and arithmetic between steps."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from itertools import count
-from typing import Any, NamedTuple
-
-import numpy as np
+from typing import NamedTuple
 
 from hitherto.core.binding import Bound, Context, RowWise, State
-from hitherto.core.blocks import Block, numbers_at, real_block
-from hitherto.core.columns import Column
 from hitherto.core.errors import PlanError, shorten
 from hitherto.core.fields import Field
+from hitherto.core.formula import Term
 from hitherto.core.literals import spell
 from hitherto.core.step import Operand, Step, as_step
-from hitherto.kernels.arrays import Floats
 
-_OPERATORS = {
-    "+": ("plus", np.add),
-    "-": ("minus", np.subtract),
-    "*": ("times", np.multiply),
-    "/": ("over", np.divide),
-}
+_OPERATORS = {"+": "plus", "-": "minus", "*": "times", "/": "over"}
 
 
 class Source(Step):
@@ -89,37 +80,22 @@ class Arithmetic(Step):
         context.numbers()
         places = count()
         leaves = {
-            step: [_Term(field.name, _reader(next(places))) for field in fields]
+            step: [_Named(field.name, next(places)) for field in fields]
             for step, fields in zip(self.inputs, context.inputs, strict=True)
         }
-        terms = _terms(self, leaves)
-
-        def compute(columns: list[Column]) -> list[Block]:
-            def write(rows: slice, out: Floats) -> None:
-                values = [numbers_at(column, rows) for column in columns]
-                with np.errstate(all="ignore"):
-                    for term, row in zip(terms, out, strict=True):
-                        term.value(values, row)
-
-            return [real_block(len(terms), len(columns[0]), write)] if terms else []
-
-        return RowWise([Field(term.name) for term in terms], compute)
+        named = _terms(self, leaves)
+        return RowWise.of_terms([Field(name) for name, _ in named], [term for _, term in named])
 
 
-class _Term(NamedTuple):
+class _Named(NamedTuple):
     name: str
-    # Takes the input columns, and an array that it may write its result to.
-    value: Callable[[list[Floats], Floats | None], Any]
+    term: Term
 
 
-def _reader(place: int) -> Callable[[list[Floats], Floats | None], Floats]:
-    return lambda values, _: values[place]
-
-
-def _terms(side: Operand, leaves: Mapping[Step, list[_Term]]) -> list[_Term]:
+def _terms(side: Operand, leaves: Mapping[Step, list[_Named]]) -> list[_Named]:
     """One term for each column of an operand."""
     if isinstance(side, int | float):
-        return [_Term(f"{side:g}", lambda values, _: float(side))]
+        return [_Named(f"{side:g}", float(side))]
     if not isinstance(side, Arithmetic):
         return leaves[as_step(side)]
     left, right = _terms(side.left, leaves), _terms(side.right, leaves)
@@ -128,13 +104,7 @@ def _terms(side: Operand, leaves: Mapping[Step, list[_Term]]) -> list[_Term]:
             f"Cannot pair {len(left)} columns with {len(right)}. "
             "Give one column on one side, or as many on each."
         )
-    word, operate = _OPERATORS[side.operator]
-
-    def combined(a: _Term, b: _Term) -> _Term:
-        return _Term(
-            f"{a.name}_{word}_{b.name}",
-            lambda values, out: operate(a.value(values, out), b.value(values, None), out),
-        )
-
+    word = _OPERATORS[side.operator]
     width = len(right) if len(left) == 1 else len(left)
-    return [combined(left[k % len(left)], right[k % len(right)]) for k in range(width)]
+    pairs = ((left[k % len(left)], right[k % len(right)]) for k in range(width))
+    return [_Named(f"{a.name}_{word}_{b.name}", (a.term, side.operator, b.term)) for a, b in pairs]

@@ -18,6 +18,7 @@ class Kind(StrEnum):
 
 
 NUMERIC = frozenset({Kind.REAL, Kind.INTEGER, Kind.FLAG})
+_UNSAFE = re.compile(r'["\,:\[\]{}<\x00-\x1f]')
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,4 +73,4 @@ def model_safe(name: str) -> str:
     >>> model_safe("speed[km/h]")
     'speed_km/h_'
     """
-    return re.sub(r'["\,:\[\]{}<\x00-\x1f]', "_", name)
+    return _UNSAFE.sub("_", name)

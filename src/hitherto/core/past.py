@@ -7,9 +7,10 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from hitherto.core.blocks import Dense, output_rows
+from hitherto.core.blocks import Dense
 from hitherto.core.delay import Delay
 from hitherto.core.indexing import whole_group_parts
+from hitherto.core.room import output_rows
 from hitherto.core.spans import Span
 from hitherto.core.table import Seeds
 from hitherto.core.timeline import Timeline
@@ -17,11 +18,10 @@ from hitherto.core.times import Times
 from hitherto.kernels import order
 from hitherto.kernels.arrays import Floats, Ints
 from hitherto.kernels.bitmaps import mark_present
-from hitherto.kernels.threads import parallel
+from hitherto.kernels.threads import even_size, parallel
 
 T = TypeVar("T")
 
-# A multiple of 8, so that parts share no byte of a bitmap.
 PART_ROWS = 1 << 16
 
 
@@ -64,9 +64,7 @@ class Past:
 
     @property
     def positions(self) -> Ints:
-        if self.given_positions is None:
-            return np.arange(self.start, self.start + self.n)
-        return self.given_positions
+        return self._positions_plus(0)
 
     @property
     def clock(self) -> Times:
@@ -116,13 +114,18 @@ class Past:
             ends = self._ends[key] = self._known_end(delay, key[1])
         return ends
 
+    def _positions_plus(self, shift: int) -> Ints:
+        if self.given_positions is None:
+            return np.arange(self.start + shift, self.start + shift + self.n)
+        return self.given_positions + shift if shift else self.given_positions
+
     def _known_end(self, delay: Delay, strict: bool) -> Ints:
         if delay.clock_spans:
             ends = self.seek(self.known_until(delay).ticks)
         elif strict and self.timeline.ties and self.time is not None and not self.cutoffs:
             ends = self.seek(self.time.ticks, 1)
         else:
-            ends = self.positions if strict or self.cutoffs else self.positions + 1
+            ends = self._positions_plus(0 if strict or self.cutoffs else 1)
         if delay.rows:
             ends = np.minimum(ends, self.moved(self.positions, 1 - delay.rows))
         return ends
@@ -139,20 +142,31 @@ class Past:
         return Seeds(positions, states)
 
     def in_parts(self, work: Callable[["Past"], T], size: int | None = PART_ROWS) -> list[T]:
-        """`work` on each part of the rows, on all threads. With no `size`, groups stay whole."""
+        """`work` on each part of the rows, on all threads.
+
+        Parts start at multiples of 64, so they share no word of a bitmap. With no `size`, groups
+        stay whole instead.
+        """
         if self.n <= (size or PART_ROWS):
             return [work(self)]
-        edges = (
-            [*range(0, self.n, size), self.n] if size else whole_group_parts(self.splits, PART_ROWS)
-        )
-        return parallel(lambda edge: work(self._part(*edge)), list(pairwise(edges)))
+        if size:
+            return self._between(work, [*range(0, self.n, even_size(self.n, size)), self.n])
+        return self._between(work, whole_group_parts(self.splits, even_size(self.n, PART_ROWS)))
+
+    def in_parts_by_history(self, work: Callable[["Past"], T]) -> list[T]:
+        """As `in_parts`, for one row of each group, which costs as much as the group is long."""
+        length = int(self.offsets[-1])
+        if length <= PART_ROWS:
+            return [work(self)]
+        firsts = self.offsets.searchsorted(np.arange(0, length, even_size(length, PART_ROWS)))
+        return self._between(work, list(dict.fromkeys([*firsts.tolist(), self.n])))
 
     def fill(
         self, width: int, write: Callable[["Past", Floats], Any], size: int | None = PART_ROWS
     ) -> Dense:
         """Make `width` real columns. `write(part, out)` fills `out[:, part.start:][:, :part.n]`.
 
-        `size` is as for `in_parts`, and a multiple of 8.
+        `size` is as for `in_parts`.
         """
         out = output_rows(width, self.n)
         if size is None or self.n <= size:
@@ -167,6 +181,9 @@ class Past:
 
         self.in_parts(write_and_mark, size)
         return Dense(out, present)
+
+    def _between(self, work: Callable[["Past"], T], edges: list[int]) -> list[T]:
+        return parallel(lambda edge: work(self._part(*edge)), list(pairwise(edges)))
 
     def _part(self, start: int, stop: int) -> "Past":
         first = int(self.splits.searchsorted(start, "right")) - 1

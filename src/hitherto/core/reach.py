@@ -5,12 +5,12 @@ from typing import NoReturn
 
 import numpy as np
 
-from hitherto.core.delay import Delay
+from hitherto.core.delay import NO_DELAY, Delay
 from hitherto.core.errors import LeakError
 from hitherto.core.past import Past
 from hitherto.core.spans import Span
 from hitherto.kernels.arrays import Ints
-from hitherto.kernels.matches import match_times
+from hitherto.kernels.matches import match_times, step_back
 
 
 @dataclass(frozen=True)
@@ -138,8 +138,11 @@ class Point:
         if not (self.back.is_clock or clock):
             hidden = max(self.delay.rows, self.delay.strict or past.cutoffs)
             steps = self.back.rows - (0 if self.from_known else hidden)
-            found = past.moved(ends, -steps)
-            return np.where((found > past.firsts()) & (steps >= 0), found - 1, -1), -1
+            if steps < 0:
+                return np.full(past.n, -1), -1
+            found = np.empty(past.n, np.int64)
+            step_back(ends, past.offsets, past.splits, steps + 1, found)
+            return found, -1
         slack = self.within.usual_nanos // past.clock.unit if self.within else 0
         goals, less = self._goals(past, ends)
         if slack and self.back and not self.from_known:
@@ -156,7 +159,7 @@ class Point:
 
     def earliest(self, past: Past) -> Ints:
         if not self.back.is_clock:
-            delay = self.delay if self.from_known else Delay()
+            delay = self.delay if self.from_known else NO_DELAY
             return past.moved(past.known_end(delay), -self.back.rows - self.from_known)
         time = past.clock
         if self.from_known and len(past.ticks):

@@ -30,7 +30,7 @@ class Span:
     nanos: int = 0
 
     def __bool__(self) -> bool:
-        return bool(self.rows or self.is_clock)
+        return bool(self.rows or self.months or self.days or self.nanos)
 
     def __add__(self, other: "Span") -> "Span":
         return Span(
@@ -50,7 +50,7 @@ class Span:
             parts.append((count, unit))
         return "".join(f"{count}{unit}" for count, unit in parts if count)
 
-    @cached_property
+    @property
     def is_clock(self) -> bool:
         return bool(self.months or self.days or self.nanos)
 

@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Sequence
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from typing import Any, ClassVar, Self
 
 from hitherto.core import custom
@@ -208,10 +208,15 @@ Operand = Input | float
 def as_step(value: object) -> Step:
     """A step as it is, or the step that reads a named column."""
     if isinstance(value, str):
-        return Step.classes["Col"](value)
+        return _column_step(value)
     if not isinstance(value, Step):
         raise PlanError(f"Expected a column name or a step, not {shorten(repr(value))}.")
     return value
+
+
+@lru_cache(4096)
+def _column_step(name: str) -> Step:
+    return Step.classes["Col"](name)
 
 
 def _arithmetic(left: Operand, operator: str, right: Operand) -> Step:

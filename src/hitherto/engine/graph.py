@@ -7,7 +7,7 @@ from operator import or_
 from typing import Any
 
 from hitherto.core.binding import Context, State
-from hitherto.core.delay import Delay
+from hitherto.core.delay import NO_DELAY
 from hitherto.core.errors import HithertoError, LeakError, PlanError
 from hitherto.core.expressions import Col, PlanTime
 from hitherto.core.fields import Field
@@ -122,16 +122,16 @@ class Graph:
         if not self.roles.time and any(isinstance(node.step, PlanTime) for node in inputs):
             raise PlanError("This step reads the plan's time. Name that column in time=.")
 
-        delay = reduce(or_, (node.delay for node in inputs), Delay())
+        delay = reduce(or_, (node.delay for node in inputs), NO_DELAY)
         sources = frozenset(sources_of(inputs))
-        reaches = tuple(step.reaches(Delay() if step.keeps_delay else delay))
+        reaches = tuple(step.reaches(NO_DELAY if step.keeps_delay else delay))
         if not reaches:
             own = frozenset(name for node in inputs for name in node.own_sources)
             return Node(step, inputs, delay, sources=sources, own_sources=own)
         if step.by is not None:
             self._check_own_entity(step.by, reaches)
         by = self.roles.by if step.by is None else step.by
-        delay = delay if step.keeps_delay else Delay()
+        delay = delay if step.keeps_delay else NO_DELAY
         return Node(step, inputs, delay, None, reaches, by, sources.union(by), frozenset(by))
 
     def _check_own_entity(self, by: tuple[str, ...], reaches: Sequence[Reach]) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from hitherto.core.delay import Delay
+from hitherto.core.delay import NO_DELAY, Delay
 from hitherto.core.errors import LeakError, PlanError, shorten
 from hitherto.core.literals import as_literal, column_names
 from hitherto.core.spans import Span, parse_span
@@ -61,11 +61,11 @@ class Roles:
         return {"time": time, "by": by, "target": self.target, "horizon": horizon, "known": known}
 
     def delay_of(self, column: str) -> Delay:
-        span = self.delays.get(column, Span())
-        if column not in self.identifiers + self.known:
-            span += self.horizon
+        span = self.delays.get(column)
+        if self.horizon and column not in self.identifiers + self.known:
+            span = span + self.horizon if span else self.horizon
         if not span and column != self.target:
-            return Delay()
+            return NO_DELAY
         return Delay(frozenset([span] if span else []), column == self.target, frozenset([column]))
 
     def _check(self) -> None:

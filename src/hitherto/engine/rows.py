@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hitherto.core.binding import Historic, Part
-from hitherto.core.blocks import Block, Dense, Gapped, Wide, unpack
+from hitherto.core.binding import Historic, Part, RowWise
+from hitherto.core.blocks import CACHED_ROWS, Block, Dense, Gapped, Wide, unpack
 from hitherto.core.columns import Column, take_or_miss
 from hitherto.core.errors import HithertoError
+from hitherto.core.formula import Formula, moved
 from hitherto.core.indexing import gather, union
 from hitherto.core.past import Past
 from hitherto.core.table import Table
@@ -43,6 +44,8 @@ class Rows:
         self._pasts: dict[Timeline, Past] = {}
 
     def outputs(self, nodes: Sequence[Node]) -> list[Block]:
+        if self.table.n > CACHED_ROWS:
+            self._share_a_pass(nodes)
         blocks: list[Block] = []
         for node in nodes:
             blocks += self.blocks(node)
@@ -106,6 +109,28 @@ class Rows:
         return Lookback(
             self, self._pasts[timeline], None if timeline.order is None else timeline.rank
         )
+
+    def _share_a_pass(self, nodes: Sequence[Node]) -> None:
+        """Evaluate together those of these nodes that are arithmetic on the table's columns."""
+        formulas = {
+            node: node.bound.formula
+            for node in nodes
+            if isinstance(node.bound, RowWise) and node.bound.formula and node.fields
+            if node not in self._blocks and all(child.column is not None for child in node.inputs)
+        }
+        if len(formulas) < 2:
+            return
+        places: dict[Node, int] = {}
+        terms = []
+        for node, formula in formulas.items():
+            own = [places.setdefault(child, len(places)) for child in node.inputs]
+            terms += [moved(term, own) for term in formula.terms]
+        (whole,) = Formula(terms).compute(unpack(self.outputs(list(places))))
+        assert whole.present is not None
+        first = 0
+        for node in formulas:
+            columns = slice(first, first := first + len(node.fields))
+            self._blocks[node] = [Dense(whole.values[columns], whole.present[columns])]
 
     def _evaluate(self, node: Node) -> Sequence[Block]:
         bound = node.bound

@@ -68,6 +68,8 @@ class Frame:
             return self._added[own]
         if own not in self._labels:
             return self.data.index.get_level_values(self._levels[own]).to_series()
+        if not self.is_pandas:
+            return self.data.get_column(own)
         series = self.data[self._labels[own]]
         if len(series.shape) > 1:
             raise ColumnError(f"The table has several columns named {own!r}. Rename all but one.")

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _SHORT = 1 << 14
+_PLAIN_INTEGERS = (pl.Int8, pl.Int16, pl.Int32, pl.Int64, pl.UInt8, pl.UInt16, pl.UInt32, pl.UInt64)
 _MICROS_PER = {"D": DAY // MICROS, "s": 1_000_000, "ms": 1000, "us": 1}
 
 
@@ -33,27 +34,27 @@ def from_polars(name: str, series: pl.Series, masked: bool = False) -> tuple[Fie
     if isinstance(dtype, pl.Float64):
         masked = masked and len(series) > _SHORT and series.has_nulls()
         return Field(name), _masked(series) if masked else _view(series)
-    if dtype == pl.Date:
+    if isinstance(dtype, _PLAIN_INTEGERS) and not series.has_nulls():
+        return Field(name), _view(series)
+    if isinstance(dtype, pl.Date):
         days = series.to_physical()
         ticks = _view(days.cast(pl.Int64).fill_null(NO_TIME) if days.has_nulls() else days)
         return Field(name, Kind.TIME, is_date=True), _times(ticks, "D", None)
-    if dtype == pl.String:
+    if isinstance(dtype, pl.String):
         return Field(name, Kind.TEXT), Text(series)
     if isinstance(dtype, pl.Enum):
         levels = tuple(dtype.categories)
         codes = _view(series.to_physical().cast(pl.Int32).fill_null(-1))
         return Field(name, Kind.CATEGORY, levels), Categories(codes, levels)
-    if dtype == pl.Categorical:
+    if isinstance(dtype, pl.Categorical):
         return Field(name, Kind.CATEGORY), _factorised(series)
-    if dtype == pl.Boolean:
+    if isinstance(dtype, pl.Boolean):
         return Field(name, Kind.FLAG), _view(
             series.cast(pl.Float64 if series.has_nulls() else pl.UInt8)
         )
     if dtype in (pl.Time, pl.Duration):
         nanos = series.to_physical() if dtype == pl.Time else series.dt.total_nanoseconds()
         return Field(name), _view(nanos / HOUR)
-    if dtype.is_integer() and dtype not in (pl.Int128, pl.UInt128) and not series.has_nulls():
-        return Field(name), _view(series)
     if isinstance(dtype, pl.Decimal) and not dtype.scale:
         return from_polars(name, series.cast(pl.Int128))  # How databases hand over ids.
     if dtype.is_integer() and (series.cast(pl.Float64).abs() >= 2**53).any():
@@ -176,7 +177,7 @@ def _view(series: pl.Series) -> Array:
     """The series' values, with NaN for null; its own memory if that is long and has no nulls."""
     if len(series) <= _SHORT:
         return series.to_numpy(writable=True)
-    if series.dtype == pl.Float64 and series.has_nulls():
+    if series.has_nulls() and series.dtype == pl.Float64:
         return _masked(series).whole()  # Polars does this on one thread, with a branch per value.
     return _writable(series.to_numpy())
 
@@ -194,5 +195,6 @@ def _writable(values: Array) -> Array:
     """The same memory without its read-only flag, for which Numba would compile a second time."""
     if values.flags.writeable:
         return values
-    interface = values.__array_interface__ | {"data": (values.ctypes.data, False)}
+    interface = values.__array_interface__
+    interface["data"] = (interface["data"][0], False)
     return np.asarray(SimpleNamespace(__array_interface__=interface, owner=values))

@@ -10,7 +10,7 @@ from numpy import uint64
 
 from hitherto.kernels.arrays import Bytes, Floats, Ints, Mask
 from hitherto.kernels.jit import kernel, kernel_with
-from hitherto.kernels.memory import is_valid, repeated, vector_at
+from hitherto.kernels.memory import is_valid, repeated, vector_at, word_at
 
 
 def comparison(width: int) -> Any:
@@ -41,6 +41,11 @@ def _choose_eight(context: Any, values: Any, at: Any, marks: Any, fill: Any, out
     return types.void(values, types.intp, types.uint8, types.float64, out), generate
 
 
+def _count_bits(context: Any, word: Any) -> Any:
+    return types.int64(types.uint64), lambda _, builder, signature, args: builder.ctpop(args[0])
+
+
+count_ones: Any = intrinsic(_count_bits)
 _eight_at_least = comparison(8)
 _fill_eight: Any = intrinsic(_choose_eight)
 
@@ -109,8 +114,12 @@ def find_gaps(values: Floats, bits: Bytes, first_bit: int, out: Mask) -> None:
             out[uint64(start + i)] = (word & (1 << i) == 0) | (value != value)
 
 
+@kernel
 def count_missing(bits: Bytes, n: int) -> int:
     """How many of the first `n` bits are clear."""
-    whole = n // 64 * 8
-    rest = np.unpackbits(bits[whole:], count=n % 64, bitorder="little")
-    return n - int(np.bitwise_count(bits[:whole].view(np.uint64)).sum(dtype=np.uint32) + rest.sum())
+    missing, address = n, np.int64(bits.ctypes.data)
+    for word in range(n >> 6):
+        missing -= count_ones(uint64(word_at(address + 8 * word)))
+    for bit in range(n & ~63, n):
+        missing -= is_valid(bits, bit)
+    return missing

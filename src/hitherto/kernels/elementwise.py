@@ -38,12 +38,6 @@ def first_present(values: Floats) -> float:
 
 
 @kernel
-def standardise(values: Floats, mean: float, std: float, out: Floats) -> None:
-    for i in range(len(values)):
-        out[i] = (values[i] - mean) / std
-
-
-@kernel
 def shift_above_zero(values: Floats, offset: float, out: Floats) -> bool:
     """Add the offset, and say whether every present value is then above zero."""
     too_low = 0
@@ -73,9 +67,3 @@ def find_buckets(values: Floats, edges: Floats, out: Codes) -> None:
             for i in range(len(tile)):
                 codes[i] += half * (tile[i] >= edges[max(codes[i] + half - 1, 0)])
             left -= half
-
-
-@kernel
-def multiply(left: Floats, right: Floats, out: Floats) -> None:
-    for i in range(len(left)):
-        out[i] = left[i] * right[i]

@@ -1,6 +1,7 @@
 """Finds and fetches the single rows that lags read."""
 
 import numpy as np
+from numpy import uint64
 
 from hitherto.kernels.arrays import Floats, Ints
 from hitherto.kernels.clock import NO_TIME
@@ -45,7 +46,25 @@ def match_times(
 
 
 @kernel
+def step_back(positions: Ints, offsets: Ints, splits: Ints, steps: int, out: Ints) -> None:
+    """`positions - steps`, or -1 where that is before the row's group."""
+    for g in range(len(splits) - 1):
+        given, moved = positions[splits[g] : splits[g + 1]], out[splits[g] :]
+        first = offsets[g]
+        for i in range(len(given)):
+            moved[i] = given[i] - steps if given[i] - steps >= first else -1
+
+
+@kernel
 def fetch(values: Floats, found: Ints, out: Floats) -> None:
     """The values at these positions, with NaN for -1."""
     for i in range(len(found)):
-        out[i] = values[found[i]] if found[i] >= 0 else np.nan
+        out[i] = values[uint64(found[i])] if found[i] >= 0 else np.nan
+
+
+@kernel
+def fetch_changes(values: Floats, now: Ints, then: Ints, out: Floats) -> None:
+    """The values at `now` less those at `then`, with NaN if either position is -1."""
+    for i in range(len(now)):
+        both = (now[i] | then[i]) >= 0
+        out[i] = values[uint64(now[i])] - values[uint64(then[i])] if both else np.nan

@@ -48,6 +48,13 @@ def _read_word(context: Any, address: Any) -> Any:
     return types.int64(types.int64), generate
 
 
+def _point_to_floats(context: Any, address: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.inttoptr(args[0], ir.DoubleType().as_pointer())
+
+    return types.CPointer(types.float64)(types.int64), generate  # type: ignore[no-untyped-call]
+
+
 def _fetch_early(context: Any, array: Any, index: Any) -> Any:
     """Start to bring an item into the cache. It is only a hint, so any index is safe."""
 
@@ -62,6 +69,7 @@ def _fetch_early(context: Any, array: Any, index: Any) -> Any:
 
 
 word_at: Any = intrinsic(_read_word)
+floats_at: Any = intrinsic(_point_to_floats)
 prefetch: Any = intrinsic(_fetch_early)
 
 

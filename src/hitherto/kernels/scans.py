@@ -78,6 +78,13 @@ def days_since(
 
 
 @kernel
+def add_days(now: Ints, ticks: Ints, ends: Ints, per_day: float, out: Floats) -> None:
+    """Add the days from the last position before each end until `now`."""
+    for i in range(len(ends)):
+        out[i] += (now[i] - ticks[uint64(max(ends[i] - 1, 0))]) / per_day
+
+
+@kernel
 def edges(
     x: Floats, starts: Ints, ends: Ints, min_rows: int, min_values: int, last: bool, out: Floats
 ) -> None:

@@ -1,26 +1,16 @@
 """Sifts a column for the few values that may lie at a quantile."""
 
-from typing import Any
-
 import numpy as np
-from numba import types
-from numba.extending import intrinsic
 from numpy import uint64
 
 from hitherto.kernels.arrays import Bytes, Floats, Ints
-from hitherto.kernels.bitmaps import comparison, fill_gaps
+from hitherto.kernels.bitmaps import comparison, count_ones, fill_gaps
 from hitherto.kernels.jit import kernel, kernel_with
 from hitherto.kernels.memory import prefetch, word_at
 
 # Memory would idle while values are compared, unless asked for so many rows early.
 _AHEAD = 512
 
-
-def _count_bits(context: Any, word: Any) -> Any:
-    return types.int64(types.uint64), lambda _, builder, signature, args: builder.ctpop(args[0])
-
-
-_ones: Any = intrinsic(_count_bits)
 _at_least = comparison(64)
 
 
@@ -56,18 +46,18 @@ def _sift_words(
             address = np.int64(bits.ctypes.data) + ((first_bit + at) >> 3)
             low, high = uint64(word_at(address)), uint64(word_at(address + 1))
             valid &= low >> shift | high << (uint64(8) - shift)
-        present += _ones(valid)
+        present += count_ones(valid)
         wanted = uint64(0)
         for row in range(len(bounds)):
             first = _at_least(values, at, bounds[row, 0]) & valid
             second = _at_least(values, at, bounds[row, 1]) & valid
             third = _at_least(values, at, bounds[row, 2]) & valid
-            counts[row, 0] += _ones(first)
-            counts[row, 1] += _ones(second)
-            counts[row, 2] += _ones(third)
+            counts[row, 0] += count_ones(first)
+            counts[row, 1] += count_ones(second)
+            counts[row, 2] += count_ones(third)
             wanted |= second & ~third
         while wanted:
             below = wanted - uint64(1)
-            kept[uint64(found)] = values[uint64(at + _ones(below & ~wanted))]
+            kept[uint64(found)] = values[uint64(at + count_ones(below & ~wanted))]
             found, wanted = found + 1, wanted & below
     return present, found

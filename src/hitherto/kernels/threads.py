@@ -64,8 +64,21 @@ def _pop(queue: deque[int]) -> int | None:
         return None
 
 
-def in_chunks(work: Callable[[slice], R], n: int, size: int = CHUNK_ROWS) -> list[R]:
+def even_size(n: int, most: int = CHUNK_ROWS) -> int:
+    """A multiple of 64, up to about `most`, that cuts `n` rows into an even number of like parts.
+
+    >>> even_size(140_000), even_size(100)
+    (70016, 131072)
+    """
+    if n <= most:
+        return most
+    parts = 2 * -(-n // (2 * most))
+    return 64 * -(-n // (64 * parts))
+
+
+def in_chunks(work: Callable[[slice], R], n: int, size: int | None = None) -> list[R]:
     """`work` over consecutive slices of `range(n)`; over one empty slice when `n` is 0."""
-    if n <= size:
+    if n <= (size or CHUNK_ROWS):
         return [work(slice(0, n))]
+    size = size or even_size(n)
     return parallel(work, [slice(start, min(start + size, n)) for start in range(0, n, size)])

@@ -1,6 +1,5 @@
 """Faults that other libraries have shipped, each with its right value."""
 
-import tracemalloc
 from datetime import datetime
 from math import inf, nan
 
@@ -10,7 +9,7 @@ import polars as pl
 import pytest
 
 import hitherto as ht
-from tests.helpers import daily, feature, values
+from tests.helpers import daily, feature, values, with_peak
 
 
 @pytest.mark.parametrize(
@@ -46,10 +45,7 @@ def test_windows_are_never_copied(stat):
     table = pl.DataFrame({"x": np.random.default_rng(0).random(1_000_000)})
     plan = ht.Plan([ht.Rolling("x", stat, 1000)])
     plan.fit_transform(table)
-    tracemalloc.start()
-    plan.transform(table)
-    _, peak = tracemalloc.get_traced_memory()
-    tracemalloc.stop()
+    _, peak = with_peak(lambda: plan.transform(table))
     assert 8e6 < peak < 24e6
 
 

@@ -1,5 +1,4 @@
 import re
-import tracemalloc
 from itertools import combinations
 
 import numpy as np
@@ -8,6 +7,7 @@ import pytest
 
 import hitherto as ht
 from hitherto.steps.history import apriori
+from tests.helpers import with_peak
 
 ITEMS = ["a_x", "a_y", "b_true", "c_true"]
 
@@ -210,8 +210,5 @@ def test_flags_are_never_widened_to_floats():
     table = events(0, n=50_000)
     plan = ht.Plan([ht.Patterns("a", "b", "c", over=9, support=0.1, size=3)], by="who").fit(table)
     plan.transform(table)
-    tracemalloc.start()
-    rows, width = plan.transform(table).shape
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
+    (rows, width), peak = with_peak(lambda: plan.transform(table).shape)
     assert peak < 4 * rows * width

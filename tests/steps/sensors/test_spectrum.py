@@ -1,11 +1,10 @@
-import tracemalloc
-
 import numpy as np
 import polars as pl
 import pytest
 from numpy.lib.stride_tricks import sliding_window_view
 
 import hitherto as ht
+from tests.helpers import with_peak
 
 ALL = ["peak", "centroid", "entropy", "power", "amplitudes"]
 START = np.datetime64("2024-01-01", "us")
@@ -113,10 +112,7 @@ def test_threads_change_no_bit(monkeypatch):
 def test_windows_are_never_all_copied():
     x = np.random.default_rng(0).normal(size=100_000)
     features(x[:2000], 1000, "peak")
-    tracemalloc.start()
-    features(x, 1000, "peak")
-    _, peak = tracemalloc.get_traced_memory()
-    tracemalloc.stop()
+    _, peak = with_peak(lambda: features(x, 1000, "peak"))
     assert peak < 25 * x.nbytes
 
 

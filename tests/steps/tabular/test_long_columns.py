@@ -1,6 +1,5 @@
 """Long Polars columns with nulls are read where they lie, and must give what pandas' NaN gives."""
 
-import tracemalloc
 from functools import partial
 
 import numpy as np
@@ -8,6 +7,7 @@ import polars as pl
 import pytest
 
 import hitherto as ht
+from tests.helpers import with_peak
 
 
 def gappy(n):
@@ -39,10 +39,7 @@ def test_a_sliced_column_with_nulls_and_nans(step):
 def test_fill_around_other_steps_does_not_hold_their_output_twice():
     table, plan = gappy(400_000), ht.Plan([ht.Fill(ht.Lag("x", list(range(1, 11))))])
     plan.fit(table).transform(table)
-    tracemalloc.start()
-    filled = plan.transform(table)
-    _, peak = tracemalloc.get_traced_memory()
-    tracemalloc.stop()
+    filled, peak = with_peak(lambda: plan.transform(table))
     assert filled.null_count().sum_horizontal().item() == 0
     assert peak < 1.5 * filled.estimated_size()
 

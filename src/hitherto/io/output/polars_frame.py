@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from hitherto.core.blocks import Block, Dense, Gapped, Indicators, Wide, dense_zeros
+from hitherto.core.blocks import Block, Dense, Gapped, Indicators, Wide, dense_room
 from hitherto.core.columns import Column, as_text, as_times
 from hitherto.core.fields import NUMERIC, Field, Kind
 from hitherto.core.zones import fixed_offset
@@ -44,37 +44,39 @@ def to_polars(fields: Sequence[Field], blocks: Sequence[Block], dtype: str) -> p
         else:
             assert not isinstance(block, Wide)
             others[len(columns) + len(others)] = own[0], block
-    long = any(len(column) > CHUNK_ROWS for _, column in others.values())
-    made = (parallel if long else map)(lambda other: _other(*other), list(others.values()))
-    for place, series in zip(others, made, strict=True):
-        columns.insert(place, series.alias(fields[place].name))
-    return pl.DataFrame(columns)
+    if others:
+        long = any(len(column) > CHUNK_ROWS for _, column in others.values())
+        made = (parallel if long else map)(lambda other: _other(*other), list(others.values()))
+        for place, series in zip(others, made, strict=True):
+            columns.insert(place, series.alias(fields[place].name))
+    # The constructor would inspect each column in Python.
+    return columns[0].to_frame().hstack(columns[1:], in_place=True) if columns else pl.DataFrame()
 
 
 def _numbers(fields: Sequence[Field], block: Dense, dtype: str) -> list[pl.Series]:
     values, present, n = block.values, block.present, block.values.shape[1]
+    if len(kinds := {field.kind for field in fields}) > 1:
+        marks = [None] * len(fields) if present is None else present[:, None]
+        each = zip(fields, values[:, None], marks, strict=True)
+        return [_numbers([f], Dense(row, own, block.complete), dtype)[0] for f, row, own in each]
+    whole = WHOLE_TYPES.get(kinds.pop())
+    if whole and values.dtype.kind != "f":
+        return _named_rows(fields, owned(as_type(values, whole[0])))
     if values.dtype == np.float64 and present is None and n > CHUNK_ROWS and not block.complete:
         present = bits = np.empty((len(values), (n + 7) // 8), np.uint8)
         in_chunks(lambda part: mark_present(values, part.start, part.stop, bits), n, 4 * CHUNK_ROWS)
-    columns = []
-    for place, (field, row) in enumerate(zip(fields, values, strict=True)):
-        whole = WHOLE_TYPES.get(field.kind)
-        if whole and row.dtype.kind != "f":
-            columns.append(pl.Series(field.name, owned(as_type(row, whole[0]))))
-            continue
-        row = owned(row if whole else as_type(row, dtype))
-        if present is None:
-            series = pl.Series(field.name, row, nan_to_null=not block.complete)
-        else:
-            series = _with_bitmap(row, present[place]).alias(field.name)
-        columns.append(series.cast(whole[1]) if whole else series)
-    return columns
+    rows = owned(values if whole else as_type(values, dtype))
+    if present is None:
+        columns = _named_rows(fields, rows, nan_to_null=not block.complete)
+    else:
+        columns = list(map(_with_bitmap, fields, rows, present))
+    return [column.cast(whole[1]) for column in columns] if whole else columns
 
 
 def _indicators(fields: Sequence[Field], block: Indicators, dtype: str) -> list[pl.Series]:
     """Straight into their final type, with one bitmap for them all."""
     kind = np.uint8 if block.weights is None else dtype
-    values = replace(block, missing=None).write(dense_zeros(block.width, len(block.codes), kind))
+    values = replace(block, missing=None).write(dense_room(block.width, len(block.codes), kind))
     return _gapped(fields, values, block.missing)
 
 
@@ -88,22 +90,25 @@ def _gapped(fields: Sequence[Field], values: Array, missing: Mask | None) -> lis
     return [column.zip_with(present, null) for column in columns]
 
 
-def _named_rows(fields: Sequence[Field], values: Array) -> list[pl.Series]:
+def _named_rows(
+    fields: Sequence[Field], values: Array, nan_to_null: bool = False
+) -> list[pl.Series]:
     """Slices of one series are made three times as fast as series are."""
-    if not values.flags.c_contiguous or values.size > _LONGEST_SERIES:
-        return [pl.Series(field.name, row) for field, row in zip(fields, values, strict=True)]
-    flat, n = pl.Series(values.reshape(-1)), values.shape[1]
+    if len(values) == 1 or not values.flags.c_contiguous or values.size > _LONGEST_SERIES:
+        rows = zip(fields, values, strict=True)
+        return [pl.Series(field.name, row, nan_to_null=nan_to_null) for field, row in rows]
+    flat, n = pl.Series(values.reshape(-1), nan_to_null=nan_to_null), values.shape[1]
     return [flat.slice(place * n, n).alias(field.name) for place, field in enumerate(fields)]
 
 
-def _with_bitmap(values: Array, present: Bytes) -> pl.Series:
+def _with_bitmap(field: Field, values: Array, present: Bytes) -> pl.Series:
     import nanoarrow
 
-    n, nulls = len(values), count_missing(present, len(values))
-    if not nulls:
-        return pl.Series(values)
+    if not (nulls := count_missing(present, len(values))):
+        return pl.Series(field.name, values)
     schema = _arrow_type(values.dtype.name)
-    return pl.Series(nanoarrow.c_array_from_buffers(schema, n, [present, values], nulls))
+    array = nanoarrow.c_array_from_buffers(schema, len(values), [present, values], nulls)
+    return pl.Series(array).alias(field.name)
 
 
 @cache
@@ -127,6 +132,6 @@ def _other(field: Field, column: Column) -> pl.Series:
     labels = [str(level) for level in field.levels]
     ranks, enum = ranks_of(field, column), pl.Enum(labels)
     if len(ranks) <= CHUNK_ROWS or len(labels) >= 255:
-        return pl.Series([*labels, None], dtype=enum).gather(ranks)
+        return pl.Series([*labels, None], dtype=enum)[ranks]
     codes = ranks.astype(np.uint8)
-    return _with_bitmap(codes, np.packbits(codes != 255, bitorder="little")).cat.to(enum)
+    return _with_bitmap(field, codes, np.packbits(codes != 255, bitorder="little")).cat.to(enum)

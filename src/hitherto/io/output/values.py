@@ -10,6 +10,7 @@ from hitherto.core.categories import recode
 from hitherto.core.columns import Categories, Column, as_numbers, as_text
 from hitherto.core.errors import ColumnError, PlanError
 from hitherto.core.fields import NUMERIC, Field, Kind
+from hitherto.core.room import Lease
 from hitherto.kernels.arrays import Array
 from hitherto.kernels.threads import CHUNK_ROWS, in_chunks
 
@@ -81,4 +82,4 @@ def owned(values: Array) -> Array:
     base = values
     while isinstance(base.base, np.ndarray):
         base = base.base
-    return values if base.base is None else values.copy()
+    return values if base.base is None or isinstance(base.base, Lease) else values.copy()

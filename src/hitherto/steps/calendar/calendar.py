@@ -86,7 +86,7 @@ class Calendar(Step):
     def bind(self, context: Context, state: State) -> Bound:
         kind = np.int32 if "year" in self.words else np.int16
         tables = [
-            (part, values(part, 1 if part.levels is None else self.every).astype(kind, copy=False))
+            (part, values(part, 1 if part.levels is None else self.every, kind))
             for part in self.parts
         ]
 

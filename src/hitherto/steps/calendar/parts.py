@@ -48,11 +48,11 @@ class Part:
 
 
 @cache
-def values(part: Part, every: int) -> Array:
+def values(part: Part, every: int, kind: type = np.int16) -> Array:
     """The part's table, with each value rounded down to the first of its group."""
     found = part.value(part.domain())
     first = 0 if part.levels is None else part.levels.start
-    return (found - (found - first) % every).astype(np.int32 if part.levels is None else np.int16)
+    return (found - (found - first) % every).astype(kind)
 
 
 @lru_cache(64)

@@ -12,7 +12,7 @@ from hitherto.core.step import Input, Step, as_step
 from hitherto.core.times import NO_TIME, Times
 from hitherto.kernels.arrays import Array, Floats, Ints
 from hitherto.kernels.calendar import copy_if_timed, extremes, split_days
-from hitherto.kernels.threads import CHUNK_ROWS, in_chunks
+from hitherto.kernels.threads import CHUNK_ROWS, even_size, in_chunks
 
 
 class Wall(NamedTuple):
@@ -62,7 +62,7 @@ def fill_by_wall(times: Times, out: Array, write: Callable[[Wall], None]) -> Arr
         write(wall := read_wall(times, rows))
         return wall.missing
 
-    if not any(in_chunks(work, len(times), CHUNK_ROWS // 2)):
+    if not any(in_chunks(work, len(times), even_size(len(times), CHUNK_ROWS // 2))):
         return out
     reals = out if out.dtype == np.float64 else np.empty(out.shape)
     in_chunks(lambda rows: blank(times, rows, out[:, rows], reals[:, rows]), len(times))

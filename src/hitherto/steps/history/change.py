@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from hitherto.core.binding import Bound, Context, Historic, State
 from hitherto.core.blocks import Block
 from hitherto.core.columns import Column, as_numbers
@@ -15,7 +13,7 @@ from hitherto.core.reach import Point
 from hitherto.core.spans import Span, parse_length
 from hitherto.core.step import Inputs, Step
 from hitherto.kernels.arrays import Floats
-from hitherto.kernels.matches import fetch
+from hitherto.kernels.matches import fetch_changes
 from hitherto.steps.history.lag import check_ties, locate
 
 
@@ -60,17 +58,14 @@ class Change(Step):
             values = list(map(as_numbers, columns))
 
             def write(part: Past, out: Floats) -> None:
-                before = np.empty(part.n)
                 for place, point in enumerate(earlier):
                     by_clock = point.back.is_clock and bool(point.delay.spans)
                     now = locate(newest, part, self.ties, by_clock)
                     then = locate(point, part, self.ties)
                     for column, x in enumerate(values):
-                        change = out[column * len(earlier) + place, part.start :][: part.n]
-                        fetch(x, now, change)
-                        fetch(x, then, before)
-                        with np.errstate(invalid="ignore", over="ignore"):
-                            change -= before
+                        fetch_changes(
+                            x, now, then, out[column * len(earlier) + place, part.start :]
+                        )
 
             return [past.fill(len(names), write)]
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from hitherto.core.binding import Bound, Context, Historic, State
-from hitherto.core.blocks import Block, Dense, output_rows
+from hitherto.core.blocks import Block, Dense
 from hitherto.core.categories import as_categories
 from hitherto.core.columns import Categories, Column, as_numbers, outgrows_floats
 from hitherto.core.delay import Delay
@@ -17,6 +17,7 @@ from hitherto.core.fields import NUMERIC, Field, Kind
 from hitherto.core.literals import as_tuple
 from hitherto.core.past import PART_ROWS, Past
 from hitherto.core.reach import Window
+from hitherto.core.room import output_rows
 from hitherto.core.spans import MAX_ROWS, parse_clock, parse_window
 from hitherto.core.step import Inputs, Step
 from hitherto.core.table import Seeds

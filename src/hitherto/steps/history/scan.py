@@ -43,10 +43,15 @@ class Scan:
     def fold(self, past: Past, columns: Sequence[Column]) -> Seeds:
         """The seeds for one row of each group."""
         rows = 1 + max(row for _, rows in self.tracks for row in rows)
-        values, ends = list(map(as_numbers, columns)), self.window.ends(past)
-        begins, states = self._run(past, values, ends, np.empty((rows, past.n)))
-        ends = np.maximum(ends, begins)
-        return Seeds(np.where(ends > past.offsets[:-1], ends - 1, -1), np.hstack(states))
+        values, unused = list(map(as_numbers, columns)), np.empty((rows, past.n))
+
+        def seeds(part: Past) -> Seeds:
+            ends = self.window.ends(part)
+            begins, states = self._run(part, values, ends, unused)
+            ends = np.maximum(ends, begins)
+            return Seeds(np.where(ends > part.offsets[:-1], ends - 1, -1), np.hstack(states))
+
+        return Seeds(*map(np.concatenate, zip(*past.in_parts_by_history(seeds), strict=True)))
 
     def _run(
         self, past: Past, values: Sequence[Floats], ends: Ints, out: Floats

@@ -15,7 +15,7 @@ from hitherto.core.spans import Span
 from hitherto.core.step import Inputs, Step
 from hitherto.core.table import Seeds
 from hitherto.kernels.arrays import Floats, Ints
-from hitherto.kernels.scans import days_since
+from hitherto.kernels.scans import add_days, days_since
 from hitherto.steps.arguments import check_flag
 from hitherto.steps.history.options import entity_suffix
 from hitherto.steps.history.scan import Scan
@@ -71,13 +71,14 @@ class Since(Step):
 
             def write(part: Past, out: Floats) -> None:
                 days = out[:, part.start : part.start + part.n]
-                starts, ends = reach.bounds(part)
                 if scan is None:
+                    starts, ends = reach.bounds(part)
                     days[0] = np.where(starts < ends, 0.0, np.nan)
                 else:
+                    ends = scan.window.ends(part)
                     scan.write(part, values, out)
-                if len(part.ticks):
-                    days += (part.clock.ticks - part.ticks[ends - 1]) / part.clock.per_day
+                for row in days if len(part.ticks) else ():
+                    add_days(part.clock.ticks, part.ticks, ends, float(part.clock.per_day), row)
 
             return [past.fill(len(fields), write, None)]
 

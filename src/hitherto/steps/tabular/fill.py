@@ -9,7 +9,7 @@ from typing import Any, TypeGuard
 import numpy as np
 
 from hitherto.core.binding import Bound, Context, Historic, RowWise, State, Training
-from hitherto.core.blocks import Block, Dense, output_rows, unpack
+from hitherto.core.blocks import Block, Dense, unpack
 from hitherto.core.columns import Categories, Column, Text
 from hitherto.core.delay import Delay
 from hitherto.core.errors import ColumnError, PlanError, did_you_mean, shorten
@@ -18,6 +18,7 @@ from hitherto.core.literals import as_tuple
 from hitherto.core.masked import Masked
 from hitherto.core.past import Past
 from hitherto.core.reach import Window
+from hitherto.core.room import output_rows
 from hitherto.core.step import Inputs, Step
 from hitherto.core.times import NO_TIME, Times
 from hitherto.kernels.arrays import Floats

@@ -1,20 +1,21 @@
 """Products of numbers and categories."""
 
 import math
+from collections.abc import Iterable
 from itertools import count, islice, product
 
 import numpy as np
 
 from hitherto.core.binding import Bound, Context, RowWise, State, Training
-from hitherto.core.blocks import Block, Dense, Indicators, real_block
+from hitherto.core.blocks import Block, Indicators
 from hitherto.core.categories import Lookup, recode_lazily
 from hitherto.core.columns import Column, as_numbers, is_missing
 from hitherto.core.errors import PlanError
 from hitherto.core.fields import Field, Kind
+from hitherto.core.formula import Formula, Term
 from hitherto.core.literals import as_tuple
 from hitherto.core.step import Inputs, Step, as_step
 from hitherto.kernels.arrays import Codes, Floats, Mask
-from hitherto.kernels.elementwise import multiply
 from hitherto.kernels.indicators import cross_codes
 from hitherto.kernels.threads import in_chunks
 from hitherto.steps.arguments import check_flag
@@ -50,14 +51,14 @@ class Interact(Step):
 
     def learn(self, context: Context, training: Training) -> State:
         categories = self._categories(context)
-        most = {place: one_hot.max_levels for place, one_hot in categories.items()}
+        most = {place: max_levels for place, (max_levels, _) in categories.items()}
         return learn_levels(context, training, most)
 
     def bind(self, context: Context, state: State) -> Bound:
         inputs = context.fields
         encodings = {
-            place: Encoding(inputs[place], learned, one_hot.drop_first)
-            for (place, one_hot), learned in zip(
+            place: Encoding(inputs[place], learned, drop_first)
+            for (place, (_, drop_first)), learned in zip(
                 self._categories(context).items(), state, strict=True
             )
         }
@@ -80,12 +81,19 @@ class Interact(Step):
             kind = Kind.REAL if numbers else Kind.FLAG
             fields += [Field("_x_".join(n), kind) for n in product(*(names[p] for p in term))]
 
+        if not encodings and not flags:
+            return RowWise.of_terms(fields, [_product_of(numbers) for _, numbers in terms])
+        formulas = {tuple(own): Formula([_product_of(own)]) for _, own in terms if len(own) > 1}
+
         def compute(columns: list[Column]) -> list[Block]:
             hot = {place: e.indicators(columns[place]) for place, e in encodings.items()}
             hot |= {place: _as_indicators(columns[place]) for place in flags}
-            values = {place: as_numbers(columns[place]) for place in reals}
+            values: dict[tuple[int, ...], Floats] = {
+                (place,): as_numbers(columns[place]) for place in reals
+            }
+            values |= {own: f.compute(columns)[0].values[0] for own, f in formulas.items()}
             return [
-                _product([hot[place] for place in crossed], [values[place] for place in numbers])
+                _product([hot[place] for place in crossed], values.get(tuple(numbers)))
                 for crossed, numbers in terms
             ]
 
@@ -99,17 +107,17 @@ class Interact(Step):
             for factor in self.factors
         ]
 
-    def _categories(self, context: Context) -> dict[int, OneHot]:
-        """The place of each category, and a one-hot with its settings."""
+    def _categories(self, context: Context) -> dict[int, tuple[int | None, bool]]:
+        """The place of each category, with its `max_levels` and `drop_first`."""
         fields = context.fields
-        categories: dict[int, OneHot] = {}
+        categories: dict[int, tuple[int | None, bool]] = {}
         for factor, places in zip(self.factors, self._places(context), strict=True):
             if isinstance(factor, OneHot) and factor.name is None:
-                categories |= dict.fromkeys(places, factor)
+                categories |= dict.fromkeys(places, (factor.max_levels, factor.drop_first))
             else:
                 # A year has no fixed levels, but is a category like any other calendar part.
                 own = [p for p in places if fields[p].is_category or isinstance(factor, Calendar)]
-                categories |= dict.fromkeys(own, OneHot(factor, drop_first=self.drop_first))
+                categories |= dict.fromkeys(own, (None, self.drop_first))
         return categories
 
 
@@ -121,16 +129,15 @@ def _as_indicators(flag: Column) -> Indicators:
     return Indicators(recode_lazily(flag, {1: 0}, -1), 1, missing=is_missing(flag))
 
 
-def _product(crossed: list[Indicators], numbers: list[Floats]) -> Block:
+def _product(crossed: list[Indicators], weights: Floats | None) -> Block:
     if not crossed:
-        return _multiplied(numbers)
+        assert weights is not None
+        return weights
     codes, width = crossed[0].codes, crossed[0].width
     for other in crossed[1:]:
         codes, width = _crossed(codes, other), width * other.width
     masks = [block.missing for block in crossed if block.missing is not None]
-    weights = None
-    if numbers:
-        weights = _multiplied(numbers).values[0] if numbers[1:] else numbers[0]
+    if weights is not None:
         masks.append(np.isnan(weights))
     missing: Mask | None = None
     for mask in masks:
@@ -148,11 +155,9 @@ def _crossed(codes: Codes | Lookup, other: Indicators) -> Codes:
     return out
 
 
-def _multiplied(numbers: list[Floats]) -> Dense:
-    def write(rows: slice, out: Floats) -> None:
-        so_far = numbers[0][rows]
-        for values in numbers[1:]:
-            multiply(so_far, values[rows], out[0])
-            so_far = out[0]
-
-    return real_block(1, len(numbers[0]), write)
+def _product_of(places: Iterable[int]) -> Term:
+    first, *others = places
+    term: Term = first
+    for place in others:
+        term = (term, "*", place)
+    return term

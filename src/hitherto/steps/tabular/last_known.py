@@ -6,7 +6,7 @@ import numpy as np
 
 from hitherto.core.blocks import Block, Dense
 from hitherto.core.columns import Column, as_numbers, is_missing, take_or_miss
-from hitherto.core.delay import Delay
+from hitherto.core.delay import NO_DELAY
 from hitherto.core.fields import NUMERIC, Field
 from hitherto.core.past import PART_ROWS, Past
 from hitherto.core.reach import Window
@@ -14,7 +14,7 @@ from hitherto.core.table import Seeds
 from hitherto.kernels.arrays import Floats
 from hitherto.kernels.carry import carry_forward
 
-_EVERYTHING = Window(None, Delay())
+_EVERYTHING = Window(None, NO_DELAY)
 
 
 class LastKnown:
@@ -36,7 +36,7 @@ class LastKnown:
     def fold(self, past: Past, columns: list[Column]) -> Seeds:
         """Seed each group at its newest row, or as far back as the last text that it needs."""
         last = self._carried(past, columns).values
-        positions = past.known_end(Delay()) - 1
+        positions = past.known_end(NO_DELAY) - 1
         for place, numeric in enumerate(self._numeric):
             if not numeric:
                 positions = np.fmin(positions, last[place]).astype(np.int64)
@@ -51,7 +51,7 @@ class LastKnown:
 
         def write(part: Past, out: Floats) -> None:
             first_end = _EVERYTHING.steady_end(part)
-            ends = part.known_end(Delay()) if first_end is None else np.empty(0, np.int64)
+            ends = part.known_end(NO_DELAY) if first_end is None else np.empty(0, np.int64)
             where = (part.offsets, part.splits, ends, first_end or 0)
             at, states = part.seeds(self._key, len(sources))
             for place, values in enumerate(sources):

@@ -3,13 +3,10 @@
 import math
 
 from hitherto.core.binding import Bound, Context, RowWise, State, Training
-from hitherto.core.blocks import Block, numbers_at, real_block
-from hitherto.core.columns import Column
 from hitherto.core.errors import ColumnError
 from hitherto.core.fields import Field
+from hitherto.core.formula import Term
 from hitherto.core.step import Inputs, Step
-from hitherto.kernels.arrays import Floats
-from hitherto.kernels.elementwise import standardise
 from hitherto.steps.tabular.statistics import means_and_stds
 
 
@@ -44,17 +41,12 @@ class Scale(Step):
         return state
 
     def bind(self, context: Context, state: State) -> Bound:
-        scales = [(float(learned["mean"]), float(learned["std"]) or 1.0) for learned in state]
-
-        def compute(columns: list[Column]) -> list[Block]:
-            def write(rows: slice, out: Floats) -> None:
-                for place, (mean, std) in enumerate(scales):
-                    standardise(numbers_at(columns[place], rows), mean, std, out[place])
-
-            return [real_block(len(columns), len(columns[0]), write)] if columns else []
-
+        terms: list[Term] = [
+            ((place, "-", float(learned["mean"])), "/", float(learned["std"]) or 1.0)
+            for place, learned in enumerate(state)
+        ]
         fields = [
             Field(f"{field.name}_scaled", note="mean {mean:.6g}, std {std:.6g}".format(**learned))
             for field, learned in zip(context.numbers(), state, strict=True)
         ]
-        return RowWise(fields, compute)
+        return RowWise.of_terms(fields, terms)

@@ -1,0 +1,60 @@
+"""Memory for large outputs.
+
+The system clears each fresh page, which takes as long as a simple step does. So the memory of an
+output that is gone serves the next one of its size, as in a stream or a search over models.
+"""
+
+import weakref
+
+import numpy as np
+
+from hitherto.kernels.arrays import Array, Bytes
+from hitherto.kernels.memory import aligned
+from hitherto.kernels.threads import in_chunks
+
+MAX_SPARE_BYTES = 1 << 27
+_HUGE_PAGE = 1 << 21
+
+# By size in bytes. Each use is one operation on a dict or a list, so threads need no lock.
+_spare: dict[int, list[Bytes]] = {}
+
+
+class Lease:
+    """The base of every view of some pages, which are spare once the last view is gone."""
+
+    def __init__(self, pages: Bytes) -> None:
+        self.pages, self.__array_interface__ = pages, pages.__array_interface__
+        weakref.finalize(self, _give_back, pages).atexit = False
+
+
+def output_rows(
+    width: int, n: int, dtype: np.typing.DTypeLike = np.float64, paged_in: bool = False
+) -> Array:
+    """Room for `width` columns of `n` rows, on whole huge pages if it is large.
+
+    NumPy's own starts anywhere, and the small pages at its ends cost a millisecond to fault in.
+    Threads that each write to every page would wait on each other, unless it comes `paged_in`.
+    """
+    if (size := width * n * np.dtype(dtype).itemsize) < _HUGE_PAGE:
+        return np.empty((width, n), dtype)
+    whole = size + -size % _HUGE_PAGE
+    try:
+        pages = _spare[whole].pop()
+    except LookupError:
+        release_spare()  # Or it would add to the peak.
+        pages = aligned(np.empty(whole + _HUGE_PAGE, np.uint8), _HUGE_PAGE)[:whole]
+        if paged_in:
+            in_chunks(lambda part: pages[part][::4096].fill(0), size, 2 * _HUGE_PAGE)
+    return np.ndarray((width, n), dtype, np.asarray(Lease(pages)))
+
+
+def release_spare() -> None:
+    _spare.clear()
+
+
+def _give_back(pages: Bytes) -> None:
+    if (
+        len(pages) + sum(size * len(held) for size, held in _spare.copy().items())
+        <= MAX_SPARE_BYTES
+    ):
+        _spare.setdefault(len(pages), []).append(pages)

@@ -1,0 +1,66 @@
+"""Runs a program of `+ - * /` a tile of rows at a time, so that memory is read only once."""
+
+from typing import Any
+
+import numpy as np
+
+from hitherto.kernels.arrays import Bytes, Floats, Ints
+from hitherto.kernels.bitmaps import mark_present
+from hitherto.kernels.jit import inlined, kernel_with
+from hitherto.kernels.memory import floats_at
+
+# An instruction's operation is its place here. The last one spreads a constant over a tile.
+OPERATIONS = ("+", "-", "*", "/", "constant")
+TILE = 256
+
+
+@kernel_with(_nrt=False)
+def calculate(
+    program: Ints,
+    constants: Floats,
+    inputs: Ints,
+    start: int,
+    stop: int,
+    scratch: Floats,
+    out: Floats,
+    bits: Bytes,
+) -> None:
+    """Write the rows `start` to `stop` of `out`, and mark them in `bits` unless that is empty.
+
+    `inputs` holds the address of each input's row `start`. An instruction is an operation, two
+    operands and a goal. A negative operand or goal `~k` is the tile `scratch[k]`; any other is an
+    input, a constant or an output.
+    """
+    for first in range(start, stop, TILE):
+        n = min(TILE, stop - first)
+        for at in range(len(program)):
+            operation, left, right = program[at, 0], program[at, 1], program[at, 2]
+            goal = program[at, 3]
+            own = out[goal, first:] if goal >= 0 else scratch[~goal]
+            if operation == 4:
+                for i in range(n):
+                    own[i] = constants[left]
+                continue
+            a = _operand(left, inputs, first - start, scratch)
+            b = _operand(right, inputs, first - start, scratch)
+            if operation == 0:
+                for i in range(n):
+                    own[i] = a[i] + b[i]
+            elif operation == 1:
+                for i in range(n):
+                    own[i] = a[i] - b[i]
+            elif operation == 2:
+                for i in range(n):
+                    own[i] = a[i] * b[i]
+            else:
+                for i in range(n):
+                    own[i] = a[i] / b[i]
+        if len(bits):
+            mark_present(out, first, first + n, bits)
+
+
+@inlined
+def _operand(place: int, inputs: Ints, row: int, scratch: Floats) -> Any:
+    if place >= 0:
+        return floats_at(inputs[place] + 8 * row)
+    return floats_at(np.int64(scratch.ctypes.data) + 8 * TILE * ~place)
