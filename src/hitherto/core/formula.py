@@ -1,20 +1,20 @@
 """Columns that are plain arithmetic on other columns, written in one pass over memory."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from itertools import count
-from typing import Union
 
 import numpy as np
 
 from hitherto.core.blocks import CACHED_ROWS, Dense, numbers_at
 from hitherto.core.columns import Column
 from hitherto.core.room import output_rows
-from hitherto.kernels.arithmetic import OPERATIONS, TILE, calculate
+from hitherto.kernels.arithmetic import OPERATIONS, address_of, calculate
 from hitherto.kernels.arrays import Bytes, Floats
 from hitherto.kernels.threads import even_size, in_chunks
 
 # An input's place, a constant, or an operator between two terms.
-Term = int | float | tuple[Union["Term"], str, Union["Term"]]
+Term = int | float | tuple["Term", str, "Term"]
 
 # The processor reads ahead in only so many columns at once.
 _TERMS_A_PASS = 4
@@ -31,24 +31,28 @@ class Formula:
 
     def __init__(self, terms: Sequence[Term]) -> None:
         self.terms = terms
-        self._passes = [
-            (slice(first, first + _TERMS_A_PASS), _Program(terms[first : first + _TERMS_A_PASS]))
-            for first in range(0, len(terms), _TERMS_A_PASS)
-        ]
+
+    @cached_property
+    def _programs(self) -> list["_Program"]:
+        firsts = range(0, len(self.terms), _TERMS_A_PASS)
+        return [_Program(self.terms[first : first + _TERMS_A_PASS], first) for first in firsts]
 
     def compute(self, columns: list[Column]) -> list[Dense]:
         if not self.terms:
             return []
-        width, n = len(self.terms), len(columns[0])
+        width, n, programs = len(self.terms), len(columns[0]), self._programs
         values = output_rows(width, n)
-        bits = np.empty((width, (n + 7) // 8), np.uint8) if n > CACHED_ROWS else _NO_BITS
 
-        def write(rows: slice) -> None:
-            for own, program in self._passes:
-                program.run(columns, rows, values[own], bits[own])
+        def write(rows: slice, bits: Bytes) -> None:
+            for program in programs:
+                program.run(columns, rows, values, bits)
 
-        in_chunks(write, n, even_size(n, CACHED_ROWS))
-        return [Dense(values, bits if len(bits) else None)]
+        if n <= CACHED_ROWS:
+            write(slice(0, n), _NO_BITS)
+            return [Dense(values)]
+        present = np.empty((width, (n + 7) // 8), np.uint8)
+        in_chunks(lambda rows: write(rows, present), n, even_size(n, CACHED_ROWS))
+        return [Dense(values, present)]
 
 
 def moved(term: Term, places: Sequence[int]) -> Term:
@@ -59,9 +63,9 @@ def moved(term: Term, places: Sequence[int]) -> Term:
 
 
 class _Program:
-    """Some terms as the kernel's instructions."""
+    """Some terms as the kernel's instructions, which write the columns from `first` on."""
 
-    def __init__(self, terms: Sequence[Term]) -> None:
+    def __init__(self, terms: Sequence[Term], first: int) -> None:
         code: list[tuple[int, int, int, int]] = []
         constants: list[float] = []
         inputs: dict[int, int] = {}
@@ -81,13 +85,14 @@ class _Program:
             code.append((OPERATIONS.index(operation), left, right, goal))
             return goal
 
-        for place, term in enumerate(terms):
+        for place, term in enumerate(terms, first):
             operand(term, set(), place)
         self._code, self._constants = np.array(code, np.int64), np.array(constants, np.float64)
-        self._inputs, self._scratch = list(inputs), (-min(0, *(step[3] for step in code)), TILE)
+        self._inputs = list(inputs)
 
     def run(self, columns: list[Column], rows: slice, out: Floats, bits: Bytes) -> None:
-        inputs = [np.ascontiguousarray(numbers_at(columns[k], rows)) for k in self._inputs]
-        addresses = np.array([values.ctypes.data for values in inputs], np.int64)
-        scratch = np.empty(self._scratch)
-        calculate(self._code, self._constants, addresses, rows.start, rows.stop, scratch, out, bits)
+        held, addresses = [], np.empty(len(self._inputs), np.int64)
+        for place, column in enumerate(self._inputs):
+            held.append(values := np.ascontiguousarray(numbers_at(columns[column], rows)))
+            addresses[place] = address_of(values)
+        calculate(self._code, self._constants, addresses, rows.start, rows.stop, out, bits)

@@ -35,7 +35,7 @@ def output_rows(
     NumPy's own starts anywhere, and the small pages at its ends cost a millisecond to fault in.
     Threads that each write to every page would wait on each other, unless it comes `paged_in`.
     """
-    if (size := width * n * np.dtype(dtype).itemsize) < _HUGE_PAGE:
+    if n == 1 or (size := width * n * np.dtype(dtype).itemsize) < _HUGE_PAGE:
         return np.empty((width, n), dtype)
     whole = size + -size % _HUGE_PAGE
     try:

@@ -50,7 +50,7 @@ class Span:
             parts.append((count, unit))
         return "".join(f"{count}{unit}" for count, unit in parts if count)
 
-    @property
+    @cached_property
     def is_clock(self) -> bool:
         return bool(self.months or self.days or self.nanos)
 

@@ -5,17 +5,39 @@ from typing import Any
 import numpy as np
 
 from hitherto.kernels.arrays import Bytes, Floats, Ints
-from hitherto.kernels.bitmaps import mark_present
-from hitherto.kernels.jit import inlined, kernel_with
+from hitherto.kernels.bitmaps import mark
+from hitherto.kernels.jit import inlined, kernel, kernel_with
 from hitherto.kernels.memory import floats_at
 
 # An instruction's operation is its place here. The last one spreads a constant over a tile.
 OPERATIONS = ("+", "-", "*", "/", "constant")
-TILE = 256
+_TILE = 256
+
+
+@kernel
+def address_of(values: Floats) -> int:
+    """Five times as quick as `values.ctypes.data` is in Python."""
+    return values.ctypes.data
+
+
+@kernel
+def calculate(
+    program: Ints, constants: Floats, inputs: Ints, start: int, stop: int, out: Floats, bits: Bytes
+) -> None:
+    """Write the rows `start` to `stop` of `out`, and mark them in `bits` unless that is empty.
+
+    `inputs` holds the address of each input's row `start`. An instruction is an operation, two
+    operands and a goal. A negative operand or goal `~k` is the scratch tile `k`; any other is an
+    input, a constant or a row of `out`.
+    """
+    tiles = 0
+    for at in range(len(program)):
+        tiles = max(tiles, -program[at, 3])
+    _run(program, constants, inputs, start, stop, np.empty((tiles, _TILE)), out, bits)
 
 
 @kernel_with(_nrt=False)
-def calculate(
+def _run(
     program: Ints,
     constants: Floats,
     inputs: Ints,
@@ -25,14 +47,8 @@ def calculate(
     out: Floats,
     bits: Bytes,
 ) -> None:
-    """Write the rows `start` to `stop` of `out`, and mark them in `bits` unless that is empty.
-
-    `inputs` holds the address of each input's row `start`. An instruction is an operation, two
-    operands and a goal. A negative operand or goal `~k` is the tile `scratch[k]`; any other is an
-    input, a constant or an output.
-    """
-    for first in range(start, stop, TILE):
-        n = min(TILE, stop - first)
+    for first in range(start, stop, _TILE):
+        n = min(_TILE, stop - first)
         for at in range(len(program)):
             operation, left, right = program[at, 0], program[at, 1], program[at, 2]
             goal = program[at, 3]
@@ -55,12 +71,12 @@ def calculate(
             else:
                 for i in range(n):
                     own[i] = a[i] / b[i]
-        if len(bits):
-            mark_present(out, first, first + n, bits)
+            if goal >= 0 and len(bits):
+                mark(out[goal], first, first + n, bits[goal])
 
 
 @inlined
 def _operand(place: int, inputs: Ints, row: int, scratch: Floats) -> Any:
     if place >= 0:
         return floats_at(inputs[place] + 8 * row)
-    return floats_at(np.int64(scratch.ctypes.data) + 8 * TILE * ~place)
+    return floats_at(np.int64(scratch.ctypes.data) + 8 * _TILE * ~place)

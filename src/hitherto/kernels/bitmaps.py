@@ -51,7 +51,8 @@ _fill_eight: Any = intrinsic(_choose_eight)
 
 
 @kernel
-def _mark(values: Floats, start: int, stop: int, bits: Bytes) -> None:
+def mark(values: Floats, start: int, stop: int, bits: Bytes) -> None:
+    """Mark one column from `start`, a multiple of 8."""
     for byte in range(start >> 3, stop >> 3):
         bits[uint64(byte)] = _eight_at_least(values, byte << 3, -np.inf)
     if stop & 7:
@@ -65,7 +66,7 @@ def _mark(values: Floats, start: int, stop: int, bits: Bytes) -> None:
 def mark_present(values: Floats, start: int, stop: int, bits: Bytes) -> None:
     """Mark each row of `values` from `start`, a multiple of 8. The rows must be contiguous."""
     for column in range(len(values)):
-        _mark(values[column], start, stop, bits[column])
+        mark(values[column], start, stop, bits[column])
 
 
 @kernel
@@ -78,7 +79,7 @@ def fetch_and_mark(
         for i in range(first, end):
             place = places[uint64(i)]
             out[uint64(i)] = values[uint64(place)] if place >= 0 else np.nan
-        _mark(out, first, end, bits)
+        mark(out, first, end, bits)
 
 
 @kernel

@@ -20,9 +20,13 @@ from hitherto.io.output.values import (
     with_fields,
 )
 from hitherto.kernels.arrays import Array, Mask
+from hitherto.kernels.threads import CHUNK_ROWS
 
 if TYPE_CHECKING:
     import pandas as pd
+
+# From 100 blocks on, pandas warns of a fragmented frame.
+_MOST_BLOCKS = 50
 
 
 def to_pandas(
@@ -47,8 +51,11 @@ def to_pandas(
             ]
         else:
             parts.append(_numbers(own[0].kind, values, dtype))
-    if len(parts) > 1:
-        parts = [pd.concat(parts, axis=1, ignore_index=True)]  # Before pandas 3, this copies.
+    if len(parts) > 1 and len(fields) <= _MOST_BLOCKS and len(index) > CHUNK_ROWS:
+        # Before pandas 3, `concat` copies.
+        parts = [dict(enumerate(own for part in parts for _, own in pd.DataFrame(part).items()))]
+    elif len(parts) > 1:
+        parts = [pd.concat(parts, axis=1, ignore_index=True)]
     frame = pd.DataFrame(parts[0], copy=False) if parts else pd.DataFrame(index=index)
     frame.columns, frame.index = pd.Index([field.name for field in fields]), index
     return frame
