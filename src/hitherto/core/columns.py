@@ -17,6 +17,7 @@ from hitherto.core.indexing import gather
 from hitherto.core.masked import Masked
 from hitherto.core.times import NO_TIME, Times
 from hitherto.kernels.arrays import Array, Codes, Floats, Ints, Mask
+from hitherto.kernels.threads import CHUNK_ROWS
 
 
 @dataclass(slots=True, eq=False)
@@ -85,7 +86,9 @@ def is_missing(column: Column) -> Mask:
         return np.equal(column.ticks, NO_TIME)
     if isinstance(column, Text):
         return column.series.is_null().to_numpy()
-    return column.missing() if isinstance(column, Masked) else np.isnan(column)
+    if isinstance(column, Masked) or (len(column) > CHUNK_ROWS and column.dtype == np.float64):
+        return Masked.of(column).missing()
+    return np.isnan(column)
 
 
 def all_missing(like: Column, n: int) -> Column:

@@ -107,9 +107,9 @@ def fill_gaps(values: Floats, bits: Bytes, first_bit: int, fill: float, out: Flo
 
 @kernel_with(_nrt=False)
 def find_gaps(values: Floats, bits: Bytes, first_bit: int, out: Mask) -> None:
-    """Where the bit is clear or the value is NaN."""
+    """Where the bit is clear or the value is NaN. `bits` may be empty."""
     for start in range(0, len(values), 48):
-        word = _word_at(bits, first_bit + start)
+        word = _word_at(bits, first_bit + start) if len(bits) else -1
         for i in range(min(48, len(values) - start)):
             value = values[uint64(start + i)]
             out[uint64(start + i)] = (word & (1 << i) == 0) | (value != value)
