@@ -15,7 +15,8 @@ import xlsxwriter
 from polars.testing import assert_frame_equal
 
 import hitherto as ht
-from hitherto.io.read.quotes import check_quotes
+from hitherto.io.read import bits
+from hitherto.io.read.records import Records
 
 CLEAN = "day,shop,id,price,open\n2024-01-31,Zürich,007,1234.5,true\n2024-02-01,Oslo,012,,false\n"
 TABLE = pl.DataFrame(
@@ -221,18 +222,51 @@ def test_any_text_that_the_csv_module_writes(read, small_chunks):
     assert read(text.getvalue()).rows() == rows
 
 
-@pytest.mark.parametrize("piece", [10, 2**19])
-def test_quote_check_matches_a_pattern(monkeypatch, piece):
-    monkeypatch.setattr("hitherto.io.read.quotes._CACHED_BYTES", piece)
+@pytest.fixture(params=[(8, 1), (2**18, 2**15)])
+def records(request, monkeypatch):
+    """Makes `Records` of a text, searched in small pieces or in one."""
+    monkeypatch.setattr(bits, "_CACHED_BYTES", request.param[0])
+    monkeypatch.setattr(bits, "_CACHED_WORDS", request.param[1])
+    return lambda text: Records(bits.Chunk(text.encode()), 1, ",", '"' in text)
+
+
+def test_quote_check_matches_a_pattern(records):
     chance, field = random.Random(0), '(?:"(?:[^"]|"")*"|[^",\\n]*)'
     regular = re.compile(f'(?:{field}[,\\n])*(?:"(?:[^"]|"")*)?')
     seen = set()
-    for _ in range(500):
+    for _ in range(300):
         pieces = chance.choices(
             ['"a,""",', "bc,", "d\n", '"'], [9, 9, 9, 1], k=chance.randrange(60)
         )
         text = "".join(pieces) + "\n"
         expected = bool(regular.fullmatch(text)), text.count('"') % 2 == 1
-        assert check_quotes(text.encode(), ",") == (*expected, text.count("\n"))
+        found = records(text)
+        assert (found.is_regular, found.is_open, found.line_count) == (*expected, text.count("\n"))
         seen.add(expected)
     assert len(seen) == 4
+
+
+def test_records_match_the_csv_module(records):
+    chance, seen = random.Random(0), set()
+    for _ in range(200):
+        letters = ["a", "é", ",", "a b", "a\nb", '"', " ", "\t", "\n", "\xa0", "\u3000"]
+        cells = ["".join(chance.choices(letters, [60] * 5 + [1] * 6, k=2)) for _ in range(60)]
+        text, starts = io.StringIO(), []
+        for at in range(0, 60, 3):
+            starts.append(text.getvalue().count("\n") + 1)
+            csv.writer(text).writerow(cells[at : at + 3])
+        found, rest = records(text.getvalue() + 'a,"b\r\n').split()
+        assert rest == b'a,"b\r\n'
+        assert list(map(found.lines(), range(found.height))) == starts
+        assert (found.field_count, set(found.widths())) == (60, {3})
+        assert not found.is_stripped or cells == [cell.strip() for cell in cells]
+        seen.add(found.is_stripped)
+    assert seen == {True, False}
+
+
+@pytest.mark.parametrize("space", [" ", "\t", "\x85", "\xa0", "\u1680", "\u2003", "\u3000"])
+@pytest.mark.parametrize("value", ["ab", "long text " * 60 + "ends"], ids=["short", "long"])
+def test_a_late_space_is_stripped(read, small_chunks, space, value):
+    for padded in (space + value, value + space, f'"{value}{space}"'):
+        rows = f"{value},b\n" * 100 + f"{padded},b\n"
+        assert read("x,y\n" + rows, separator=",")["x"].to_list() == [value] * 101

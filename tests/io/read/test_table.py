@@ -85,3 +85,21 @@ def test_later_file_is_read_alike(saved):
         (date(2024, 2, 1), "12", 2.5),
         (date(2024, 2, 2), "12", None),
     ]
+
+
+@pytest.mark.parametrize("usual", ["12", "1.5"])
+@pytest.mark.parametrize("missing", ['""', " ", "NaN"])
+def test_late_missing_value_in_a_lone_column_is_a_row(read, small_chunks, usual, missing):
+    values = read("x\n" + f"{usual}\n" * 200 + f"{missing}\n{usual}\n")["x"]
+    assert values.to_list() == [float(usual)] * 200 + [None, float(usual)]
+
+
+def test_spreadsheet_errors_alone_are_not_integers(saved):
+    path = saved(long_file("#DIV/0!", "#DIV/0!"))
+    for frame in (ht.read(path), *Table(path).batches()):
+        assert (frame["x"].dtype, frame["x"].count()) == (pl.Float64, 0)
+
+
+def test_line_of_a_fault_after_quoted_breaks_and_blank_rows(read, small_chunks):
+    with pytest.raises(ht.FileError, match=r"line 302: .*'oops'"):
+        read("note,x,y\n" + '"a\nb",1,2\n\n' * 100 + "c,oops,2\n")

@@ -5,9 +5,11 @@ to read joins them, and the forms are chosen again. So the whole column decides,
 column is read only once.
 """
 
+import math
 import re
 from collections.abc import Callable, Collection
-from functools import partial
+from dataclasses import replace
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 import polars as pl
@@ -34,7 +36,10 @@ from hitherto.io.read.times import Clock, Stamp, order_of
 
 SAMPLE = 60
 MAX_CHOICES = 12
+LONG_TEXT = 500
 
+_DECIMALS, _INTEGERS = [Number(".")], [Integer()]
+_NO_ROWS = pl.Series(dtype=pl.UInt32)
 _CODE = re.compile(r"(?=.*\d)(?=.*[A-Z/-])[A-Z\d][\w./ -]*")
 
 
@@ -62,6 +67,8 @@ class Column:
         self.doubt: Cell | None = None
         # Whether values such as 998 stand beside those in doubt, as they would beside 1,360.
         self.has_hundreds = False
+        self._is_guess = False
+        self._attempts: dict[Form, pl.Expr] = {}
 
     @property
     def form(self) -> Form:
@@ -70,37 +77,58 @@ class Column:
     @property
     def plain_type(self) -> type[pl.DataType] | None:
         """The type as which a CSV parser may read the next cells, which is twice as fast."""
-        if self.is_tidy and self.forms == [Number(".")]:
+        if isinstance(self.form, Text):
+            return pl.String
+        if self.is_tidy and self.forms == _DECIMALS:
             return pl.Float64
         return pl.Int64 if self.is_tidy and isinstance(self.form, Integer) else None
 
     def sample(self, cells: pl.Series) -> None:
-        """Take the first witnesses from all over the first block that has any."""
+        """Before the first attempt at a block, guess the form if no value has been met yet."""
         if self.witnesses:
             return
-        present = self._present(cells.gather_every(len(cells) // SAMPLE + 1)).drop_nulls()
-        if len(present) < SAMPLE // 4 and len(cells) >= SAMPLE:
-            present = self._present(cells.drop_nulls()).drop_nulls()
-            present = present.gather_every(len(present) // SAMPLE + 1)
-        self.witnesses = present.to_list()
-        if self.witnesses:
-            self._choose(least=1 / 3)
+        # A wide table has no time to try forms on each column: the attempt will test the guess.
+        plain = [cell for cell in _spread(cells).to_list() if cell]
+        if len(plain) >= SAMPLE // 4 and not self.codes:
+            guesses = guess_forms(self.name, plain, self.options, self.use, self.is_string)
+            if (group := next(guesses, [[]])[0]) in (_DECIMALS, _INTEGERS):
+                self.witnesses, self.forms, self._is_guess = plain, list(group), True
+                return
+        self._take_witnesses(cells)
 
-    def quick(self, form: Form, dtype: pl.DataType, cells: pl.Expr) -> pl.Expr:
-        """A first attempt at the cells, which are text unless they have the `plain_type`."""
-        if dtype != pl.String:
-            return cells.fill_nan(None) if dtype.is_float() else cells
-        if self.codes and not isinstance(form, Text | Integer | Number):
-            cells = cells.replace(self.codes, None)
-        return form.quick(cells)
+    def quick(self, is_stripped: bool) -> pl.Expr:
+        """A first attempt at a block's cells of text."""
+        form = self.form
+        if not (isinstance(form, Text) and form.stripped):
+            return self._attempt(form)
+        if is_stripped:
+            return self._attempt(replace(form, stripped=False))
+        if sum(map(len, self.witnesses)) <= LONG_TEXT * len(self.witnesses):
+            return self._attempt(form)
+        # Stripping copies a text, which for a long one costs more than a look at its ends.
+        cells = pl.col(self.name)
+        is_padded = cells.str.contains(r"^\s") | cells.str.contains(r"\s$")
+        cells = pl.when(is_padded).then(cells.str.strip_chars()).otherwise(cells)
+        return replace(form, stripped=False).quick(cells)
+
+    def accept(self, numbers: pl.Series) -> pl.Series:
+        """Take cells that a parser has read as the `plain_type`."""
+        # A sum is the quickest search for NaN.
+        if numbers.dtype.is_float() and math.isnan(numbers.sum()):
+            numbers = numbers.fill_nan(None)
+        self.read_count += numbers.count()
+        return numbers
 
     def survey(self, block: Block, quick: pl.Series) -> pl.Series:
         """Read a block's cells, changing form if they call for it. `quick` is the first attempt."""
         cells, attempts = block.cells[self.name], {self.form: quick}
+        if self._is_guess and quick.null_count() > cells.null_count():
+            self._take_witnesses(cells)
+        self._is_guess = False
         for choices in range(MAX_CHOICES + 1):
             forms = self.forms
             results = [self._read(form, cells, attempts.get(form)) for form in forms]
-            failed = [cells[row].strip() for _, rows in results for row in rows.head(20)]
+            failed = [cells[row].strip() for _, rows in results if len(rows) for row in rows[:20]]
             fresh = [value for value in dict.fromkeys(failed) if value not in self.witnesses]
             if fresh and choices < MAX_CHOICES and len(self.witnesses) < 20 * SAMPLE:
                 self.witnesses += fresh
@@ -153,19 +181,30 @@ class Column:
             raise self._stray_error(self._cell(block, rows[0]))
         return values
 
+    def _take_witnesses(self, cells: pl.Series) -> None:
+        """Take the first witnesses from all over the first block that has any."""
+        present = self._present(_spread(cells)).drop_nulls()
+        if len(present) < SAMPLE // 4 and len(cells) >= SAMPLE:
+            present = _spread(self._present(cells.drop_nulls()).drop_nulls())
+        self.witnesses, self.forms = present.to_list(), [self._expected()]
+        if self.witnesses:
+            self._choose(least=1 / 3)
+
+    def _attempt(self, form: Form) -> pl.Expr:
+        if form not in self._attempts:
+            cells = pl.col(self.name)
+            if self.codes and not isinstance(form, Text | Integer | Number):
+                cells = cells.replace(self.codes, None)
+            self._attempts[form] = form.quick(cells).alias(self.name)
+        return self._attempts[form]
+
     def _read(
         self, form: Form, cells: pl.Series, quick: pl.Series | None
     ) -> tuple[pl.Series, pl.Series]:
         """The values, and the rows of the cells that do not fit the form."""
-        values = quick
-        if values is None:
-            values = evaluate(cells, partial(self.quick, form, cells.dtype))
-        if (
-            isinstance(form, Text)
-            or cells.dtype != pl.String
-            or values.null_count() == cells.null_count()
-        ):
-            return values, pl.Series(dtype=pl.UInt32)
+        values = evaluate(cells, self._attempt(form)) if quick is None else quick
+        if isinstance(form, Text) or values.null_count() == cells.null_count():
+            return values, _NO_ROWS
         rows = (values.is_null() & cells.is_not_null()).arg_true()
         rest, unread = self._present(cells.gather(rows)), len(rows)
         rows, rest = rows.filter(rest.is_not_null()), rest.drop_nulls()
@@ -175,10 +214,7 @@ class Column:
 
     def _present(self, cells: pl.Series) -> pl.Series:
         """Stripped cells, with null for every spelling of missing."""
-        cell = pl.first().str.strip_chars()
-        usual = cell.str.to_lowercase().is_in(list(MISSING)) & ~cell.is_in(list(self.kept))
-        present = pl.when(~usual & ~cell.is_in(self.codes)).then(cell)
-        return cells.to_frame().select(present).to_series()
+        return evaluate(cells, _presence(frozenset(self.kept), frozenset(self.codes)))
 
     def _choose(self, least: float) -> None:
         """Keep the first forms that read every witness, or else the one that reads the most."""
@@ -242,7 +278,7 @@ class Column:
         return max(map(len, words)) == 1 and words not in ({"t", "f"}, {"y", "n"})
 
     def _cell(self, block: Block, row: int) -> Cell:
-        line = int(block.lines[row])
+        line = block.line(row)
         error = partial(block.source.error, line, unit=block.unit)
         return Cell(shorten(block.cells[self.name][row].strip()), line, error)
 
@@ -273,6 +309,21 @@ class Column:
             f"{cell.value!r} in column {self.name!r} could be {' or '.join(readings)}, and no "
             "other value tells which. Pass the option that applies."
         )
+
+
+def _spread(cells: pl.Series) -> pl.Series:
+    return cells.gather_every(len(cells) // SAMPLE + 1)
+
+
+@lru_cache(256)
+def _presence(kept: frozenset[str], codes: frozenset[str]) -> pl.Expr:
+    cell = pl.first().str.strip_chars()
+    missing = cell.str.to_lowercase().is_in(list(MISSING))
+    if kept:
+        missing &= ~cell.is_in(list(kept))
+    if codes:
+        missing |= cell.is_in(list(codes))
+    return pl.when(~missing).then(cell)
 
 
 def _has_point(form: Form) -> bool:

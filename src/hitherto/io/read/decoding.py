@@ -9,6 +9,8 @@ from typing import IO
 import numpy as np
 
 from hitherto.core.errors import FileError, warn
+from hitherto.io.read import bits
+from hitherto.io.read.bits import Chunk
 from hitherto.io.read.options import option
 from hitherto.io.read.sources import Source
 
@@ -20,13 +22,6 @@ MAX_LINE_BYTES = 16 * 2**20
 _CONTROLS = re.compile(rb"[\x00-\x08\x0e-\x19\x1c-\x1e]")
 
 
-def count_byte(data: bytes, byte: str) -> int:
-    """As `bytes.count`, four times as fast."""
-    codes, step = np.frombuffer(data, np.uint8), 2**18
-    parts = (codes[start : start + step] for start in range(0, len(codes), step))
-    return sum(int(np.count_nonzero(part == ord(byte))) for part in parts)
-
-
 def decode(source: Source, data: bytes, line: int) -> str:
     """Text that starts on `line`. UTF-8 is checked only here, and by Polars as it parses."""
     try:
@@ -35,7 +30,7 @@ def decode(source: Source, data: bytes, line: int) -> str:
         raise _undecodable(source, line + data.count(b"\n", 0, error.start), error) from error
 
 
-def text_chunks(source: Source, encoding: str | None) -> Iterator[bytes]:
+def text_chunks(source: Source, encoding: str | None) -> Iterator[Chunk]:
     """The file as UTF-8 without a byte-order mark. Each chunk ends in a line feed."""
     rest = b""
     for place, data in enumerate(_as_utf8(source, encoding)):
@@ -46,27 +41,29 @@ def text_chunks(source: Source, encoding: str | None) -> Iterator[bytes]:
                     f"{source.label} is not a table: line 1 starts with the bytes {data[:12]!r}. "
                     "Save it as CSV, Excel, Parquet or JSON Lines."
                 )
-        data = rest + data
-        if b"\r" in data and _has_lone_return(data):
-            data = re.sub(rb"\r++(?:\n|(?!\Z))", _line_feeds, data)
-        if b"\0" in data:  # Fixed-width exports pad with NULs.
-            data = data.replace(b"\0", b" ")
+        chunk = Chunk(rest + data)
+        if chunk.has("\r") and _has_lone_return(chunk):
+            chunk = Chunk(re.sub(rb"\r++(?:\n|(?!\Z))", _line_feeds, chunk.data))
+        if chunk.has("\0"):  # Fixed-width exports pad with NULs.
+            chunk = Chunk(chunk.data.replace(b"\0", b" "))
+        data = chunk.data
         end = data.rfind(b"\n") + 1
         if (data.find(b"\n") if end else len(data)) > MAX_LINE_BYTES:
             raise FileError(
                 f"{source.label} has a line longer than the limit of {MAX_LINE_BYTES >> 20} MB, "
                 f"starting {data[:30].decode(errors='replace')!r}. Is it a table?"
             )
-        data, rest = data[:end], data[end:]
-        if data:
-            yield data
+        rest = data[end:]
+        if end:
+            yield chunk.head(end)
     if rest:
-        yield rest.rstrip(b"\r") + b"\n"
+        yield Chunk(rest.rstrip(b"\r") + b"\n")
 
 
-def _has_lone_return(data: bytes) -> bool:
-    codes = np.frombuffer(data, np.uint8)
-    return bool((codes[np.flatnonzero(codes[:-1] == ord("\r")) + 1] != ord("\n")).any())
+def _has_lone_return(chunk: Chunk) -> bool:
+    lone = bits.after(chunk.at("\r")) & ~chunk.at("\n")
+    # The line feed of a return at the very end may be yet to come.
+    return bits.count(lone) > chunk.data.endswith(b"\r")
 
 
 def _line_feeds(returns: re.Match[bytes]) -> bytes:
@@ -94,7 +91,7 @@ def _as_utf8(source: Source, encoding: str | None) -> Iterator[bytes]:
                     ) from error
                 except UnicodeError as error:
                     raise source.error(line, f"this is not {encoding} text: {error}.") from error
-                line += count_byte(data, "\n")
+                line += int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
             yield data
             size = CHUNK_BYTES
 

@@ -3,17 +3,17 @@
 import csv
 import io
 import re
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Collection, Iterator, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextvars import copy_context
 from itertools import chain, islice
-from typing import cast
 
 import numpy as np
 import polars as pl
 
 from hitherto.core.errors import count_of, shorten
-from hitherto.io.read.decoding import count_byte, decode, text_chunks
+from hitherto.io.read.bits import Chunk
+from hitherto.io.read.decoding import decode, text_chunks
 from hitherto.io.read.header import SAMPLE_ROWS, Header, Rows, Unnamed, find_header
 from hitherto.io.read.options import Options, option
 from hitherto.io.read.records import Records, whole_records
@@ -38,13 +38,13 @@ class Delimited:
             self.skipped |= {last + 1 + line for line in from_end}
 
         first = max(options.header or 1, 1)
-        head = next(self._chunks(1), b"")
+        head = next(self._chunks(1), Chunk(b"")).data
         if declared := _SEPARATOR_LINE.match(head):
             first = max(first, 2)
         if options.header is None:
             first = max(first, 1 + head.count(b"\n", 0, len(head) - len(head.lstrip())))
         if first > 1:
-            head = next(self._chunks(first), b"")
+            head = next(self._chunks(first), Chunk(b"")).data
         lines = [
             decode(source, line, at)
             for at, line in enumerate(islice(io.BytesIO(head), SAMPLE_ROWS), first)
@@ -53,6 +53,8 @@ class Delimited:
         source.notes["separator"] = repr(self.separator)
         self.header: Header = find_header(source, self._rows(lines, first), options, needed)
         self.header.start = max(self.header.start, first)
+        names = enumerate(self.header.names, 1)
+        self._named = [place for place, name in names if not isinstance(name, Unnamed)]
 
     def blocks(self, types: Callable[[], Types]) -> Iterator[Block]:
         """The rows as text, but for the columns that `types` says can be parsed straight away."""
@@ -61,19 +63,29 @@ class Delimited:
         line = self.header.start - has_names
         batches = whole_records(self.source, self._chunks(line), line, self.separator, self.quoted)
 
-        def prepare() -> Records | None:
-            if records := next(batches, None):
-                records.suits_integers(_integers(types()))  # Its findings are cached.
-            return records
+        # While the caller has one block, the next is parsed and the one after that is read.
+        with ThreadPoolExecutor(1) as reader, ThreadPoolExecutor(2) as parser:
 
-        # The next text is read and checked while Polars parses this one.
-        with ThreadPoolExecutor(1) as pool:
-            records = prepare()
-            while records:
-                coming = pool.submit(copy_context().run, prepare)
-                block = self._parse(records, has_names, types())
-                records, has_names = coming.result(), False
-                block.is_last = not records or not _FILLED.search(records.data)
+            def read() -> Future[Records | None]:
+                return reader.submit(copy_context().run, lambda: next(batches, None))
+
+            def parse(text: Future[Records | None], used: Types) -> Block | None:
+                records = text.result()
+                return self._parse(records, False, used) if records else None
+
+            this, coming = read(), read()
+            used: Types | None = None
+            early: Future[Block | None] | None = None
+            while records := this.result():
+                this, coming = coming, read()
+                before, used = used, types()
+                # A block that was parsed before the types changed is parsed again.
+                ready = early if used == before else None
+                if before is not None:  # The first block is yet to tell them.
+                    early = parser.submit(copy_context().run, parse, this, used)
+                block = (ready and ready.result()) or self._parse(records, has_names, used)
+                following, has_names = this.result(), False
+                block.is_last = not following or not _FILLED.search(following.data)
                 yield block
 
     def _rows(self, lines: list[str], first: int) -> Rows:
@@ -95,12 +107,13 @@ class Delimited:
             rows.popitem()  # It may be cut short.
         return rows
 
-    def _chunks(self, first: int) -> Iterator[bytes]:
+    def _chunks(self, first: int) -> Iterator[Chunk]:
         """The text from line `first` on, with skipped lines left blank."""
         line, last = 1, max(self.skipped, default=0)
-        for data in text_chunks(self.source, self.options.encoding):
+        for chunk in text_chunks(self.source, self.options.encoding):
+            data = chunk.data
             if line < first or line <= last:
-                start, line = line, line + count_byte(data, "\n")
+                start, line = line, line + chunk.line_count
                 if blank := [at - start for at in self.skipped if start <= at < line]:
                     parts = data.split(b"\n", max(blank) + 1)
                     for at in blank:
@@ -109,37 +122,53 @@ class Delimited:
                 if start < first:
                     data = data.split(b"\n", min(first, line) - start)[-1]
             if data:
-                yield data
+                yield chunk if data is chunk.data else Chunk(data)
 
     def _last_line(self) -> int:
         """The number of the last line that holds more than spaces and separators."""
         last = before = 0
-        for data in text_chunks(self.source, self.options.encoding):
-            if filled := data.rstrip(b' \t\r\n,;|"'):
-                last = before + count_byte(filled, "\n") + 1
-            before += count_byte(data, "\n")
+        for chunk in text_chunks(self.source, self.options.encoding):
+            before += chunk.line_count
+            if filled := len(chunk.data.rstrip(b' \t\r\n,;|"')):
+                last = before + 1 - chunk.data.count(b"\n", filled)
         return last
 
     def _parse(self, records: Records, has_names: bool, types: Types) -> Block:
-        names = self.header.names
-        if not records.suits_integers(_integers(types)):
-            types = {name: dtype for name, dtype in types.items() if dtype != pl.Int64}
-        cells = self._cells(records, types) if types and not has_names else None
+        names, dtypes = self.header.names, list(types.values())
+
+        def are_many(dtype: type[pl.DataType]) -> bool:
+            """Whether checking all the bytes costs less than checking such cells one by one."""
+            return dtypes.count(dtype) * records.height * 50 > len(records.data)
+
+        parsed: list[type[pl.DataType]] = [pl.Float64]
+        if are_many(pl.Int64) and not records.has_padded_digits:
+            parsed.append(pl.Int64)
+        # In a lone column, an empty row must be told from a missing value in quotes or spaces.
+        is_lone = len(self._named) < 2
+        if has_names or (is_lone and (records.quoted or not dtypes or not records.is_stripped)):
+            parsed = []
+        types = {name: dtype for name, dtype in types.items() if dtype in parsed}
+        cells = self._cells(records, types) if types else None
         cells = self._cells(records, {}) if cells is None else cells
         # Polars refuses a long row, but pads a short one with nulls.
-        if cells is None or (cells[names[-1]].has_nulls() and not self._is_full(records, cells)):
+        if cells is None or (
+            cells[names[-1]].has_nulls() and records.field_count != cells.height * cells.width
+        ):
             self._check_widths(records, has_names)
         cells = self._cells(records, {}, cut=True) if cells is None else cells
         if cells is None:
             decode(self.source, records.data, records.first_line)
             raise self.source.error(records.first_line, "the rows from here on are not CSV.")
 
-        lines: Sequence[int] = range(records.first_line, records.first_line + cells.height)
-        if cells.height != records.line_count:
-            lines = cast(Sequence[int], records.lines())
-            if self.options.quote is None:
-                self._check_swallowed_rows(records, lines)
-        return Block(self.source, cells[int(has_names) :], lines[has_names:])
+        if records.height != records.line_count and self.options.quote is None:
+            self._check_swallowed_rows(records)
+        line = records.lines()
+        return Block(
+            self.source,
+            cells[int(has_names) :],
+            lambda row: line(row + has_names),
+            is_stripped=are_many(pl.String) and records.is_stripped,
+        )
 
     def _cells(self, records: Records, types: Types, cut: bool = False) -> pl.DataFrame | None:
         try:
@@ -157,17 +186,11 @@ class Delimited:
         except (pl.exceptions.ComputeError, pl.exceptions.SchemaError):
             return None
 
-    def _is_full(self, records: Records, cells: pl.DataFrame) -> bool:
-        """A quick proof that no row is short, given that none is long."""
-        full = cells.height * (cells.width - 1)
-        return not records.quoted and count_byte(records.data, self.separator) == full
-
     def _check_widths(self, records: Records, has_names: bool) -> None:
         """Only columns with no name may be left off a row, and only empty fields be extra."""
         names, width = self.header.names, self.header.width
-        named = [at for at, name in enumerate(names, 1) if not isinstance(name, Unnamed)]
-        counts = records.widths(self.separator)
-        odd = (counts < max(named, default=0)) | (counts > width)
+        counts = records.widths()
+        odd = (counts < max(self._named, default=0)) | (counts > width)
         odd[0] &= not has_names
         for row in map(int, np.flatnonzero(odd)):
             text, count = records.text(row), int(counts[row])
@@ -175,7 +198,7 @@ class Delimited:
             empty = text.count(self.separator, len(filled))
             if not filled or count - empty <= width < count <= len(names):
                 continue
-            line = int(records.lines()[row])
+            line = records.lines()(row)
             columns = f"are {width} columns" if width > 1 else "is 1 column"
             remedy = f"Mend the line, or leave it out with {option('skip_lines', [line])}."
             if width == 1:
@@ -185,17 +208,19 @@ class Delimited:
             found = f"{shorten(text)!r} has {count_of(count, 'field')}"
             raise self.source.error(line, f"{found}, but there {columns}. {remedy}")
 
-    def _check_swallowed_rows(self, records: Records, lines: Sequence[int]) -> None:
+    def _check_swallowed_rows(self, records: Records) -> None:
         """Two stray quotes make one valid field of all the rows between them."""
         width = len(self.header.names)
-        spans = np.diff(lines, append=records.first_line + records.line_count)
+        if any(text.count(self.separator.encode()) != width - 1 for text in records.joined_lines()):
+            return
+        spans = records.spans()
         suspects = [int(row) for row in np.flatnonzero(spans > 1)]
         texts = chain.from_iterable(records.text(row).splitlines() for row in suspects)
         # With so few fields, a line of prose can pass for a row, but not several in succession.
         telling = width > 2 or spans.max() > 3
         if telling and all(text.count(self.separator) == width - 1 for text in texts):
             raise self.source.error(
-                lines[suspects[0]],
+                records.lines()(suspects[0]),
                 f"the quote in {shorten(records.text(suspects[0]).splitlines()[0])!r} joins "
                 f"{spans[suspects[0]]} lines that each look like a row. Pass "
                 f"{option('quote', 'none')} if quotes are plain text here, or "
@@ -203,12 +228,9 @@ class Delimited:
             )
 
 
-def _integers(types: Types) -> int:
-    return sum(dtype == pl.Int64 for dtype in types.values())
-
-
 def _sniff(lines: list[str]) -> str:
     sample = "".join(line[:2000].rstrip("\r\n") + "\n" for line in lines[:60])
+    sample = sample[: sample.rfind("\n", 0, 16_000) + 1]
     present = [mark for mark in ",;\t|" if mark in sample]
     if not present:
         widths = {len(line.split(" ")) for line in sample.splitlines() if line}

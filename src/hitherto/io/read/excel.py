@@ -42,9 +42,7 @@ def read_sheet(
         raise FileError(f"{source.label} has {cells.width} columns, not {len(header.names)}.")
     body = cells[header.start - 1 :]
     cells = pl.DataFrame(dict(zip(header.names, map(_tidy_times, body), strict=True)))
-    return header.names, [
-        Block(source, cells, range(header.start, header.start + cells.height), "row")
-    ]
+    return header.names, [Block(source, cells, lambda row: header.start + row, "row")]
 
 
 def _load(book: fastexcel.ExcelReader, name: str, dtype: "fastexcel.DType") -> pl.DataFrame:

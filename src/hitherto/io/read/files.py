@@ -43,7 +43,8 @@ class Files:
                     block = without_totals(block, self.options.totals)
                 yield block if names == self.names else self._align(block, names)
             if empty:
-                yield Block(source, pl.DataFrame(schema=dict.fromkeys(self.names, pl.String)), [])
+                cells = pl.DataFrame(schema=dict.fromkeys(self.names, pl.String))
+                yield Block(source, cells, lambda row: row)
 
     def _align(self, block: Block, names: list[str]) -> Block:
         """Files may differ in their columns' order and letter case, and in empty unnamed ones."""

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import ClassVar
 
 import polars as pl
@@ -22,8 +23,8 @@ TRUE = frozenset({"true", "yes", "t", "y"})
 FALSE = frozenset({"false", "no", "f", "n"})
 
 
-def evaluate(cells: pl.Series, parse: Callable[[pl.Expr], pl.Expr]) -> pl.Series:
-    return cells.to_frame().select(parse(pl.first())).to_series().alias(cells.name)
+def evaluate(cells: pl.Series, values: pl.Expr) -> pl.Series:
+    return cells.to_frame().select(values).to_series().alias(cells.name)
 
 
 class Form(ABC):
@@ -41,9 +42,9 @@ class Form(ABC):
 
     def read(self, cells: pl.Series) -> pl.Series:
         """Read stripped cells, sparing the full parse where the quick one will do."""
-        values = evaluate(cells, self.quick)
+        values = evaluate(cells, _on_first(type(self).quick, self))
         if values.has_nulls() and type(self).quick is not Form.quick:
-            values = evaluate(cells, self.parse)
+            values = evaluate(cells, _on_first(type(self).parse, self))
         return values
 
     @property
@@ -54,6 +55,12 @@ class Form(ABC):
     def describe(self) -> str:
         """What was assumed, if anything."""
         return ""
+
+
+@lru_cache(256)
+def _on_first(parse: Callable[[Form, pl.Expr], pl.Expr], form: Form) -> pl.Expr:
+    """Building an expression costs more than running it on a sample, and columns share forms."""
+    return parse(form, pl.first())
 
 
 @dataclass(frozen=True)
@@ -85,8 +92,12 @@ class Truth(Form):
     spellings: frozenset[str]
 
     def parse(self, cells: pl.Expr) -> pl.Expr:
-        true = [word for word in self.spellings if word.lower() in TRUE or word == "1"]
-        return pl.when(cells.is_in(list(self.spellings))).then(cells.is_in(true))
+        # A comparison with each of a few words is twice as fast as `is_in`.
+        values = pl.lit(None, pl.Boolean) if self.spellings else pl.when(False).then(cells == "")
+        for word in self.spellings:
+            is_true = word.lower() in TRUE or word == "1"
+            values = pl.when(cells == word).then(is_true).otherwise(values)
+        return values
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from hitherto.io.read.forms import FALSE, TRUE, Form, Integer, Label, Number, Tr
 from hitherto.io.read.options import EVERY, Options
 from hitherto.io.read.times import PER_SECOND, Epoch
 
+_DIGIT = re.compile(r"\d|^[-+]?inf", re.IGNORECASE)
 _DATE_NAME = re.compile(r"(^|[\W_])(date|datum|fecha|datetime|timestamp|day|dt|ds)($|[\W_])")
 _SERIAL_NAME = re.compile(r"(^|[\W_])(date|datum|fecha|datetime)$")
 # Unlike 1.234, it cannot be digits in groups.
@@ -21,6 +22,7 @@ _LABEL_NAME = re.compile(r"(^|[\W_])(version|release|code)$")
 # Programs give an exponent a sign, or write a small e after one digit.
 _LETTERED = re.compile(r"\d+E\d+|\d\d+e\d+")
 _FRACTION = re.compile(r"-?\d*([.,]\d+|[.,]?\d+[eE][-+]\d+|[.,]\d+[eE]\d+)")
+_LARGEST = 19, str(2**63 - 1)
 _ADDRESS = re.compile(r"((25[0-5]|2[0-4]\d|1?\d?\d)(\.(?=\d)|$)){4}")
 
 
@@ -63,7 +65,8 @@ def guess_forms(
     spellings = frozenset(value for value in values if value.lower() in words)
     if spellings and not is_string:
         yield [Truth(spellings)], Misfit.PERHAPS_STRAYS if is_truth else Misfit.WRONG_FORM
-    if not any(re.search(r"\d|^[-+]?inf", value[:40], re.IGNORECASE) for value in values):
+    # Numbers and times show a digit early, and do not run on as prose does.
+    if not any(_DIGIT.search(value, 0, 40) and " " not in value[100:] for value in values):
         return
     if is_time or _DATE_NAME.search(name_key(name)):
         misfit = Misfit.STRAYS if is_time and len(values[0]) == 8 else Misfit.WRONG_FORM
@@ -80,10 +83,10 @@ def guess_forms(
     if is_label and not is_string:
         yield [Label(), Label(".0")], Misfit.WRONG_FORM
     if may_be_numbers := not (is_label or is_string):
+        # The commonest case, which would otherwise be found last.
+        if any(map(_PLAIN_DECIMAL.fullmatch, values)):
+            yield [Number(".")], Misfit.WRONG_FORM
         yield [Integer(padded)], Misfit.PERHAPS_STRAYS
-    # The commonest case, which would otherwise be found last.
-    if may_be_numbers and any(map(_PLAIN_DECIMAL.fullmatch, values)):
-        yield [Number(".")], Misfit.WRONG_FORM
     yield time_formats.written_forms(values), Misfit.PERHAPS_STRAYS
     yield time_formats.clock_forms(values), Misfit.PERHAPS_STRAYS
     addresses = sum(bool(_ADDRESS.fullmatch(value)) for value in values)
@@ -94,12 +97,12 @@ def guess_forms(
 def _are_ids(values: list[str]) -> bool:
     """Whether some values, such as 007 or 12E3, would not survive, and none is surely real."""
     fragile = (
-        (value[0] == "0" and len(value) > 1) or value.zfill(40) > str(2**63 - 1).zfill(40)
+        (value[0] == "0" and len(value) > 1) or (len(value), value) > _LARGEST
         if value.isdigit()
         else _LETTERED.fullmatch(value)
         for value in values
     )
-    return any(fragile) and not any(map(_FRACTION.fullmatch, values))
+    return not any(map(_FRACTION.fullmatch, values)) and any(fragile)
 
 
 def _number(decimal: str, values: list[str]) -> Form:

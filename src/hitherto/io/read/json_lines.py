@@ -39,7 +39,7 @@ _DECODER = json.JSONDecoder(
 
 
 def read_json(source: Source, options: Options) -> Block:
-    text = decode(source, b"".join(text_chunks(source, options.encoding)), 1)
+    text = decode(source, b"".join(each.data for each in text_chunks(source, options.encoding)), 1)
     unit = "item" if text.lstrip().startswith("[") else "line"
     rows: dict[int, dict[str, Any]] = {}
     for at, row in _items(source, text) if unit == "item" else _lines(source, text, options):
@@ -64,7 +64,7 @@ def read_json(source: Source, options: Options) -> Block:
         raise FileError(f"{source.label} holds half of a Unicode character: {error}.") from error
     except (ValueError, RecursionError) as error:
         raise FileError(f"{source.label} holds a list that cannot be read: {error}.") from error
-    return Block(source, cells, list(rows), unit)
+    return Block(source, cells, list(rows).__getitem__, unit)
 
 
 def _cell(value: object) -> str | None:

@@ -2,6 +2,8 @@
 
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from functools import partial
+from operator import add
 
 import polars as pl
 
@@ -29,7 +31,7 @@ class Parquet:
         for start in range(0, max(self.height, 1), step):
             with self._guard():
                 cells = scan.slice(start, step).collect()
-            yield Block(self.source, cells, range(start + 1, start + 1 + cells.height), "row")
+            yield Block(self.source, cells, partial(add, start + 1), "row")
 
     @contextmanager
     def _guard(self) -> Iterator[None]:

@@ -1,40 +1,72 @@
 """Cut delimited text into whole records, and find their lines and fields."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import cache, cached_property, partial
 
 import numpy as np
 from numpy.typing import NDArray
 
-from hitherto.io.read.decoding import MAX_LINE_BYTES, count_byte
-from hitherto.io.read.quotes import check_quotes, requote, unclosed
+from hitherto.io.read import bits
+from hitherto.io.read.bits import Bits, Chunk, Places
+from hitherto.io.read.decoding import MAX_LINE_BYTES
+from hitherto.io.read.quotes import requote, unclosed
 from hitherto.io.read.sources import Source
 
-Places = NDArray[np.intp]
+# In UTF-8, every space beyond ASCII starts with one of these bytes.
+_WIDE_SPACE_STARTS = b"\xc2\xe1\xe2\xe3"
 
 
 @dataclass
 class Records:
-    """Whole records whose quotes follow RFC 4180, so that a fast parser cannot misread them."""
+    """Whole lines of delimited text. Each fact about them is worked out when first needed."""
 
-    data: bytes
+    chunk: Chunk
     first_line: int
+    separator: str
     quoted: bool
 
-    def suits_integers(self, columns: int) -> bool:
-        """Whether that many columns of integers may be parsed at once, and are worth checking."""
-        # Among long texts, casting the integers costs less than looking for leading zeros.
-        return columns * self.line_count * 50 > len(self.data) and not self.has_padded_digits
+    def __post_init__(self) -> None:
+        self.data, self.line_count = self.chunk.data, self.chunk.line_count
+        self._feeds = self.chunk.at("\n")
 
     @cached_property
-    def line_count(self) -> int:
-        return count_byte(self.data, "\n")
+    def height(self) -> int:
+        return bits.count(self._unquoted(self._feeds)) if self.quoted else self.line_count
 
     @cached_property
     def ends(self) -> Places:
-        return self.unquoted("\n")
+        return bits.places(self._unquoted(self._feeds))
+
+    @property
+    def field_count(self) -> int:
+        return self.height + bits.count(self._unquoted(self.chunk.at(self.separator)))
+
+    @property
+    def is_regular(self) -> bool:
+        """Whether every quote opens a field, closes one or is doubled, as RFC 4180 asks.
+
+        Lines that end in two ways may make good quotes look bad.
+        """
+        quotes = self.chunk.at('"')
+        return not bits.touch(quotes, ~(self._inside | self._edges() | quotes))
+
+    @property
+    def is_open(self) -> bool:
+        """Whether the text stops inside quotes."""
+        return self.quoted and bool(self._inside[-1] >> 63)
+
+    @cached_property
+    def is_stripped(self) -> bool:
+        """A quick proof that no field starts or ends with a space of any kind."""
+        if not self.data.isascii() and any(start in self.data for start in _WIDE_SPACE_STARTS):
+            return False
+        edges = self._unquoted(self._edges())
+        spaces = self.chunk.spaces() & ~edges
+        if self.quoted:
+            edges |= self.chunk.at('"')
+        return not (spaces[0] & 1 or bits.touch(spaces, edges))
 
     @cached_property
     def has_padded_digits(self) -> bool:
@@ -51,53 +83,82 @@ class Records:
                 return True
         return False
 
-    def unquoted(self, byte: str) -> Places:
-        places = _find(self.data, byte)
-        if self.quoted:
-            places = places[np.searchsorted(_find(self.data, '"'), places) & 1 == 0]
-        return places
+    def lines(self) -> Callable[[int], int]:
+        """A function for the line on which a record starts. It does not keep the text alive."""
+        first = self.first_line
+        if self.height == self.line_count:
+            return lambda row: first + row
+        before = cache(partial(_lines_before, self._feeds, self._inside))
+        return lambda row: first + int(before()[row])
 
-    def lines(self) -> Places:
-        """The line on which each record starts."""
-        ends = np.searchsorted(_find(self.data, "\n"), self.ends)
-        return np.append(self.first_line, self.first_line + ends[:-1] + 1)
+    def spans(self) -> Places:
+        """How many lines each record takes."""
+        return np.diff(_lines_before(self._feeds, self._inside))
 
-    def widths(self, separator: str) -> Places:
-        return np.diff(np.searchsorted(self.unquoted(separator), self.ends), prepend=0) + 1
+    def widths(self) -> Places:
+        separators = bits.places(self._unquoted(self.chunk.at(self.separator)))
+        return np.diff(np.searchsorted(separators, self.ends), prepend=0) + 1
 
     def text(self, row: int) -> str:
         start = self.ends[row - 1] + 1 if row else 0
         return self.data[start : self.ends[row]].decode(errors="replace").rstrip("\r")
 
+    def joined_lines(self) -> Iterator[bytes]:
+        """A sample of the lines that end inside quotes, each followed by the next line."""
+        inner = self._feeds & self._inside
+        for word in np.flatnonzero(inner != 0)[:100]:
+            feed = int(word) * 64 + int(inner[word]).bit_length() - 1
+            yield self.data[self.data.rfind(b"\n", 0, feed) + 1 : feed]
+            yield self.data[feed + 1 : self.data.find(b"\n", feed + 1)]
+
+    def split(self) -> tuple["Records", bytes]:
+        """The records that are whole, and the start of one whose quote is still open."""
+        end = bits.last(self._unquoted(self._feeds)) + 1
+        whole = replace(self, chunk=self.chunk.head(end))
+        whole._inside = bits.before(self._inside, end)
+        return whole, self.data[end:]
+
+    def _unquoted(self, found: Bits) -> Bits:
+        return found & ~self._inside if self.quoted else found
+
+    def _edges(self) -> Bits:
+        """What ends a field, unless it is quoted."""
+        edges = self._feeds | self.chunk.at(self.separator)
+        return edges | self.chunk.at("\r") if self.data.endswith(b"\r\n") else edges
+
+    @cached_property
+    def _inside(self) -> Bits:
+        return bits.between(self.chunk.at('"'))
+
 
 def whole_records(
-    source: Source, chunks: Iterator[bytes], line: int, separator: str, quoted: bool
+    source: Source, chunks: Iterator[Chunk], line: int, separator: str, quoted: bool
 ) -> Iterator[Records]:
-    """Regroup chunks of whole lines, the first being number `line`, into whole records."""
+    """Regroup chunks of whole lines, the first being number `line`, into whole records.
+
+    Their quotes are regular, so that a fast parser cannot misread them.
+    """
     rest = b""
     for chunk in chunks:
-        data, rest = rest + chunk, b""
-        records = Records(data, line, quoted and b'"' in data)
-        if records.quoted:
-            is_regular, is_open, records.line_count = check_quotes(data, separator)
-            if not is_regular:
-                records.data = data = requote(source, data, line, separator)
-                is_open = data.count(b'"') % 2 == 1
-            if is_open:
-                end = records.ends[-1] + 1 if len(records.ends) else 0
-                records, rest = Records(data[:end], line, True), data[end:]
+        whole, rest = Chunk(rest + chunk.data) if rest else chunk, b""
+        records = Records(whole, line, separator, quoted and whole.has('"'))
+        if records.quoted and not records.is_regular:
+            records = replace(records, chunk=Chunk(requote(source, whole.data, line, separator)))
+        if records.is_open:
+            records, rest = records.split()
         if records.data:
-            yield records
             line += records.line_count
+            yield records
         if len(rest) > MAX_LINE_BYTES:
             break
     if rest:
         raise unclosed(source, line, rest)
 
 
+def _lines_before(feeds: Bits, inside: Bits) -> Places:
+    """How many lines come before each record, and then how many there are in all."""
+    return np.append(0, np.searchsorted(bits.places(feeds), bits.places(feeds & ~inside)) + 1)
+
+
 def _is_digit(codes: NDArray[np.uint8]) -> NDArray[np.bool_]:
     return codes - ord("0") < 10
-
-
-def _find(data: bytes, byte: str) -> Places:
-    return np.flatnonzero(np.frombuffer(data, np.uint8) == ord(byte))

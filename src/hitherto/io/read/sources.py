@@ -7,7 +7,7 @@ import os
 import re
 import sys
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -60,17 +60,20 @@ class Source:
 
 @dataclass
 class Block:
-    """Consecutive rows of a file, and the line on which each starts."""
+    """Consecutive rows of a file."""
 
     source: Source
     cells: pl.DataFrame
-    lines: Sequence[int]
+    # The line on which a row starts.
+    line: Callable[[int], int]
     unit: str = "line"
     # Whether only blank rows follow it in its file.
     is_last: bool = True
+    # Whether it is known that no cell starts or ends with a space.
+    is_stripped: bool = False
 
     def error(self, row: int, message: str) -> FileError:
-        return self.source.error(self.lines[row], message, self.unit)
+        return self.source.error(self.line(row), message, self.unit)
 
 
 def is_filled() -> pl.Expr:

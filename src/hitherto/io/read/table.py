@@ -1,11 +1,11 @@
 """Read one or more files as a single table, whole or in batches."""
 
 import os
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from itertools import chain, islice
 from operator import itemgetter
-from typing import Any, cast
+from typing import Any
 
 import polars as pl
 
@@ -145,41 +145,45 @@ class Table:
     def _forms(self) -> dict[str, Form]:
         return {name: column.form for name, column in self._columns.items()}
 
-    def _blocks(self) -> Iterator[Block]:
-        """Blocks whose cells are text, or numbers that a parser has read in the right form."""
+    def _types(self) -> Types:
+        return {name: dtype for name, each in self._columns.items() if (dtype := each.plain_type)}
 
-        def types() -> Types:
-            plain = ((name, each.plain_type) for name, each in self._columns.items())
-            # In a lone column, an empty row must be told from a quoted missing value.
-            return {name: dtype for name, dtype in plain if dtype and len(self._files.names) > 1}
+    def _read(self, block: Block, is_settled: bool) -> Block:
+        """The block with values in place of its text, less its empty rows."""
+        found, values = dict(zip(block.cells.columns, block.cells, strict=True)), {}
+        for name, column in self._columns.items():
+            dtype = type(found[name].dtype)
+            if dtype is not pl.String and dtype is column.plain_type:
+                values[name] = column.accept(found[name])
+                continue
+            if dtype is not pl.String:
+                found[name] = found[name].cast(pl.String)
+                block.cells = block.cells.with_columns(found[name])
+            if not is_settled:
+                column.sample(found[name])
+        # The first attempts are made in parallel.
+        texts = [column for name, column in self._columns.items() if name not in values]
+        attempts = block.cells.lazy().select(each.quick(block.is_stripped) for each in texts)
+        for column, quick in zip(texts, attempts.collect(engine="streaming"), strict=True):
+            read = column.convert if is_settled else column.survey
+            values[column.name] = read(block, quick)
 
-        for block in self._files.blocks(types):
-            schema, plain = block.cells.schema, types()
-            odd = [
-                name for name in self._columns if schema[name] not in (pl.String, plain.get(name))
-            ]
-            if odd:
-                block.cells = block.cells.cast(dict.fromkeys(odd, pl.String))
-            yield block
-
-    def _quick(self, block: Block) -> Iterator[tuple[Column, pl.Series]]:
-        """All columns' first attempts, made in parallel."""
-        columns, schema = self._columns.values(), block.cells.schema
-        attempts = block.cells.lazy().select(
-            each.quick(each.form, schema[each.name], pl.col(each.name)).alias(each.name)
-            for each in columns
-        )
-        return zip(columns, attempts.collect(engine="streaming"), strict=True)
+        for name in found.keys() - self._needed:
+            found[name] = pl.Series(name).clear(block.cells.height)
+        cells = pl.DataFrame(list((found | values).values()))
+        if "header" in block.source.notes and all(each.has_nulls() for each in values.values()):
+            blank = _blank_rows(block, list(values.values()))
+            if len(blank):
+                keep = pl.repeat(True, cells.height, eager=True).scatter(blank, False)
+                line, rows = block.line, keep.arg_true()
+                return replace(block, cells=cells.filter(keep), line=lambda row: line(rows[row]))
+        return replace(block, cells=cells)
 
     def _survey(self) -> Iterator[Block]:
         """Read each block in the forms that fit so far, and settle the forms at the end."""
         columns = self._columns.values()
-        for block in self._blocks():
-            for column in columns:
-                column.sample(block.cells[column.name])
-            yield self._fill(
-                block, [each.survey(block, quick) for each, quick in self._quick(block)]
-            )
+        for block in self._files.blocks(self._types):
+            yield self._read(block, is_settled=False)
         habits = {each.form.habit for each in columns if len(each.forms) == 1 and not each.stray}
         point_is_usual = self._point_is_usual and "," not in habits
         # A workbook's own numbers have points, whatever its text cells have.
@@ -189,56 +193,38 @@ class Table:
             column.settle(habits, point_is_usual)
 
     def _convert(self) -> Iterator[Block]:
-        for block in self._blocks():
-            yield self._fill(
-                block, [each.convert(block, quick) for each, quick in self._quick(block)]
-            )
-
-    def _fill(self, block: Block, values: list[pl.Series]) -> Block:
-        """The block with values in place of its text, less its empty rows."""
-        read = {each.name: each for each in values}
-        nothing = pl.Series().clear(block.cells.height)
-        cells = pl.DataFrame(
-            {
-                each.name: read.get(each.name, each) if each.name in self._needed else nothing
-                for each in block.cells
-            }
-        )
-        if "header" in block.source.notes and all(each.has_nulls() for each in values):
-            blank = _blank_rows(block, values)
-            if len(blank):
-                keep = pl.repeat(True, cells.height, eager=True).scatter(blank, False)
-                lines = pl.Series(block.lines, dtype=pl.Int64).filter(keep)
-                return replace(block, cells=cells.filter(keep), lines=cast(Sequence[int], lines))
-        return replace(block, cells=cells)
+        for block in self._files.blocks(self._types):
+            yield self._read(block, is_settled=True)
 
     def _frames(self, blocks: Iterator[Block]) -> Iterator[pl.DataFrame]:
-        schema = None
+        options, forms, dtypes = self.options, self._forms(), None
+        unnamed = [name for name in self._files.names if isinstance(name, Unnamed)]
+        empty = [name for name in unnamed if forms.get(name, Empty()) == Empty()]
         for block in blocks:
-            frame = self._finish(block)
-            schema = schema or frame.schema
-            for name, dtype in frame.schema.items():
-                if dtype != schema[name]:
-                    raise FileError(
-                        f"Column {name!r} is {schema[name]} in {self.sources[0].label} but "
-                        f"{dtype} in {block.source.label}. Save the files with the same types."
-                    )
+            frame = block.cells.drop(empty) if empty else block.cells
+            if options.missing or options.time_zone:
+                frame = pl.DataFrame([self._finish(values, block) for values in frame])
+            if options.file_column:
+                names = pl.repeat(block.source.name, block.cells.height, eager=True)
+                frame = pl.DataFrame([*frame, names.alias(options.file_column)])
+            dtypes = dtypes or frame.dtypes
+            # Only columns that keep their own types can differ.
+            if self._files.schema:
+                for values, dtype in zip(frame, dtypes, strict=True):
+                    if values.dtype != dtype:
+                        raise FileError(
+                            f"Column {values.name!r} is {dtype} in {self.sources[0].label} but "
+                            f"{values.dtype} in {block.source.label}. "
+                            "Save the files with the same types."
+                        )
             yield frame
 
-    def _finish(self, block: Block) -> pl.DataFrame:
-        options, forms, columns = self.options, self._forms(), []
-        for name, values in zip(self._files.names, block.cells, strict=True):
-            if isinstance(name, Unnamed) and forms.get(name, Empty()) == Empty():
-                continue
-            if codes := for_column(options.missing, name):
-                values = _without(values, codes)
-            if options.time_zone and values.dtype == pl.Datetime:
-                values = in_zone(values, options.time_zone, block)
-            columns.append(values)
-        if options.file_column:
-            names = pl.repeat(block.source.name, block.cells.height, eager=True)
-            columns.append(names.alias(options.file_column))
-        return pl.DataFrame(columns)
+    def _finish(self, values: pl.Series, block: Block) -> pl.Series:
+        if codes := for_column(self.options.missing, values.name):
+            values = _without(values, codes)
+        if self.options.time_zone and values.dtype == pl.Datetime:
+            values = in_zone(values, self.options.time_zone, block)
+        return values
 
 
 def _blank_rows(block: Block, values: list[pl.Series]) -> pl.Series:

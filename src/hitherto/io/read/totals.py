@@ -19,7 +19,7 @@ def without_totals(block: Block, choice: str | None) -> Block:
     if not _LABEL.fullmatch(label) or (block.cells[name].str.strip_chars() == label).sum() > 1:
         return block
     if choice == "drop":
-        return replace(block, cells=block.cells[:row], lines=block.lines[:row])
+        return replace(block, cells=block.cells[:row])
     raise block.error(
         row,
         f"{label!r} in column {name!r} looks like a totals row. Leave it out with "
