@@ -270,3 +270,9 @@ def test_a_late_space_is_stripped(read, small_chunks, space, value):
     for padded in (space + value, value + space, f'"{value}{space}"'):
         rows = f"{value},b\n" * 100 + f"{padded},b\n"
         assert read("x,y\n" + rows, separator=",")["x"].to_list() == [value] * 101
+
+
+@pytest.mark.parametrize("separator", ";\t|")
+def test_separator_beside_paragraphs(read, separator):
+    table = pl.DataFrame({"n": range(20), "note": "\n".join(["well, so it goes"] * 7), "tag": "a"})
+    assert_frame_equal(read(table.write_csv(separator=separator)), table)

@@ -18,6 +18,8 @@ ROWS = "a,b,c\n1,x,2\n3,y,4\n"
         (ROWS + "5,z,6,7", "line 4: '5,z,6,7' has 4 fields"),
         (ROWS + "5,z,6,\n6,z,7\n", "line 4: '5,z,6,' has 4 fields"),
         ('a,b,c\n1,"x\n\ny",2\n3,4\n5,z,6\n', "line 5: '3,4' has 2 fields"),
+        (ROWS + '5,"z",6,\n6,"z,"\n', "line 4: .* has 4 fields"),
+        (ROWS + '6,"z,"\n5,"z",6,""\n', "line 4: .* has 2 fields"),
         ("a,b\nx,1,2\ny,3,4\n", "line 2: 'x,1,2' has 3 fields"),
         (ROWS + '5,"z,6\n7,z,8\n', "line 4: the quote in '5,\"z,6' is not closed"),
         (ROWS + '5,"z,6\n7,"z",8\n', "line 4: the quote in '\"z,6' is not closed"),

@@ -103,3 +103,9 @@ def test_spreadsheet_errors_alone_are_not_integers(saved):
 def test_line_of_a_fault_after_quoted_breaks_and_blank_rows(read, small_chunks):
     with pytest.raises(ht.FileError, match=r"line 302: .*'oops'"):
         read("note,x,y\n" + '"a\nb",1,2\n\n' * 100 + "c,oops,2\n")
+
+
+def test_blank_line_in_a_lone_column_warns_wherever_a_chunk_ends(read, small_chunks):
+    for above in range(97, 103):
+        with pytest.warns(ht.HithertoWarning, match=f"line {above + 2}: blank lines"):
+            read("x\n" + "1\n" * above + "\n" + "1\n" * 200)

@@ -10,7 +10,7 @@ Bits = NDArray[np.uint64]
 Places = NDArray[np.intp]
 
 # So much text stays in the processor's cache while it is searched for one byte after another.
-_CACHED_BYTES, _CACHED_WORDS = 2**18, 2**15
+_CACHED_BYTES, _CACHED_WORDS = 2**18, 2**14
 _MARKS = '\n\r"\0'
 
 
@@ -21,9 +21,9 @@ class Chunk:
     [1, 3]
     """
 
-    def __init__(self, data: bytes, found: dict[str, Bits] | None = None) -> None:
+    def __init__(self, data: bytes) -> None:
         self.data = data
-        self._found = self._find(_MARKS) if found is None else found
+        self._found = self._find(_MARKS)
 
     def has(self, mark: str) -> bool:
         """Whether a line feed, a return, a quote or a NUL occurs."""
@@ -44,13 +44,6 @@ class Chunk:
         for start, codes in self._pieces():
             _pack(codes <= ord(" "), found, start)
         return found
-
-    def head(self, end: int) -> "Chunk":
-        """The first `end` bytes, which need no new search."""
-        if end == len(self.data):
-            return self
-        found = {byte: before(bits, end) for byte, bits in self._found.items()}
-        return Chunk(self.data[:end], {byte: bits for byte, bits in found.items() if bits.max()})
 
     def _find(self, wanted: str) -> dict[str, Bits]:
         found: dict[str, Bits] = defaultdict(self._nowhere)
@@ -81,13 +74,6 @@ def last(bits: Bits) -> int:
     """The last place, or -1."""
     words = np.flatnonzero(bits != 0)
     return int(words[-1]) * 64 + int(bits[words[-1]]).bit_length() - 1 if len(words) else -1
-
-
-def before(bits: Bits, end: int) -> Bits:
-    """The places in the first `end` bytes."""
-    head = bits[: end // 64 + 1].copy()
-    head[-1] &= (1 << end % 64) - 1
-    return head
 
 
 def after(bits: Bits) -> Bits:

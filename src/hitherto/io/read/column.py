@@ -8,8 +8,7 @@ column is read only once.
 import math
 import re
 from collections.abc import Callable, Collection
-from dataclasses import replace
-from functools import lru_cache, partial
+from functools import partial
 from typing import NamedTuple
 
 import polars as pl
@@ -17,7 +16,6 @@ import polars as pl
 from hitherto.core.errors import FileError, shorten
 from hitherto.io.read.forms import (
     FALSE,
-    MISSING,
     MISSING_TEXT,
     TRUE,
     Empty,
@@ -27,6 +25,7 @@ from hitherto.io.read.forms import (
     Text,
     Truth,
     evaluate,
+    presence,
 )
 from hitherto.io.read.guesses import Misfit, Use, guess_forms
 from hitherto.io.read.options import EVERY, Options, for_column, option
@@ -99,17 +98,10 @@ class Column:
     def quick(self, is_stripped: bool) -> pl.Expr:
         """A first attempt at a block's cells of text."""
         form = self.form
-        if not (isinstance(form, Text) and form.stripped):
-            return self._attempt(form)
-        if is_stripped:
-            return self._attempt(replace(form, stripped=False))
-        if sum(map(len, self.witnesses)) <= LONG_TEXT * len(self.witnesses):
-            return self._attempt(form)
-        # Stripping copies a text, which for a long one costs more than a look at its ends.
-        cells = pl.col(self.name)
-        is_padded = cells.str.contains(r"^\s") | cells.str.contains(r"\s$")
-        cells = pl.when(is_padded).then(cells.str.strip_chars()).otherwise(cells)
-        return replace(form, stripped=False).quick(cells)
+        if isinstance(form, Text) and form.stripped:
+            is_long = sum(map(len, self.witnesses)) > LONG_TEXT * len(self.witnesses)
+            form = Text(form.missing, stripped=not is_stripped, is_long=is_long)
+        return self._attempt(form)
 
     def accept(self, numbers: pl.Series) -> pl.Series:
         """Take cells that a parser has read as the `plain_type`."""
@@ -213,8 +205,7 @@ class Column:
         return values.clone().scatter(rows, mended), rows.filter(mended.is_null())
 
     def _present(self, cells: pl.Series) -> pl.Series:
-        """Stripped cells, with null for every spelling of missing."""
-        return evaluate(cells, _presence(frozenset(self.kept), frozenset(self.codes)))
+        return evaluate(cells, presence(frozenset(self.kept), frozenset(self.codes)))
 
     def _choose(self, least: float) -> None:
         """Keep the first forms that read every witness, or else the one that reads the most."""
@@ -313,17 +304,6 @@ class Column:
 
 def _spread(cells: pl.Series) -> pl.Series:
     return cells.gather_every(len(cells) // SAMPLE + 1)
-
-
-@lru_cache(256)
-def _presence(kept: frozenset[str], codes: frozenset[str]) -> pl.Expr:
-    cell = pl.first().str.strip_chars()
-    missing = cell.str.to_lowercase().is_in(list(MISSING))
-    if kept:
-        missing &= ~cell.is_in(list(kept))
-    if codes:
-        missing |= cell.is_in(list(codes))
-    return pl.when(~missing).then(cell)
 
 
 def _has_point(form: Form) -> bool:

@@ -14,12 +14,14 @@ from hitherto.io.read.bits import Chunk
 from hitherto.io.read.options import option
 from hitherto.io.read.sources import Source
 
-CHUNK_BYTES = 8 * 2**20
+CHUNK_BYTES = 6 * 2**20
 # The first chunk is small: its numbers are read the slow way, because their types are not known.
 FIRST_CHUNK_BYTES = 2**20
 MAX_LINE_BYTES = 16 * 2**20
 
 _CONTROLS = re.compile(rb"[\x00-\x08\x0e-\x19\x1c-\x1e]")
+# A lone quote right after a word closes a field.
+_REST_OF_RECORD = re.compile(rb'"(?<=[^\s",;|]")(?!")(?:[^"\n]++|"[^"]*+"?)*+')
 
 
 def decode(source: Source, data: bytes, line: int) -> str:
@@ -55,7 +57,7 @@ def text_chunks(source: Source, encoding: str | None) -> Iterator[Chunk]:
             )
         rest = data[end:]
         if end:
-            yield chunk.head(end)
+            yield Chunk(data[:end]) if rest else chunk
     if rest:
         yield Chunk(rest.rstrip(b"\r") + b"\n")
 
@@ -97,11 +99,15 @@ def _as_utf8(source: Source, encoding: str | None) -> Iterator[bytes]:
 
 
 def _read_lines(file: IO[bytes], size: int) -> bytes:
-    """`size` bytes, and the rest of their last line."""
+    """`size` bytes or a few more, up to the end of a line."""
     if isinstance(file, gzip.GzipFile):
         return file.read(size) + file.readline(CHUNK_BYTES)
     # Looking ahead spares a copy.
     start = file.tell()
+    file.seek(start + size)
+    # So does stopping outside quotes, where that is easy to tell.
+    if record := _REST_OF_RECORD.search(file.read(size // 128)):
+        size += record.end()
     file.seek(start + size)
     size += len(file.readline(CHUNK_BYTES))
     file.seek(start)

@@ -22,6 +22,7 @@ from hitherto.io.read.sources import Block, Source
 Types = Mapping[str, type[pl.DataType]]
 
 _SPACED_NUMBERS = re.compile(r" -?\d+(\.\d+)?\n\Z")
+_QUOTED = re.compile(r'(?<![^,;\t|\n])"((?:[^"]++|"")*+)(?:"(?=[,;\t|\r\n])|\Z)')
 _FILLED = re.compile(rb'[^\s,;|"]')
 _SEPARATOR_LINE = re.compile(rb'"?sep=([\t -~])"?\s*?\n', re.IGNORECASE)
 
@@ -49,7 +50,9 @@ class Delimited:
             decode(source, line, at)
             for at, line in enumerate(islice(io.BytesIO(head), SAMPLE_ROWS), first)
         ]
-        self.separator = options.separator or (declared[1].decode() if declared else _sniff(lines))
+        self.separator = options.separator or (
+            declared[1].decode() if declared else _sniff(lines, self.quoted)
+        )
         source.notes["separator"] = repr(self.separator)
         self.header: Header = find_header(source, self._rows(lines, first), options, needed)
         self.header.start = max(self.header.start, first)
@@ -228,7 +231,10 @@ class Delimited:
             )
 
 
-def _sniff(lines: list[str]) -> str:
+def _sniff(lines: list[str], quoted: bool) -> str:
+    # Prose is slow to sniff, and misleads if the sample stops in the middle of its quotes.
+    if quoted:
+        lines = _QUOTED.sub(_abridge, "".join(lines[:60])).removesuffix("\n").split("\n")
     sample = "".join(line[:2000].rstrip("\r\n") + "\n" for line in lines[:60])
     sample = sample[: sample.rfind("\n", 0, 16_000) + 1]
     present = [mark for mark in ",;\t|" if mark in sample]
@@ -242,3 +248,8 @@ def _sniff(lines: list[str]) -> str:
 
     dialect = clevercsv.Sniffer().sniff(sample, delimiters=present)
     return dialect.delimiter if dialect and dialect.delimiter else ","
+
+
+def _abridge(field: re.Match[str]) -> str:
+    """The start of a quoted field, closed and on one line."""
+    return '"' + field[1][:100].rstrip('"').replace("\n", " ").replace("\r", "") + '"'

@@ -27,6 +27,18 @@ def evaluate(cells: pl.Series, values: pl.Expr) -> pl.Series:
     return cells.to_frame().select(values).to_series().alias(cells.name)
 
 
+@lru_cache(256)
+def presence(kept: frozenset[str], codes: frozenset[str]) -> pl.Expr:
+    """Strips a frame's first column, and puts null for every spelling of missing."""
+    cell = pl.first().str.strip_chars()
+    missing = cell.str.to_lowercase().is_in(list(MISSING))
+    if kept:
+        missing &= ~cell.is_in(list(kept))
+    if codes:
+        missing |= cell.is_in(list(codes))
+    return pl.when(~missing).then(cell)
+
+
 class Form(ABC):
     """One reading of a column. Cells that it cannot read become null."""
 
@@ -78,9 +90,15 @@ class Text(Form):
     noun = "text"
     missing: frozenset[str]
     stripped: bool = True
+    is_long: bool = False
 
     def parse(self, cells: pl.Expr) -> pl.Expr:
-        cells = cells.str.strip_chars() if self.stripped else cells
+        if self.stripped and self.is_long:
+            # Stripping copies a text, which for a long one costs more than a look at its ends.
+            is_padded = cells.str.contains(r"^\s") | cells.str.contains(r"\s$")
+            cells = pl.when(is_padded).then(cells.str.strip_chars()).otherwise(cells)
+        elif self.stripped:
+            cells = cells.str.strip_chars()
         return cells.replace(sorted(self.missing), None) if self.missing else cells
 
 

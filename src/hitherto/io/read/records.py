@@ -106,7 +106,8 @@ class Records:
     def joined_lines(self) -> Iterator[bytes]:
         """A sample of the lines that end inside quotes, each followed by the next line."""
         inner = self._feeds & self._inside
-        for word in np.flatnonzero(inner != 0)[:100]:
+        first = int(np.argmax(inner != 0))
+        for word in first + np.flatnonzero(inner[first : first + 1000]):
             feed = int(word) * 64 + int(inner[word]).bit_length() - 1
             yield self.data[self.data.rfind(b"\n", 0, feed) + 1 : feed]
             yield self.data[feed + 1 : self.data.find(b"\n", feed + 1)]
@@ -114,9 +115,7 @@ class Records:
     def split(self) -> tuple["Records", bytes]:
         """The records that are whole, and the start of one whose quote is still open."""
         end = bits.last(self._unquoted(self._feeds)) + 1
-        whole = replace(self, chunk=self.chunk.head(end))
-        whole._inside = bits.before(self._inside, end)
-        return whole, self.data[end:]
+        return replace(self, chunk=Chunk(self.data[:end])), self.data[end:]
 
     def _unquoted(self, found: Bits) -> Bits:
         return found & ~self._inside if self.quoted else found

@@ -235,7 +235,7 @@ def _blank_rows(block: Block, values: list[pl.Series]) -> pl.Series:
         return rows.filter(cells[rows].select(~is_filled()).to_series()) if len(rows) else rows
     # With one column, an empty row and a missing value look alike, unless that is quoted.
     rows = cells.to_series().is_null().arg_true()
-    if len(rows) and rows[0] < cells.height - len(rows):
+    if len(rows) and (rows[0] < cells.height - len(rows) or not block.is_last):
         warn(str(block.error(rows[0], "blank lines are skipped. For a missing value, write NA.")))
     return rows
 
