@@ -62,10 +62,39 @@ def numbers():
     return reading(pl.DataFrame(values).fill_nan(None))
 
 
+def sentences(rows, length, words):
+    random, words = np.random.default_rng(3), pl.Series(words)
+    parts = [words.gather(random.integers(0, len(words), rows)) for _ in range(length)]
+    notes = pl.select(pl.concat_str(parts, separator=" ")).to_series()
+    return pl.DataFrame({"id": np.arange(rows), "note": notes})
+
+
+WORDS = ["late", "train,", "again", "the", "café", '"fine"', "was", "platform"]
+
+
 @job("Read CSV: quoted text", goal=0.5)
 def text():
-    rows, random = 900_000, np.random.default_rng(3)
-    words = pl.Series(["late", "train,", "again", "the", "café", '"fine"', "was", "platform"])
-    parts = [words.gather(random.integers(0, len(words), rows)) for _ in range(16)]
-    notes = pl.select(pl.concat_str(parts, separator=" ")).to_series()
-    return reading(pl.DataFrame({"id": np.arange(rows), "note": notes}))
+    return reading(sentences(900_000, 16, WORDS))
+
+
+@job("Read CSV: line breaks in quotes, CRLF", goal=0.5)
+def breaks():
+    return reading(sentences(800_000, 16, [*WORDS, "stop.\r\nThen"]), line_terminator="\r\n")
+
+
+@job("Read CSV: long articles, unquoted", goal=0.5)
+def articles():
+    return reading(sentences(45_000, 400, [word for word in WORDS if word.isalpha()]))
+
+
+@job("Read CSV: 20 columns of categories", goal=0.5)
+def categories():
+    random = np.random.default_rng(4)
+    levels = pl.Series(["red", "green", "north", "small", "admin.", "unknown", "dark blue"])
+    columns = [levels.gather(random.integers(0, len(levels), 750_000)) for _ in range(20)]
+    return reading(pl.DataFrame({f"kind {at}": each for at, each in enumerate(columns)}))
+
+
+@job("Read CSV: 500 columns", goal=0.5)
+def wide():
+    return reading(pl.DataFrame(np.random.default_rng(5).normal(size=(27_000, 500)).round(4)))
