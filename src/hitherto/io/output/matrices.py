@@ -1,6 +1,7 @@
 """Computed blocks as a NumPy array or a sparse matrix."""
 
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -9,9 +10,12 @@ from hitherto.core.blocks import Block, Dense, Gapped, Indicators, Sparse, dense
 from hitherto.core.fields import Field
 from hitherto.io.output.values import as_type, copy_into, numbers_of, with_fields
 from hitherto.kernels.arrays import Array
+from hitherto.kernels.threads import in_chunks
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
+
+_CACHED_CELLS = 1 << 15
 
 
 def to_numpy(fields: Sequence[Field], blocks: Sequence[Block], dtype: str, n: int) -> Array:
@@ -38,18 +42,39 @@ def to_sparse(fields: Sequence[Field], blocks: Sequence[Block], dtype: str, n: i
     for own, block in with_fields(fields, blocks):
         if isinstance(block, Indicators):
             block = block.sparse()
-        if isinstance(block, Sparse):
-            # scikit-learn's solvers take 32-bit indices only.
-            small = len(block.indices) < 2**31
-            arrays: Any = (
-                block.values,
-                block.indices,
-                block.indptr.astype(np.int32 if small else np.int64),
-            )
-            parts.append(sparse.csr_array(arrays, shape=(n, block.width), dtype=dtype))
-        else:
-            parts.append(sparse.csr_array(numbers_of(own, block).T, dtype=dtype))
+        if not isinstance(block, Sparse):
+            block = _compressed(numbers_of(own, block), dtype)
+        indptr: Array = block.indptr.astype(_index_type(len(block.indices)), copy=False)
+        arrays: Any = block.values, block.indices, indptr
+        parts.append(sparse.csr_array(arrays, shape=(n, block.width), dtype=dtype))
     if len(parts) > 1:
         parts = [sparse.hstack(parts, format="csr")]
     matrix: csr_array = parts[0] if parts else sparse.csr_array((n, 0), dtype=dtype)
     return matrix
+
+
+def _compressed(values: Array, dtype: str) -> Sparse:
+    """The non-zeros, a few rows at a time: SciPy would hold them three times over."""
+    width, n = values.shape
+    step = _CACHED_CELLS // width + 1
+    sizes = in_chunks(lambda rows: int(np.count_nonzero(values[:, rows] != 0)), n, step)
+    *firsts, size = accumulate(sizes, initial=0)
+    indptr: Array = np.zeros(n + 1, _index_type(size))
+    out = Sparse(indptr, np.empty(size, np.int32), np.empty(size, dtype), width)
+    columns = np.tile(np.arange(width, dtype=np.int32), min(step, n))
+
+    def compress(rows: slice) -> None:
+        cells, first = values[:, rows].T.ravel(), firsts[rows.start // step]
+        places = np.flatnonzero(cells != 0)
+        own = slice(first, first + len(places))
+        out.indices[own] = columns[places]
+        copy_into(cells[places], out.values[own])
+        indptr[1:][rows] = first + places.searchsorted(np.arange(width, len(cells) + 1, width))
+
+    in_chunks(compress, n, step)
+    return out
+
+
+def _index_type(size: int) -> type:
+    """scikit-learn's solvers take 32-bit indices only."""
+    return np.int32 if size < 2**31 else np.int64
