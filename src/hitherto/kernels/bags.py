@@ -17,41 +17,47 @@ trailing_zeros: Any = bits.trailing_zeros
 
 
 @kernel
-def renumber(tokens: Codes, starts: Ints, ends: Ints, numbers: Codes) -> None:
-    """Give each token its new number in place, and close up over those whose number is -1."""
-    for row in range(len(starts)):
-        kept, opens = starts[row], 0
-        for at in range(starts[row], ends[row]):
+def renumber(tokens: Codes, ends: Array, numbers: Codes) -> None:
+    """Give each token its new number in place, and close up over those whose number is -1.
+
+    The texts lie end to end.
+    """
+    kept = start = 0
+    for row in range(len(ends)):
+        opens = 0
+        for at in range(np.uint64(start), np.uint64(ends[row])):
             opens |= tokens[at] & 1
             number = numbers[np.uint32(tokens[at] >> 1)]
             tokens[np.uint64(kept)] = 2 * number + opens
             kept += number >= 0
             opens &= number >> 31
-        ends[row] = kept
+        start, ends[row] = ends[row], kept
 
 
 @kernel
 def add_ngrams(
     tokens: Codes,
-    starts: Ints,
-    ends: Ints,
+    starts: Array,
+    ends: Array,
     longest: int,
     words: int,
     salt: np.uint64,
     slots: Codes,
     pairs: Ints,
+    count: int,
     out: Codes,
-    bounds: Ints,
+    out_ends: Array,
 ) -> int:
-    """Write each word to `out`, then the n-grams that start with it; say how many are distinct.
+    """Write each word to `out`, then the n-grams that start with it.
 
-    N-gram `words + i` is the term `pairs[i] >> 32` followed by the word in the low bits.
-    `slots` is a hash table: zeros, and a power of two long.
+    N-gram `words + i` is the term `pairs[i] >> 32` followed by the word in the low bits, and
+    `slots` is a hash table of `i + 1`, a power of two long. `count` pairs are known so far. Says
+    how many are afterwards, or -1 if there is no room for them.
     """
     shift, mask = np.uint64(64 - trailing_zeros(len(slots))), len(slots) - 1
-    count = written = bounds[0] = 0
+    written = 0
     for row in range(len(starts)):
-        for at in range(starts[row], ends[row]):
+        for at in range(np.int64(starts[row]), np.int64(ends[row])):
             term = np.int64(tokens[at] >> 1)
             out[written] = 2 * term
             written += 1
@@ -64,13 +70,15 @@ def add_ngrams(
                 while slots[slot] and pairs[slots[slot] - 1] != pair:
                     slot = (slot + 1) & mask
                 if not slots[slot]:
+                    if count == len(pairs):
+                        return -1
                     pairs[count] = pair
                     count += 1
                     slots[slot] = count
                 term = words + slots[slot] - 1
                 out[written] = 2 * term
                 written += 1
-        bounds[row + 1] = written
+        out_ends[row] = written
     return count
 
 
@@ -97,42 +105,33 @@ def spell_ngrams(pairs: Ints, places: Ints, lines: Bytes) -> None:
 
 
 @kernel
-def count_texts(tokens: Codes, starts: Ints, ends: Ints, last_row: Codes, texts: Codes) -> None:
-    """Add to `texts` the number of texts that hold each term. `last_row` starts as zeros."""
-    for row in range(len(starts)):
-        for at in range(starts[row], ends[row]):
-            term = np.uint32(tokens[np.uint64(at)] >> 1)
-            texts[term] += last_row[term] != row + 1
-            last_row[term] = row + 1
-
-
-@kernel
-def count_columns(
-    tokens: Codes, starts: Ints, ends: Ints, columns: Codes, last_row: Codes, sizes: Ints
+def count_texts(
+    tokens: Codes, starts: Array, ends: Array, first: int, last_row: Codes, texts: Codes
 ) -> None:
-    """How many distinct terms of each text have a column. `last_row` starts as zeros."""
+    """Add to `texts` how many hold each term, of these texts, which start at row `first`.
+
+    `last_row` starts as zeros.
+    """
     for row in range(len(starts)):
-        size = 0
         for at in range(starts[row], ends[row]):
             term = np.uint32(tokens[np.uint64(at)] >> 1)
-            size += (last_row[term] != row + 1) & (columns[term] >= 0)
-            last_row[term] = row + 1
-        sizes[row] = size
+            texts[term] += last_row[term] != first + row + 1
+            last_row[term] = first + row + 1
 
 
 @kernel
 def fill_rows(
     tokens: Codes,
-    starts: Ints,
-    ends: Ints,
+    starts: Array,
+    ends: Array,
     columns: Codes,
     counts: Codes,
     marks: Array,
-    indptr: Ints,
+    indptr: Array,
     indices: Codes,
-    values: Floats,
+    values: Array,
 ) -> None:
-    """Write each text's columns in rising order, and how often it holds each.
+    """Write each text's columns in rising order, and how often it holds each, from `indptr[0]` on.
 
     No sort is needed: columns are marked in a tree of bits three levels deep, then read off it.
     `marks` holds the levels as rows of zeros; `counts`, one per column, may hold anything.
@@ -163,10 +162,11 @@ def fill_rows(
                     twigs &= twigs - np.uint64(leaf == 0)
                     indices[written], values[written] = place, counts[place]
                     written += _ONE
+        indptr[row + 1] = written
 
 
 @kernel
-def weigh_rows(indptr: Ints, indices: Codes, values: Floats, weights: Floats, power: int) -> None:
+def weigh_rows(indptr: Array, indices: Codes, values: Floats, weights: Floats, power: int) -> None:
     """Multiply by each column's weight, then scale rows to an L1 or L2 norm of 1, if `power`."""
     for row in range(len(indptr) - 1):
         total = 0.0

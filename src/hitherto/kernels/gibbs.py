@@ -1,11 +1,15 @@
 """Collapsed Gibbs sampling for latent Dirichlet allocation.
 
-Tables of counts have one column per topic, padded with zeros to a multiple of `LANES`.
+Tables of counts have one column per topic, padded with zeros to a multiple of `LANES`. That of the
+texts need only be padded at its end: what is read past a row is given no weight.
+
+A token is 31 bits: its text, its topic, and whether its word differs from the last in its stream,
+which is every `BATCH`th token. Each stream's words are listed apart.
 """
 
 from collections.abc import Callable
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from llvmlite import ir
@@ -25,7 +29,8 @@ BATCH = 16
 # Knuth's MMIX generator, of which only the top bits are used.
 _MULTIPLIER, _INCREMENT = np.uint64(6364136223846793005), np.uint64(1442695040888963407)
 _MARGIN = 32
-_SECOND = np.uint64(BATCH)
+_STRETCH = BATCH * BATCH
+_SECOND, _TEXTS, _TOPICS = map(np.uint64, (BATCH, BATCH + _STRETCH, BATCH + 2 * _STRETCH))
 
 _WHOLE = ir.IntType(32)
 _WHOLES, _REALS = ir.VectorType(_WHOLE, LANES), ir.VectorType(ir.FloatType(), LANES)
@@ -38,14 +43,12 @@ def _emit_draw(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         for place in range(3)
     )
     index, width = ir.IntType(64), signature.args[3].literal_value
-    text, word = values[4:6]
+    text, word = values[4], builder.mul(values[5], index(width))
     old, alpha, beta, uniform = (repeated(builder, value, LANES) for value in values[6:])
 
-    def fetch(table: Any, row: Any, vector: Any, kind: Any = _REALS) -> Any:
-        first = builder.gep(table, [builder.mul(row, index(width))])
-        return builder.load(
-            builder.gep(builder.bitcast(first, kind.as_pointer()), [vector]), align=4
-        )
+    def fetch(table: Any, start: Any, vector: Any, kind: Any = _REALS) -> Any:
+        first = builder.bitcast(builder.gep(table, [start]), kind.as_pointer())
+        return builder.load(builder.gep(first, [vector]), align=4)
 
     def add_to(variable: Any, add: Any, amount: Any) -> Any:
         builder.store(total := add(builder.load(variable), amount), variable)
@@ -58,7 +61,7 @@ def _emit_draw(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         is_old = builder.icmp_signed(
             "==", add_to(topics, builder.add, _WHOLES([LANES] * LANES)), old
         )
-        weights = builder.select(is_old, fetch(scales, index(1), at), fetch(scales, index(0), at))
+        weights = builder.select(is_old, *(fetch(scales, index(row), at) for row in (width, 0)))
         for table, row, prior in ((in_text, text, alpha), (in_word, word, beta)):
             counts = builder.add(fetch(table, row, at, _WHOLES), builder.sext(is_old, _WHOLES))
             weights = builder.fmul(weights, builder.fadd(builder.sitofp(counts, _REALS), prior))
@@ -90,10 +93,11 @@ def _type_draw(
 
 # Draws a topic with chances in proportion to
 #     (in_text[text] + alpha) * (in_word[word] + beta) / (the topic's smoothed size),
-# not counting the token itself, which is in topic `old`. Row 0 of `scales` holds one over the
-# sizes, and row 1 the same with a token less. The topics are taken as rows of `LANES` and summed
-# column by column; the result is the topic's place in that order. It is spelled out in vector
-# instructions, because the compiler leaves loops this short scalar.
+# not counting the token itself, which is in topic `old`. `text` is where its row starts in the flat
+# table. Row 0 of `scales` holds one over the sizes, and row 1 the same with a token less. The
+# topics are taken as rows of `LANES` and summed column by column; the result is the topic's place
+# in that order. It is spelled out in vector instructions, because the compiler leaves loops this
+# short scalar.
 _draw: Callable[..., int] = intrinsic(prefer_literal=True)(_type_draw)
 
 
@@ -102,16 +106,46 @@ def drawing_order(k: int, width: int) -> Codes:
     return np.append(np.arange(width).reshape(-1, LANES).T, 0).clip(max=k - 1).astype(np.int32)
 
 
+@kernel
+def sort_by_word(words: Codes, lengths: Codes, first: int, places: Ints, out: Codes) -> None:
+    """Write each token's text, numbered from `first`, at its word's next place."""
+    at = 0
+    for text in range(len(lengths)):
+        for _ in range(lengths[text]):
+            word = np.uint32(words[at])
+            out[places[word]] = first + text
+            places[word] += 1
+            at += 1
+
+
+class Packed(NamedTuple):
+    tokens: Codes
+    # For each stream, the place in this array before its first word. Then the streams' words.
+    words: Codes
+
+
+def pack(texts: Array, words: Array, topics: Array, width: int, out: Codes) -> Packed:
+    """Tokens as the kernel takes them, written to `out`."""
+    differs = np.ones(len(words), bool)
+    differs[BATCH:] = words[BATCH:] != words[:-BATCH]
+    out[:] = (texts << (width - 1).bit_length() | topics) << 1 | differs
+    streams = [words[first::BATCH][differs[first::BATCH]] for first in range(BATCH)]
+    before = np.cumsum([BATCH - 1, *map(len, streams[:-1])])
+    return Packed(out, np.concatenate([before, *streams], dtype=np.int32))
+
+
 @cache
 def resampler(width: int) -> Callable[..., Ints]:
     """The kernel for tables of this width. Knowing it halves the instructions per token."""
+    shift = (width - 1).bit_length() + 1
+    topic_bits = (1 << shift) - 2
 
     @kernel
     def resample(
-        texts: Codes,
+        tokens: Codes,
         words: Codes,
-        topics: Codes,
         in_text: Codes,
+        text_width: int,
         in_word: Codes,
         sizes: Ints,
         order: Codes,
@@ -122,7 +156,7 @@ def resampler(width: int) -> Callable[..., Ints]:
         """Draw each token's topic anew, keeping the two tables of counts in step.
 
         `sizes` counts each topic's tokens; it is left alone, and the change to it returned.
-        `seeds` holds `BATCH` random numbers.
+        `in_text` is flat, with `text_width` counts a text. `seeds` holds `BATCH` random numbers.
         """
         all_beta, one = beta * np.float32(len(in_word)), np.float32(1)
         # Whatever is written often has a margin, lest it share a line of the cache with what
@@ -131,27 +165,36 @@ def resampler(width: int) -> Callable[..., Ints]:
         reals = np.zeros(2 * width + BATCH + 2 * _MARGIN, np.float32)[_MARGIN:]
         change, moves = wholes[: len(sizes)], wholes[width:]
         states = wholes[width + 2 * BATCH :].view(np.uint64)
+        # A stretch's tokens, unpacked. The places of their words follow the last stretch's last.
+        unpacked, stride = np.zeros(4 * _STRETCH, np.uint32)[_MARGIN:], np.uint32(text_width)
         scales, uniforms = reals[: 2 * width], reals[2 * width :]
         for lane in range(BATCH):
-            states[lane] = seeds[lane]
+            states[lane], unpacked[lane] = seeds[lane], words[lane]
         # A stretch holds too few of the tokens to change the sizes much. A small corpus goes
         # token by token.
-        batch = max(min(len(topics) >> 10, BATCH), 1)
+        batch = max(min(len(tokens) >> 10, BATCH), 1)
         stretch = batch * batch
-        for begin in range(0, len(topics), stretch):
+        for begin in range(0, len(tokens), stretch):
             for topic in range(len(sizes)):
                 size = sizes[topic] + change[topic]
                 scales[topic] = one / (np.float32(size) + all_beta)
                 scales[width + topic] = one / (np.float32(max(size - 1, 0)) + all_beta)
-            for first in range(begin, min(begin + stretch, len(topics)), batch):
+            own = tokens[begin : begin + stretch]
+            for nth in range(np.uint64(len(own))):
+                token = np.uint32(own[nth])
+                unpacked[_SECOND + nth] = unpacked[nth] + (token & np.uint32(1))
+                unpacked[_TEXTS + nth] = np.uint32(token >> shift) * stride
+                unpacked[_TOPICS + nth] = (token & topic_bits) >> 1
+            for first in range(0, len(own), batch):
                 for lane in range(BATCH):
                     states[lane] = states[lane] * _MULTIPLIER + _INCREMENT
                     top = np.int32(states[lane] >> np.uint64(40))
                     uniforms[lane] = np.float32(top) * np.float32(2.0**-24)
                 moved = np.uint64(0)
-                for place in range(np.uint64(min(batch, len(topics) - first))):
+                for place in range(np.uint64(min(batch, len(own) - first))):
                     at = np.uint64(first) + place
-                    text, word, old, uniform = texts[at], words[at], topics[at], uniforms[place]
+                    text, word = unpacked[_TEXTS + at], words[unpacked[_SECOND + at]]
+                    old, uniform = np.int32(unpacked[_TOPICS + at]), uniforms[place]
                     new = order[
                         _draw(
                             in_text, in_word, scales, width, text, word, old, alpha, beta, uniform
@@ -161,18 +204,17 @@ def resampler(width: int) -> Callable[..., Ints]:
                     moved += np.uint64(new != old)
                 for move in range(moved):
                     at, to = np.uint64(moves[move]), np.uint64(moves[_SECOND + move])
-                    row, term, away = (
-                        np.uint32(texts[at]),
-                        np.uint32(words[at]),
-                        np.uint32(topics[at]),
-                    )
-                    topics[at] = to
-                    in_text[row, away] -= 1
+                    row, away = unpacked[_TEXTS + at], unpacked[_TOPICS + at]
+                    term = np.uint32(words[unpacked[_SECOND + at]])
+                    own[at] ^= (away ^ to) << np.uint64(1)
+                    in_text[np.uint32(row + away)] -= 1
                     in_word[term, away] -= 1
                     change[away] -= 1
-                    in_text[row, to] += 1
+                    in_text[row + to] += 1
                     in_word[term, to] += 1
                     change[to] += 1
+            for lane in range(BATCH):
+                unpacked[lane] = unpacked[len(own) + lane]
         return change
 
     return resample

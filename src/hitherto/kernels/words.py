@@ -7,7 +7,7 @@ spellings are always compared in full, so `salt`, an odd number, has no effect o
 """
 
 from collections.abc import Callable
-from functools import partial
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
@@ -46,23 +46,24 @@ def _eight(_: Any, text: Any, at: Any) -> Any:
     return types.uint64(text, types.int64), partial(_load, kind=ir.IntType(64))
 
 
-@_intrinsic
-def _plain(_: Any, text: Any, at: Any) -> Any:
-    """One bit for each of the sixteen bytes from `at` on: is it an ASCII letter or digit?"""
+def _matcher(*ranges: str) -> Callable[..., int]:
+    """Gives one bit for each of the sixteen bytes from `at` on: is it in one of these ranges?"""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         sixteen = ir.VectorType(ir.IntType(8), 16)
         loaded = _load(context, builder, signature, values, sixteen)
 
-        def within(vector: Any, first: str, count: int) -> Any:
-            offsets = builder.sub(vector, sixteen([ord(first)] * 16))
-            return builder.icmp_unsigned("<", offsets, sixteen([count] * 16))
+        def within(first: int, last: int) -> Any:
+            offsets = builder.sub(loaded, sixteen([first] * 16))
+            return builder.icmp_unsigned("<=", offsets, sixteen([last - first] * 16))
 
-        lower = builder.or_(loaded, sixteen([0x20] * 16))
-        plain = builder.or_(within(lower, "a", 26), within(loaded, "0", 10))
-        return builder.zext(builder.bitcast(plain, ir.IntType(16)), ir.IntType(64))
+        found = reduce(builder.or_, [within(*ends.encode()) for ends in ranges])
+        return builder.zext(builder.bitcast(found, ir.IntType(16)), ir.IntType(64))
 
-    return types.int64(text, types.int64), generate
+    return _intrinsic(lambda _, text, at: (types.int64(text, types.int64), generate))
+
+
+_plain, _breaks = _matcher("az", "AZ", "09"), _matcher("\n\n")
 
 
 @_intrinsic
@@ -172,8 +173,9 @@ def number_lines(
     start = 0
     for line in range(len(numbers)):
         end = start
-        while text[np.uint64(end)] != _NEWLINE:
-            end += 1
+        while not _breaks(text, end):
+            end += 16
+        end += trailing_zeros(_breaks(text, end))
         numbers[line] = _look_up(text, start, end - start, salt, slots, entries, lines, count)
         count += numbers[line] == count
         start = end + 1
@@ -181,41 +183,46 @@ def number_lines(
 
 
 @_bare
-def locate_texts(
-    views: Ints, buffers: Ints, validity: Bytes, first_bit: int, addresses: Ints, sizes: Ints
-) -> None:
-    """Where each string lies. Those that are missing are left as they were."""
-    for row in range(len(views)):
-        if is_valid(validity, first_bit + row):
-            addresses[row], sizes[row] = locate_string(views, buffers, row)
+def measure_texts(
+    views: Ints, buffers: Ints, validity: Bytes, first_bit: int, enough: int
+) -> tuple[int, int, int]:
+    """How many texts may hold `enough` tokens and bounds, the most they hold, and the longest."""
+    row = room = longest = 0
+    while row < len(views) and room < enough:
+        size = locate_string(views, buffers, row)[1] if is_valid(validity, first_bit + row) else 0
+        # A word and what parts it from the next take two bytes at least.
+        row, room, longest = row + 1, room + (size + 3) // 2, max(longest, size)
+    return row, room, longest
 
 
 @_bare
 def find_words(
-    addresses: Ints,
-    sizes: Ints,
+    views: Ints,
+    buffers: Ints,
+    validity: Bytes,
+    first_bit: int,
     kinds: Bytes,
     text: Bytes,
     tokens: Codes,
-    starts: Ints,
-    ends: Ints,
+    ends: Array,
     salt: np.uint64,
     slots: Codes,
     entries: Array,
     lines: Bytes,
     count: int,
-) -> tuple[int, int]:
-    """Write each text's tokens, until all are done or the table is full.
+) -> int:
+    """Write each text's tokens. Says how many entries the table then has, or -1 if it is too small.
 
-    The texts lie at `addresses`; `text` is room for the longest, and `kinds` has the kind of each
-    code point. Tokens are as `kernels.bags` takes them, from `starts[0]` on. Returns how many
-    texts were done, and how many entries the table has. Scripts without spaces give each pair of
-    neighbouring grapheme clusters.
+    `text` is room for the longest text, and `kinds` has the kind of each code point. Tokens are as
+    `kernels.bags` takes them. Scripts without spaces give each pair of neighbouring grapheme
+    clusters.
     """
-    written = starts[0]
-    for row in range(len(sizes)):
-        starts[row], stop = written, sizes[row]
-        _copy(text.ctypes.data, addresses[row], stop)
+    written = 0
+    for row in range(len(views)):
+        stop = 0
+        if is_valid(validity, first_bit + row):
+            address, stop = locate_string(views, buffers, row)
+            _copy(text.ctypes.data, address, stop)
         text[stop] = 0
         at, opens, paired = 0, 1, -1
         while at < stop:
@@ -244,10 +251,10 @@ def find_words(
 
             entry = _look_up(text, start, end - start, salt, slots, entries, lines, count)
             if entry < 0:
-                return row, count
+                return -1
             if entry == count:
                 count += 1
             tokens[np.uint64(written)] = 2 * entry + opens
             written, opens = written + 1, 0
         ends[row] = written
-    return len(sizes), count
+    return count

@@ -115,6 +115,17 @@ def test_sparse_output_mixes_text_with_dense_features():
     np.testing.assert_allclose(sparse.toarray(), ht.Plan(steps).fit_transform(frame), 1e-6)
 
 
+def test_many_rows_are_the_same_in_a_frame_and_in_a_sparse_matrix():
+    few = notes("rain rain", None, "wind rain").with_columns(x=pl.Series([0.0, None, 2.5]))
+    rows = np.random.default_rng(0).integers(3, size=70_000)
+    plan = ht.Plan([ht.Words("note"), "x", ht.TfIdf("note"), ht.Topics("note", 2)]).fit(few)
+    wanted = plan.transform(few).to_numpy()[rows]
+    np.testing.assert_array_equal(plan.transform(few[rows]), wanted)
+    sparse = plan.set_params(output="sparse").transform(few[rows])
+    np.testing.assert_array_equal(sparse.toarray(), wanted)
+    assert sparse.nnz == np.count_nonzero(wanted)
+
+
 def test_a_wide_vocabulary_is_sparse_or_refused():
     frame = notes(*(f"w{row} w{row + 1} w{row * 7919 % 270_000}" for row in range(270_000)))
     plan = ht.Plan([ht.Words("note", stem=False)], output="sparse")

@@ -8,7 +8,8 @@ import pytest
 import Stemmer
 
 import hitherto as ht
-from hitherto.steps.text import lexicon, spellings
+from hitherto.steps.text import lexicon, pipeline, spellings
+from hitherto.steps.text import ngrams as pairs
 from hitherto.steps.text.languages import LANGUAGES
 
 
@@ -40,6 +41,13 @@ def plain(text, **options):
 )
 def test_words_are_found_in_every_script(text, words):
     assert plain(text) == words.split()
+
+
+def test_a_few_foreign_words_among_many_are_folded_in_place():
+    filler = [f"W{n}I" for n in range(200)]
+    words = ["Cafe\u0301", *filler, "ΟΔΟΣ", "It’s", *(word + "x" for word in filler), "ﬁN"]
+    wanted = [unicodedata.normalize("NFKC", word).lower().replace("’", "'") for word in words]
+    assert plain(" ".join(words)) == wanted
 
 
 def test_turkish_has_its_own_lower_case():
@@ -118,11 +126,16 @@ def random_texts(n):
 
 
 @pytest.mark.parametrize("ngrams", [1, 3])
+@pytest.mark.parametrize("form", ["held", "found again", "categories"])
 @pytest.mark.parametrize("strain", ["none", "threads and small tables", "one hash for all"])
-def test_counts_match_a_slow_reference(ngrams, strain, monkeypatch):
+def test_counts_match_a_slow_reference(ngrams, form, strain, monkeypatch):
+    if form == "found again":
+        monkeypatch.setattr(ht.Words, "has_term_columns", False)
+        monkeypatch.setattr(pipeline, "_MOST_SMALL", 0)
     if strain != "none":
         monkeypatch.setenv("HITHERTO_THREADS", "5")
-        monkeypatch.setattr(spellings, "_PIECE_BYTES", 100)
+        monkeypatch.setattr(spellings, "PIECE_ROOM", 100)
+        monkeypatch.setattr(pairs, "_FIRST_ROOM", 2)
         monkeypatch.setattr(spellings, "_FIRST_ROOM", 2)
     if strain == "one hash for all":
         monkeypatch.setattr(lexicon, "SALT", np.uint64(0))
@@ -132,7 +145,8 @@ def test_counts_match_a_slow_reference(ngrams, strain, monkeypatch):
 
     plan = ht.Plan([ht.Words("x", ngrams, stem=False, stop_words=["b"])], output="sparse")
     # A slice, so that the strings start part of the way into their buffers.
-    counts = plan.fit_transform(pl.DataFrame({"x": ["unused", None, "too", *texts]})[3:])
+    frame = pl.DataFrame({"x": ["unused", None, "too", *texts]})[3:]
+    counts = plan.fit_transform(frame.cast(pl.Categorical) if form == "categories" else frame)
     assert counts.shape == (len(texts), len(terms))
     assert counts.has_canonical_format
     for row, own in zip(counts.toarray(), wanted, strict=True):

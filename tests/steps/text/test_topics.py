@@ -10,8 +10,9 @@ import tqdm
 from scipy.special import gammaln
 
 import hitherto as ht
-from hitherto.kernels.gibbs import BATCH, drawing_order, resampler
+from hitherto.kernels.gibbs import BATCH, drawing_order, pack, resampler
 from hitherto.kernels.shares import infer_shares
+from hitherto.steps.text import pipeline
 
 
 def planted(k, n, length):
@@ -51,6 +52,25 @@ def test_the_seed_alone_decides_the_result(large, monkeypatch):
     assert not first.equals(shares(frame, 1, seed=1))
 
 
+def test_texts_that_are_read_again_give_the_same_topics(large, monkeypatch):
+    def shares():
+        return ht.Plan([ht.Topics("note", 5, 2, ngrams=2)]).fit_transform(large[0])
+
+    held = shares()
+    monkeypatch.setattr(pipeline, "_MOST_SMALL", 0)
+    assert shares().equals(held)
+
+
+def test_the_sampler_keeps_every_token_with_its_word(large):
+    plan = ht.Plan([ht.Topics("note", 3, 2), ht.Words("note")], output="numpy")
+    wanted = plan.fit_transform(large[0])[:, 3:].sum(axis=0)
+    (learned,), found = plan.fitted.graph.outputs[0].state, np.zeros(60)
+    for steps, counts in zip(learned["steps"], learned["counts"], strict=True):
+        assert min(counts) > 0
+        found[np.cumsum(steps)] += counts
+    np.testing.assert_array_equal(found, wanted)
+
+
 def test_shares_depend_on_their_own_text_alone(tmp_path):
     frame = pl.DataFrame({"note": ["rain wind storm", "goal team", "rain wind", "team wind"] * 5})
     plan = ht.Plan([ht.Topics("note", 3)])
@@ -78,10 +98,13 @@ def sampler(texts, words, topics, k, alpha, beta):
     sizes = np.bincount(topics, minlength=k)
     settings = drawing_order(k, width), np.float32(alpha), np.float32(beta)
 
-    def sweep(tokens=slice(None)):
+    counts = tables[0].reshape(-1), width, tables[1], sizes
+    tokens, listed = pack(texts, words, topics, width, np.empty(len(words), np.int32))
+
+    def sweep(own=slice(None)):
         seeds = rng.integers(2**64, size=BATCH, dtype=np.uint64)
-        own = texts[tokens], words[tokens], topics[tokens]
-        sizes[:] += resampler(width)(*own, *tables, sizes, *settings, seeds)
+        sizes[:] += resampler(width)(tokens[own], listed, *counts, *settings, seeds)
+        topics[own] = (tokens[own] >> 1) % 2 ** (width - 1).bit_length()
 
     return sweep, (*tables, sizes)
 

@@ -2,6 +2,7 @@
 
 import re
 from functools import cache
+from itertools import pairwise
 
 import numpy as np
 import polars as pl
@@ -30,6 +31,8 @@ _KINDS = {
 # Within a word, the non-joiner U+200C is part of Persian spelling.
 _UNSEEN = re.compile("[\xad\u034f\u061c\u200d-\u200f\u202a-\u202e\u2060-\u206f\ufe00-\ufe0f\ufeff]")
 _LOOSE_NON_JOINERS = re.compile("\u200c(?=[\u200c\n])")
+# From a character outside ASCII to the end of a line some way on.
+_BEYOND_ASCII = re.compile(rb"[\x80-\xff].{0,300}[^\n]*\n?", re.DOTALL)
 _RESPELLINGS = {
     **dict.fromkeys(_APOSTROPHES[1:], "'"),
     # NFKC spells some ligatures with spaces, and takes the Thai and Lao vowel AM apart.
@@ -61,6 +64,19 @@ def fold(lines: bytes, language: str) -> bytes:
     >>> fold("İzmir\\nILIK\\nﬁn\\n".encode(), "turkish").decode().split()
     ['izmir', 'ılık', 'fin']
     """
+    # ASCII folds far faster, so it is kept apart. In English, this apostrophe is most of the rest.
+    if lines.isascii() or (lines := lines.replace("’".encode(), b"'")).isascii():
+        return _fold(lines, language)
+    cuts = [0]
+    for run in _BEYOND_ASCII.finditer(lines):
+        cuts += lines.rfind(b"\n", 0, run.start()) + 1, run.end()
+    parts = [lines[start:stop] for start, stop in pairwise([*cuts, len(lines)])]
+    for first in (0, 1):
+        parts[first::2] = _fold(b"\0".join(parts[first::2]), language).split(b"\0")
+    return b"".join(parts)
+
+
+def _fold(lines: bytes, language: str) -> bytes:
     text = lines.decode()
     if not text.isascii():
         text = _LOOSE_NON_JOINERS.sub("", _UNSEEN.sub("", text))

@@ -1,7 +1,6 @@
 """Numbers for words, held as lines of UTF-8: a million of them cost no Python objects."""
 
 import secrets
-from typing import Self
 
 import numpy as np
 
@@ -18,43 +17,44 @@ MAX_TERMS = 2**30
 class Lexicon:
     """Distinct spellings, numbered from 0 as they come. Every line ends in a line break.
 
-    >>> lexicon, numbers = Lexicon.of(b"rain\\nwind\\nrain\\n")
-    >>> numbers.tolist(), lexicon.find(b"sun\\nwind\\n").tolist()
+    >>> lexicon = Lexicon()
+    >>> lexicon.add(b"rain\\nwind\\nrain\\n").tolist(), lexicon.find(b"sun\\nwind\\n").tolist()
     ([0, 1, 0], [-1, 1])
     """
 
-    def __init__(self, room: int, size: int) -> None:
+    def __init__(self, room: int = 0, size: int = 0) -> None:
         """An empty one, for `room` spellings of `size` bytes in all. Unused room is not touched."""
-        check_term_count(room)
         self.count = 0
-        self._slots = empty_slots(room)
-        self._entries = np.empty((room, 4), np.uint64)
-        self._lines = np.empty(size + SLACK, np.uint8)
+        self._empty(room, size)
 
-    @classmethod
-    def of(cls, lines: bytes) -> tuple[Self, Codes]:
-        """The distinct lines, and the number of each line."""
-        text, numbers = _ready(lines)
-        lexicon = cls(len(numbers), len(lines))
-        lexicon.count = number_lines(text, numbers, *lexicon.table)
-        return lexicon, numbers
+    def lines(self, first: int = 0) -> bytes:
+        """The spellings from this one on."""
+        return self._lines[self._end(first) : self._end(self.count)].tobytes()
 
-    @property
-    def lines(self) -> bytes:
-        end = sum(self._entries[self.count - 1, 2:].tolist()) + 1 if self.count else 0
-        return self._lines[:end].tobytes()
+    def longest(self, first: int) -> int:
+        return int(self._entries[first : self.count, 2].max(initial=0))
 
     @property
     def table(self) -> tuple[np.uint64, Codes, Array, Bytes, int]:
         """The form in which kernels take it."""
         return SALT, self._slots, self._entries, self._lines, self.count
 
-    def grown(self) -> "Lexicon":
-        """The same spellings, with room for four times as many."""
-        larger = Lexicon(4 * self.count, len(self._lines))
-        text, numbers = _ready(self.lines)
-        larger.count = number_lines(text, numbers, *larger.table)
-        return larger
+    def add(self, lines: bytes) -> Codes:
+        """The number of each line."""
+        text, numbers = _ready(lines)
+        self.reserve(len(numbers), len(lines))
+        self.count = number_lines(text, numbers, *self.table)
+        return numbers
+
+    def reserve(self, room: int, size: int) -> None:
+        """Make sure of room for so many more spellings, of so many bytes in all."""
+        used, held = self._end(self.count), len(self._lines) - SLACK
+        if self.count + room <= len(self._entries) and used + size <= held:
+            return
+        lines, meanings = self.lines(), self.meanings[: self.count]
+        self._empty(max(4 * self.count + room, len(self._entries)), max(4 * used + size, held))
+        if lines:
+            self.meanings[self.add(lines)] = meanings
 
     def find(self, lines: bytes) -> Codes:
         """The number of each line, or -1. Safe on any thread, as it leaves no room to add to."""
@@ -62,6 +62,19 @@ class Lexicon:
         full = self._entries[: self.count]
         number_lines(text, numbers, SALT, self._slots, full, self._lines, self.count)
         return numbers
+
+    def _empty(self, room: int, size: int) -> None:
+        check_term_count(room)
+        self.count = 0
+        # A number for each spelling, which is the owner's to set.
+        self.meanings: Codes = np.empty(room, np.int32)
+        self._slots = empty_slots(room)
+        self._entries: Array = np.empty((room, 4), np.uint64)
+        self._lines: Bytes = np.empty(size + SLACK, np.uint8)
+
+    def _end(self, count: int) -> int:
+        """Where the first `count` lines end."""
+        return sum(self._entries[count - 1, 2:].tolist()) + 1 if count else 0
 
 
 def empty_slots(room: int) -> Codes:

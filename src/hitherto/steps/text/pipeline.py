@@ -3,45 +3,26 @@
 Only the search for words visits every character. All else is done once per distinct word.
 """
 
-from dataclasses import dataclass
+import threading
+from dataclasses import dataclass, replace
 from functools import cached_property
 
-import numpy as np
 import polars as pl
 import Stemmer
 
-from hitherto.kernels.arrays import Bytes, Codes, Ints
-from hitherto.kernels.bags import add_ngrams, measure_ngrams, renumber, spell_ngrams
+from hitherto.kernels.arrays import Codes
 from hitherto.kernels.threads import parallel
-from hitherto.steps.text import lexicon
 from hitherto.steps.text.characters import character_kinds, fold
+from hitherto.steps.text.corpus import Corpus, share_out
 from hitherto.steps.text.languages import ELIDING, STEMMERS, usual_stop_words
 from hitherto.steps.text.lexicon import Lexicon
-from hitherto.steps.text.spellings import Piece, find_spellings
+from hitherto.steps.text.ngrams import with_ngrams
+from hitherto.steps.text.spellings import cut, find_tokens, first_room
 
 # Some stemmers take quadratic time, so a word of more bytes is left whole.
 _LONGEST_STEMMED = 500
-
-
-@dataclass(frozen=True, slots=True)
-class Corpus:
-    """Texts as runs of term numbers, in the form that `kernels.bags` takes."""
-
-    # The terms, a line each and in no set order. Spaces part the words of an n-gram.
-    lines: bytes
-    count: int
-    tokens: Codes
-    starts: Ints
-    ends: Ints
-    # Rows for each thread.
-    pieces: list[slice]
-
-    def at(self, rows: slice) -> tuple[Codes, Ints, Ints]:
-        return self.tokens, self.starts[rows], self.ends[rows]
-
-    def take(self, rows: Codes) -> "Corpus":
-        starts, ends, pieces = self.starts[rows], self.ends[rows], [slice(0, len(rows))]
-        return Corpus(self.lines, self.count, self.tokens, starts, ends, pieces)
+# The tokens of so many pieces, about 32 MB of text, are always held.
+_MOST_SMALL = 128
 
 
 @dataclass(frozen=True)
@@ -51,58 +32,59 @@ class Pipeline:
     # True for the language's own list.
     stop_words: bool | tuple[str, ...]
     ngrams: int
+    # Whether many texts' words are held, and their n-grams. Else they are found again when needed.
+    hold_words: bool
+    hold_ngrams: bool
 
     def read(self, texts: pl.Series) -> Corpus:
-        lines, pieces, tokens, starts, ends = find_spellings(texts, self._kinds)
-        words, numbers = self._words(lines)
-
-        def settle(piece: Piece) -> None:
-            renumber(tokens, starts[piece.rows], ends[piece.rows], numbers[piece.lines])
-
-        parallel(settle, pieces)
-        corpus = Corpus(words.lines, words.count, tokens, starts, ends, [p.rows for p in pieces])
-        return corpus if self.ngrams == 1 else _with_ngrams(corpus, self.ngrams)
-
-    @property
-    def _kinds(self) -> Bytes:
-        return character_kinds(self.language in ELIDING)
+        stretches, kinds = list(cut(texts)), character_kinds(self.language in ELIDING)
+        is_small, terms = len(stretches) <= _MOST_SMALL, _Terms(self, first_room(stretches))
+        shares = parallel(
+            lambda own: find_tokens(own, kinds, terms.number, self.hold_words or is_small),
+            share_out(stretches),
+        )
+        corpus = Corpus(terms.stems.lines(), terms.stems.count, len(texts), shares)
+        if self.ngrams == 1:
+            return corpus
+        return with_ngrams(corpus, self.ngrams, self.hold_ngrams or is_small)
 
     @cached_property
-    def _stopped(self) -> Lexicon:
+    def stop_lines(self) -> bytes:
         if isinstance(self.stop_words, tuple):
-            lines = find_spellings(pl.Series([" ".join(self.stop_words)]), self._kinds).lines
-        else:
-            words = usual_stop_words(self.language) if self.stop_words else []
-            lines = "".join(f"{word}\n" for word in words if " " not in word).encode()
-        return Lexicon.of(fold(lines, self.language))[0]
-
-    def _words(self, spellings: bytes) -> tuple[Lexicon, Codes]:
-        """The distinct stems, and the number of each spelling's; -1 for a stop word."""
-        lines = fold(spellings, self.language)
-        stopped = self._stopped.find(lines) >= 0
-        if self.stem and self.language in STEMMERS:
-            # A stemmer serves one thread, and its cache is no use on distinct words.
-            stem = Stemmer.Stemmer(self.language, 0).stemWord
-            words = lines.split(b"\n")
-            lines = b"\n".join([(len(w) <= _LONGEST_STEMMED and stem(w)) or w for w in words])
-        stems, numbers = Lexicon.of(lines)
-        numbers[stopped] = -1
-        return stems, numbers
+            plain = replace(self, stem=False, stop_words=False, ngrams=1)
+            return plain.read(pl.Series([" ".join(self.stop_words)])).lines
+        words = usual_stop_words(self.language) if self.stop_words else []
+        lines = "".join(f"{word}\n" for word in words if " " not in word)
+        return fold(lines.encode(), self.language)
 
 
-def _with_ngrams(corpus: Corpus, longest: int) -> Corpus:
-    words, length = corpus.count, int((corpus.ends - corpus.starts).sum())
-    most = length * (longest - 1)
-    lexicon.check_term_count(words + most)
-    slots, pairs = lexicon.empty_slots(most), np.empty(most, np.int64)
-    tokens, bounds = np.empty(length + most, np.int32), np.empty(len(corpus.starts) + 1, np.int64)
-    grams = add_ngrams(
-        *corpus.at(slice(None)), longest, words, lexicon.SALT, slots, pairs, tokens, bounds
-    )
-    spelled, places = np.frombuffer(corpus.lines, np.uint8), np.zeros(words + grams + 1, np.int64)
-    places[1 : words + 1] = np.flatnonzero(spelled == 0x0A) + 1
-    measure_ngrams(pairs[:grams], places)
-    lines = np.empty(places[-1], np.uint8)
-    lines[: len(spelled)] = spelled
-    spell_ngrams(pairs[:grams], places, lines)
-    return Corpus(lines.tobytes(), words + grams, tokens, bounds[:-1], bounds[1:], corpus.pieces)
+class _Terms:
+    """Numbers stems as they come. While one thread is stemming, the others go on finding words."""
+
+    def __init__(self, pipeline: Pipeline, room: int) -> None:
+        self._language, stopped = pipeline.language, pipeline.stop_lines
+        stems = pipeline.stem and self._language in STEMMERS
+        # Its cache is no use on distinct words.
+        self._stemmer = Stemmer.Stemmer(self._language, 0) if stems else None
+        self._lock, self.stems = threading.Lock(), Lexicon(room, 16 * room)
+        self._words = Lexicon(room + stopped.count(b"\n"), 16 * room + len(stopped))
+        self._words.meanings[self._words.add(stopped)] = -1
+
+    def number(self, spellings: bytes) -> Codes:
+        """The number of each line's stem; -1 for a stop word."""
+        folded, words = fold(spellings, self._language), self._words
+        with self._lock:
+            known, numbers = words.count, words.add(folded)
+            words.meanings[known : words.count] = self.stems.add(self._stemmed(known))
+            return words.meanings[numbers]
+
+    def _stemmed(self, first: int) -> bytes:
+        lines = self._words.lines(first)
+        if self._stemmer is None:
+            return lines
+        short = words = lines.splitlines()
+        if len(lines) > _LONGEST_STEMMED and self._words.longest(first) > _LONGEST_STEMMED:
+            short = [word if len(word) <= _LONGEST_STEMMED else b"" for word in words]
+        if not all(stems := self._stemmer.stemWords(short)):
+            stems = [stem or word for stem, word in zip(stems, words, strict=True)]
+        return b"\n".join([*stems, b""])

@@ -15,39 +15,60 @@ import numpy as np
 from hitherto.core.blocks import Sparse
 from hitherto.core.errors import PlanError
 from hitherto.kernels.arrays import Array, Codes, Ints
-from hitherto.kernels.gibbs import BATCH, LANES, drawing_order, resampler
+from hitherto.kernels.factorise import count_each
+from hitherto.kernels.gibbs import (
+    BATCH,
+    LANES,
+    Packed,
+    drawing_order,
+    pack,
+    resampler,
+    sort_by_word,
+)
 from hitherto.kernels.memory import aligned
 from hitherto.kernels.threads import thread_count
+from hitherto.steps.text.corpus import Corpus
+from hitherto.steps.text.vocabulary import Vocabulary
 
 MAX_CELLS = 2**29
 # A smaller block would take less time to sample than to hand to a thread.
 _BLOCK_TOKENS = 25_000
 _MAX_GROUPS = 16
-# Tokens are laid out so many at a time, or the temporaries would outweigh the texts.
-_STRETCH = 1 << 18
+# Temporaries are kept to this length, or they would outweigh short texts.
+_STRETCH = 1 << 16
 
 
-def fit_topics(bags: Sparse, k: int, sweeps: int, alpha: float, beta: float, seed: int) -> Codes:
+def fit_topics(
+    terms: Vocabulary, corpus: Corpus, k: int, sweeps: int, alpha: float, beta: float, seed: int
+) -> Codes:
     """How many tokens of each word (a row) end up in each topic (a column), largest topic first."""
-    n, width = len(bags.indptr) - 1, k + -k % LANES
-    if max(n, bags.width) * width > MAX_CELLS:
+    n, width = corpus.texts, k + -k % LANES
+    if max(n, terms.width) * width > MAX_CELLS:
         raise PlanError(
-            f"{k:,} topics of {bags.width:,} words in {n:,} texts need a table past the limit of "
+            f"{k:,} topics of {terms.width:,} words in {n:,} texts need a table past the limit of "
             f"{MAX_CELLS:,} counts. Lower k, set max_terms=, or fit on fewer rows."
         )
-    texts, words, blocks = _lay_out(bags)
-    groups = len(blocks)
+    tokens, lengths = _in_own_order(terms, corpus)
+    groups = 1
+    while groups < _MAX_GROUPS and len(tokens) >= _BLOCK_TOKENS * (2 * groups) ** 2:
+        groups *= 2
+    # Padding makes the counts quicker to fetch, but those of short texts would outweigh the tokens.
+    in_text = _table(n, width if 2 * n * width < len(tokens) else k)
+    in_word = _table(terms.width, width)
     random = np.random.default_rng(seed)
-    topics = random.integers(k, size=len(words), dtype=np.int32)
-    in_text, in_word = _tally(texts, topics, n, width), _tally(words, topics, bags.width, width)
-    sizes = np.bincount(topics, minlength=k)
+    blocks: list[list[Packed]] = [[] for _ in range(groups)]
+    for group, texts, words, room in _blocks(tokens, lengths, terms.width, groups):
+        topics = random.integers(k, size=len(words), dtype=np.int32)
+        for table, owners in ((in_text, texts), (in_word, words)):
+            np.add.at(table.reshape(-1), owners * table.shape[1] + topics, np.int32(1))
+        blocks[group].append(pack(texts, words, topics, width, room))
+    sizes = in_word[:, :k].sum(axis=0, dtype=np.int64)
     resample = resampler(width)
-    shared = in_text, in_word, sizes, drawing_order(k, width), np.float32(alpha), np.float32(beta)
+    tables = in_text.reshape(-1), in_text.shape[1], in_word, sizes
+    shared = *tables, drawing_order(k, width), np.float32(alpha), np.float32(beta)
 
-    def run(jobs: list[tuple[slice, Array]]) -> list[Ints]:
-        return [
-            resample(texts[own], words[own], topics[own], *shared, seeds) for own, seeds in jobs
-        ]
+    def run(jobs: list[tuple[Packed, Array]]) -> list[Ints]:
+        return [resample(*block, *shared, seeds) for block, seeds in jobs]
 
     threads = min(thread_count(), groups)
     # One pool for the whole fit: a round is too short to start threads for.
@@ -62,51 +83,56 @@ def fit_topics(bags: Sparse, k: int, sweeps: int, alpha: float, beta: float, see
     return in_word[:, np.argsort(-sizes, kind="stable")]
 
 
-def _lay_out(bags: Sparse) -> tuple[Codes, Codes, list[list[slice]]]:
-    """Each token's text and word, and the tokens of each group of words in each group of texts."""
-    n, total = len(bags.indptr) - 1, int(bags.values.sum())
-    groups = 1
-    while groups < _MAX_GROUPS and total >= _BLOCK_TOKENS * (2 * groups) ** 2:
-        groups *= 2
-    hashes, lengths, uses = np.empty(n, np.uint64), np.empty(n, np.int64), np.zeros(bags.width)
-    for rows, bounds, words, counts in _stretches(bags):
-        hashes[rows] = _sums(_hashed(words, counts), bounds)
-        lengths[rows] = _sums(counts, bounds)
-        uses += np.bincount(words, counts, bags.width)
-    # An order of the texts that owes nothing to the order of the rows.
-    order = hashes.argsort()
-    ranks = order.argsort()
-    # A key is a token's block, word and text. The limit on cells leaves the last two under 2**25.
-    of_word = _even_groups(uses.astype(np.int64), groups) * groups << 55
-    of_word |= np.arange(bags.width) << 30
-    of_text = _even_groups(lengths[order], groups)[ranks] << 55 | ranks
-    keys, start = np.empty(total, np.int64), 0
-    for rows, bounds, words, counts in _stretches(bags):
-        own = (of_word[words] + of_text[rows].repeat(np.diff(bounds))).repeat(counts)
-        keys[start : (start := start + len(own))] = own
-    keys.sort()
+def _in_own_order(terms: Vocabulary, corpus: Corpus) -> tuple[Codes, Codes]:
+    """Each token's word and each text's length, in an order that owes nothing to the rows'."""
+    hashes, lengths = np.empty(corpus.texts, np.uint64), np.empty(corpus.texts, np.int32)
 
-    edges = [*keys.searchsorted(np.arange(groups**2) << 55).tolist(), total]
-    blocks = list(map(slice, edges, edges[1:]))
-    texts, terms = np.empty((2, total), np.int32)
-    for block in blocks:
-        # Each batch takes its tokens from far apart, and each stream of them runs through the
-        # words in order, which spares the cache.
-        size = block.stop - block.start
-        mixed = np.arange(size + -size % BATCH).reshape(BATCH, -1).T.ravel()
-        own = keys[block][mixed[mixed < size]]
-        texts[block], terms[block] = own & 2**30 - 1, own >> 30 & 2**25 - 1
-    return texts, terms, [blocks[first : first + groups] for first in range(0, groups**2, groups)]
+    def measure(rows: slice, bags: Sparse) -> None:
+        counts = bags.values.astype(np.int64)
+        hashes[rows] = _sums(_hashed(bags.indices, counts), bags.indptr)
+        lengths[rows] = _sums(counts, bags.indptr)
+
+    terms.visit(corpus, measure)
+    order, ends, end = hashes.argsort(), hashes.view(np.int64), 0
+    for first in range(0, len(order), _STRETCH):
+        own = order[first : first + _STRETCH]
+        ends[own] = end + lengths[own].cumsum()
+        end = ends[own[-1]]
+    tokens = np.empty(end, np.int32)
+
+    def place(rows: slice, bags: Sparse) -> None:
+        words, own = bags.indices.repeat(bags.values.astype(np.int64)), lengths[rows]
+        tokens[np.arange(len(words)) + (ends[rows] - own.cumsum()).repeat(own)] = words
+
+    terms.visit(corpus, place)
+    return tokens, lengths[order]
 
 
-def _stretches(bags: Sparse) -> Iterator[tuple[slice, Ints, Codes, Ints]]:
-    """A few texts at a time: their rows, and the bounds, words and counts of their entries."""
-    indptr = bags.indptr
-    firsts = indptr.searchsorted(np.arange(0, indptr[-1], max(_STRETCH, bags.width)))
-    for first, last in pairwise([*firsts.tolist(), len(indptr) - 1]):
-        own = slice(indptr[first], indptr[last])
-        bounds = indptr[first : last + 1] - own.start
-        yield slice(first, last), bounds, bags.indices[own], bags.values[own].astype(np.int64)
+def _blocks(
+    tokens: Codes, lengths: Codes, terms: int, groups: int
+) -> Iterator[tuple[int, Codes, Codes, Codes]]:
+    """Each block's group of words, its tokens' texts and words, and room in `tokens` for them."""
+
+    def uses(words: Codes) -> Ints:
+        count_each(words, 0, counts := np.zeros(terms, np.int64))
+        return counts
+
+    runs = list(pairwise(_even_edges(uses(tokens), groups)))
+    members = [slice(*edges) for edges in pairwise(_even_edges(lengths, groups))]
+    sizes, start = [lengths[own].sum() for own in members], 0
+    texts = np.empty(max(sizes), np.int32)
+    for own, total in zip(members, sizes, strict=True):
+        counts = uses(mine := tokens[start : (start := start + total)])
+        bounds = np.append(0, counts.cumsum())
+        sort_by_word(mine, lengths[own], own.start, bounds.copy(), texts)
+        for group, (low, high) in enumerate(runs):
+            words = np.arange(low, high, dtype=np.int32).repeat(counts[low:high])
+            # Each batch takes its tokens from far apart, and each stream of them runs through the
+            # words in order, which spares the cache.
+            size, block = len(words), slice(bounds[low], bounds[high])
+            mixed = np.arange(size + -size % BATCH).reshape(BATCH, -1).T.ravel()
+            mixed = mixed[mixed < size]
+            yield group, texts[block][mixed], words[mixed], mine[block]
 
 
 def _hashed(words: Codes, counts: Ints) -> Array:
@@ -121,20 +147,18 @@ def _sums(values: Array, bounds: Ints) -> Array:
     return np.diff(np.append(values.dtype.type(0), values.cumsum())[bounds])
 
 
-def _even_groups(held: Ints, groups: int) -> Ints:
-    """Each owner's group, when runs of consecutive owners get about as many tokens each."""
-    group: Ints = (held.cumsum() - held) * groups // max(held.sum(), 1)
-    return group.clip(max=groups - 1)
+def _even_edges(held: Array, groups: int) -> Ints:
+    """Where runs of consecutive owners start and end, if each is to get about as many tokens."""
+    step = len(held) // _STRETCH + 1
+    ends = np.add.reduceat(held, np.arange(0, len(held), step), dtype=held.dtype).cumsum()
+    inner = (ends.searchsorted(np.arange(1, groups) * ends[-1] / groups) + 1) * step
+    return np.concatenate([[0], inner.clip(max=len(held)), [len(held)]])
 
 
-def _tally(owners: Codes, topics: Codes, n: int, width: int) -> Codes:
-    """Each owner's tokens in each topic, in rows that start where lines of the cache do."""
-    room = np.zeros(n * width + LANES, np.int32)
-    table = aligned(room, 4 * LANES)[: n * width]
-    for start in range(0, len(owners), _STRETCH):
-        own = slice(start, start + _STRETCH)
-        np.add.at(table, owners[own] * width + topics[own], np.int32(1))
-    return table.reshape(n, width)
+def _table(n: int, width: int) -> Codes:
+    """Zeros, which start where a line of the cache does and may be read past their end."""
+    room = np.zeros(n * width + 2 * LANES, np.int32)
+    return aligned(room, 4 * LANES)[: n * width].reshape(n, width)
 
 
 def _with_progress(sweeps: range) -> Iterable[int]:

@@ -1,87 +1,67 @@
-"""Cuts texts into words as they are written, and numbers the distinct ones."""
+"""Cuts texts into words as they are written, and looks at each distinct one once."""
 
-from itertools import pairwise
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
-from hitherto.core.strings import string_chunks
-from hitherto.kernels.arrays import Bytes, Codes, Ints
-from hitherto.kernels.threads import parallel, thread_count
-from hitherto.kernels.words import SLACK, find_words, locate_texts
+from hitherto.core.strings import StringChunk, string_chunks
+from hitherto.kernels.arrays import Bytes, Codes
+from hitherto.kernels.bags import renumber
+from hitherto.kernels.words import SLACK, find_words, measure_texts
+from hitherto.steps.text.corpus import PIECE_ROOM, Piece, Share, Slab, gone_through
 from hitherto.steps.text.lexicon import Lexicon
 
-_PIECE_BYTES = 1 << 18
-# Each piece finds the common words again, so more pieces soon stop paying.
-_MAX_PIECES = 16
-_FIRST_ROOM = 1 << 17
+_FIRST_ROOM = 1 << 16
+# Room for a token is two bytes of text, which overlapping pairs spell twice, with line breaks.
+_BYTES_A_TOKEN = 6
 
 
-class Piece(NamedTuple):
-    """Some consecutive texts, which one thread reads."""
+class Stretch(NamedTuple):
+    """The texts of one piece."""
 
     rows: slice
-    # For each number in their tokens, the line of `Spellings.lines` that it stands for.
-    lines: Codes
+    texts: StringChunk
+    room: int
+    longest: int
 
 
-class Spellings(NamedTuple):
-    # The distinct words, one to a line.
-    lines: bytes
-    pieces: list[Piece]
-    # As `kernels.bags` takes them, but each piece has its own numbers.
-    tokens: Codes
-    starts: Ints
-    ends: Ints
+def cut(texts: pl.Series) -> Iterator[Stretch]:
+    row = 0
+    for views, buffers, validity, first_bit, owner in string_chunks(texts):
+        while len(views):
+            n, room, longest = measure_texts(views, buffers, validity, first_bit, PIECE_ROOM)
+            own = StringChunk(views[:n], buffers, validity, first_bit, owner)
+            yield Stretch(slice(row, row + n), own, room, longest)
+            views, first_bit, row = views[n:], first_bit + n, row + n
 
 
-def find_spellings(texts: pl.Series, kinds: Bytes) -> Spellings:
-    addresses, sizes, starts, ends = np.zeros((4, len(texts)), np.int64)
-    chunks, row = list(string_chunks(texts)), 0
-    for chunk in chunks:
-        locate_texts(*chunk[:4], addresses[row:], sizes[row:])
-        row += len(chunk.views)
-
-    # A word and what parts it from the next take two bytes at least. Unused room is never touched.
-    room = np.zeros(len(texts) + 1, np.int64)
-    np.cumsum((sizes + 1) >> 1, out=room[1:])
-    tokens, starts[:] = np.empty(room[-1] + 1, np.int32), room[:-1]
-
-    def read(rows: slice) -> Lexicon:
-        return _read(addresses[rows], sizes[rows], kinds, tokens, starts[rows], ends[rows])
-
-    cuts = _cut(room)
-    found = parallel(read, cuts)
-    if len(found) == 1:
-        lexicon, own = found[0], [np.arange(found[0].count, dtype=np.int32)]
-    else:
-        lexicon, numbers = Lexicon.of(b"".join(each.lines for each in found))
-        own = np.split(numbers, np.cumsum([each.count for each in found]))
-    return Spellings(lexicon.lines, list(map(Piece, cuts, own)), tokens, starts, ends)
+def first_room(stretches: Sequence[Stretch]) -> int:
+    """How many distinct words to expect."""
+    return min(sum(stretch.room for stretch in stretches), _FIRST_ROOM)
 
 
-def _cut(room: Ints) -> list[slice]:
-    """Rows of about equal size for each thread."""
-    count = 2 * int(room[-1]) // _PIECE_BYTES
-    if count < 2:
-        return [slice(0, len(room) - 1)]
-    count = min(count, thread_count(), _MAX_PIECES)
-    inner = room.searchsorted(np.arange(1, count) * room[-1] // count).tolist()
-    return [slice(a, b) for a, b in pairwise([0, *inner, len(room) - 1])]
+def find_tokens(
+    stretches: Sequence[Stretch], kinds: Bytes, number: Callable[[bytes], Codes], hold: bool
+) -> Share:
+    """`number` is given each spelling once, and says which term it is, or -1 to leave it out."""
+    total = sum(stretch.room + 1 for stretch in stretches)
+    spellings = Lexicon(first_room(stretches), 2 * _BYTES_A_TOKEN * min(total, PIECE_ROOM))
 
+    def pieces() -> Iterator[Piece]:
+        slab = Slab(total if hold else 0)
+        for rows, texts, room, longest in stretches:
+            piece, text = slab.piece(rows, room), np.empty(longest + SLACK, np.uint8)
+            given, known = (*texts[:4], kinds, text, piece.tokens, piece.ends), spellings.count
+            spellings.reserve(0, _BYTES_A_TOKEN * room)
+            while (count := find_words(*given + spellings.table)) < 0:
+                spellings.count = len(spellings.meanings)
+                spellings.reserve(1, _BYTES_A_TOKEN * room)
+            spellings.count = count
+            if count > known:
+                spellings.meanings[known:count] = number(spellings.lines(known))
+            renumber(piece.tokens, piece.ends, spellings.meanings)
+            yield piece
 
-def _read(
-    addresses: Ints, sizes: Ints, kinds: Bytes, tokens: Codes, starts: Ints, ends: Ints
-) -> Lexicon:
-    """Write the texts' tokens, and give the spellings that these number."""
-    total, row = int(sizes.sum()), 0
-    text = np.empty(sizes.max(initial=0) + SLACK, np.uint8)
-    # Overlapping pairs spell each character twice, and add a line break.
-    lexicon = Lexicon(min(total, _FIRST_ROOM), 3 * total)
-    while row < len(sizes):
-        rest = addresses[row:], sizes[row:], kinds, text, tokens, starts[row:], ends[row:]
-        done, lexicon.count = find_words(*rest + lexicon.table)
-        if (row := row + done) < len(sizes):
-            lexicon = lexicon.grown()
-    return lexicon
+    return gone_through(pieces, hold)

@@ -13,8 +13,9 @@ from hitherto.core.fields import Field, Kind
 from hitherto.core.lazy_fields import LazyFields, join_fields
 from hitherto.core.step import Input, Step
 from hitherto.steps.arguments import MAX_INT64, check_flag, check_whole
+from hitherto.steps.text.corpus import Corpus
 from hitherto.steps.text.languages import LANGUAGES
-from hitherto.steps.text.pipeline import Corpus, Pipeline
+from hitherto.steps.text.pipeline import Pipeline
 from hitherto.steps.text.vocabulary import Learned, learn_vocabulary, read
 
 MAX_NGRAMS = 10
@@ -25,6 +26,9 @@ Encoder = tuple[Sequence[Field], Callable[[Corpus], Block]]
 
 class TextStep(Step):
     """A step that reads each of its input's columns through the text pipeline."""
+
+    # Tokens are held between passes over many texts only if the output will be about as large.
+    has_term_columns = True
 
     def __init__(
         self,
@@ -43,6 +47,8 @@ class TextStep(Step):
             check_flag(stem, "stem"),
             _check_stop_words(stop_words),
             check_whole(ngrams, "ngrams", 1, MAX_NGRAMS),
+            hold_words=self.has_term_columns,
+            hold_ngrams=self.has_term_columns and max_terms is None,
         )
         self.min_docs = check_whole(min_docs, "min_docs", 1, MAX_INT64)
         self.max_terms = (
@@ -59,8 +65,8 @@ class TextStep(Step):
         if not isinstance(text, str):
             raise PlanError(f"tokens() takes one string, not {shorten(repr(text))}.")
         corpus = self.pipeline.read(pl.Series([text]))
-        terms = corpus.lines.decode().split("\n")
-        return [terms[token >> 1] for token in corpus.tokens[: corpus.ends[0]].tolist()]
+        terms, (piece,) = corpus.lines.decode().split("\n"), corpus.pieces()
+        return [terms[token >> 1] for token in piece.tokens[: piece.ends[0]].tolist()]
 
     def learn(self, context: Context, training: Training) -> State:
         for field in context.fields:

@@ -9,9 +9,10 @@ from hitherto.core.blocks import Sparse
 from hitherto.core.errors import PlanError, shorten
 from hitherto.core.fields import Field, Kind
 from hitherto.core.step import Input
-from hitherto.steps.text.pipeline import Corpus
+from hitherto.kernels.bags import weigh_rows
+from hitherto.steps.text.corpus import Corpus
 from hitherto.steps.text.text_step import Encoder, TextStep
-from hitherto.steps.text.vocabulary import Learned, Vocabulary, weigh
+from hitherto.steps.text.vocabulary import Learned, Vocabulary
 
 # Each takes the number of training texts, and how many of them hold the term.
 _FORMULAS: dict[str, Callable[[int, Any], Any]] = {
@@ -70,12 +71,13 @@ class TfIdf(TextStep):
 
     def encoder(self, source: Field, learned: Learned) -> Encoder:
         vocabulary, formula = Vocabulary(learned["terms"]), _FORMULAS[self.idf]
-        weights = formula(learned["texts"], np.array(learned["docs"], np.float64))
+        weights = formula(learned["texts"], np.fromiter(learned["docs"], np.int64))
+
+        def weigh(bags: Sparse) -> None:
+            weigh_rows(bags.indptr, bags.indices, bags.values, weights, _POWERS[self.norm])
 
         def encode(corpus: Corpus) -> Sparse:
-            bags = vocabulary.count(corpus)
-            weigh(bags, corpus.pieces, weights, _POWERS[self.norm])
-            return bags
+            return vocabulary.count(corpus, np.float64, weigh)
 
         def note(docs: int) -> str:
             return f"; idf {formula(learned['texts'], docs):.5g}"

@@ -6,15 +6,14 @@ from typing import TypedDict
 import numpy as np
 
 from hitherto.core.binding import Context, State, Training
-from hitherto.core.blocks import Dense
+from hitherto.core.blocks import Dense, Sparse
 from hitherto.core.errors import PlanError, shorten
 from hitherto.core.fields import Field
 from hitherto.core.step import Input
 from hitherto.kernels.lanes import WIDTH
 from hitherto.kernels.shares import infer_shares
-from hitherto.kernels.threads import parallel
 from hitherto.steps.arguments import MAX_INT64, check_whole, is_number
-from hitherto.steps.text.pipeline import Corpus
+from hitherto.steps.text.corpus import Corpus
 from hitherto.steps.text.sampler import fit_topics
 from hitherto.steps.text.text_step import Encoder, TextStep
 from hitherto.steps.text.vocabulary import Vocabulary, read
@@ -65,6 +64,8 @@ class Topics(TextStep):
         max_terms: As for `Words`.
     """
 
+    has_term_columns = False
+
     def __init__(
         self,
         x: Input,
@@ -92,8 +93,8 @@ class Topics(TextStep):
         models = []
         vocabularies = super().learn(context, training)
         for learned, column in zip(vocabularies, training.sample(), strict=True):
-            bags = Vocabulary(learned["terms"]).count(read(self.pipeline, column, keep=True))
-            topics = fit_topics(bags, self.k, self.sweeps, self.alpha, self.beta, self.seed).T
+            texts = Vocabulary(learned["terms"]), read(self.pipeline, column, keep=True)
+            topics = fit_topics(*texts, self.k, self.sweeps, self.alpha, self.beta, self.seed).T
             steps = [np.diff(np.flatnonzero(counts), prepend=0).tolist() for counts in topics]
             held = [counts[counts > 0].tolist() for counts in topics]
             models.append(Model(terms=learned["terms"], steps=steps, counts=held))
@@ -114,14 +115,14 @@ class Topics(TextStep):
             fields.append(Field(f"{source.name}_topic_{topic}", note=note))
 
         def encode(corpus: Corpus) -> Dense:
-            bags, shares = vocabulary.count(corpus), np.empty((self.k, len(corpus.starts)))
+            shares = np.empty((self.k, corpus.texts))
 
-            def infer(rows: slice) -> None:
-                texts = bags.indptr[rows.start : rows.stop + 1], bags.indices, bags.values
+            def infer(rows: slice, bags: Sparse) -> None:
+                texts = bags.indptr, bags.indices, bags.values
                 infer_shares(*texts, chances, self.alpha, rows.start, shares)
 
-            parallel(infer, corpus.pieces)
-            return Dense(shares)
+            vocabulary.visit(corpus, infer)
+            return Dense(shares, complete=True)
 
         return fields, encode
 

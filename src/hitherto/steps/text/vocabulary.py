@@ -1,21 +1,25 @@
 """The terms that get columns: learned from the training texts, then counted in any text."""
 
 import weakref
+from collections.abc import Callable
+from itertools import accumulate
 from typing import TypedDict
 
 import numpy as np
 import polars as pl
 
 from hitherto.core.binding import Part, Training
-from hitherto.core.blocks import Sparse
+from hitherto.core.blocks import Sparse, dense_room
 from hitherto.core.columns import Categories, Column, as_text
 from hitherto.core.errors import ColumnError
-from hitherto.kernels.arrays import Codes, Floats
-from hitherto.kernels.bags import count_columns, count_texts, fill_rows, weigh_rows
-from hitherto.kernels.threads import parallel
+from hitherto.kernels.arrays import Array, Codes
+from hitherto.kernels.bags import fill_rows
+from hitherto.kernels.threads import even_size, in_chunks, parallel
+from hitherto.steps.text.corpus import Corpus, Piece, Share
 from hitherto.steps.text.lexicon import Lexicon
-from hitherto.steps.text.pipeline import Corpus, Pipeline
+from hitherto.steps.text.pipeline import Pipeline
 
+_LONG_ROWS = 1 << 14
 # What learning has read, by the series' id, so that `fit_transform` need not read it again.
 # An entry lasts no longer than its series.
 _READ: dict[int, dict[Pipeline, Corpus]] = {}
@@ -32,6 +36,9 @@ class Learned(TypedDict):
 
 def read(pipeline: Pipeline, column: Column, keep: bool = False) -> Corpus:
     """A column's terms. With `keep`, the next call on this very column finds them ready."""
+    if isinstance(column, Categories) and len(column) == 1:
+        code = column.codes[0]
+        return pipeline.read(pl.Series([str(column.levels[code]) if code >= 0 else ""]))
     if isinstance(column, Categories) and len(column.levels) <= len(column):
         # The code -1 picks the empty text at the end.
         return pipeline.read(pl.Series([*map(str, column.levels), ""])).take(column.codes)
@@ -51,15 +58,7 @@ def learn_vocabulary(
 
     def tally(part: Part) -> tuple[int, pl.DataFrame]:
         corpus = read(pipeline, part.columns[place], keep=True)
-
-        def count(rows: slice) -> Codes:
-            last_row, docs = np.zeros((2, corpus.count), np.int32)
-            count_texts(*corpus.at(rows), last_row, docs)
-            return docs
-
-        docs = np.sum(parallel(count, corpus.pieces), axis=0, dtype=np.int64)
-        terms = pl.Series([corpus.lines.decode()]).str.split("\n")[0].head(corpus.count)
-        return len(corpus.starts), pl.DataFrame({"term": terms, "docs": docs})
+        return corpus.texts, _tally(corpus)
 
     sizes, tallies = zip(*training.map(tally), strict=True)
     found = tallies[0] if len(tallies) == 1 else pl.concat(tallies).group_by("term").sum()
@@ -70,15 +69,32 @@ def learn_vocabulary(
         kept = kept.sort("docs", "term", descending=[True, False]).head(max_terms)
     kept = kept.sort("term")
     return Learned(
-        texts=sum(sizes), terms=kept["term"].str.join("\n")[0], docs=kept["docs"].to_list()
+        texts=sum(sizes), terms=kept["term"].str.join()[0][:-1], docs=kept["docs"].to_list()
     )
+
+
+def _tally(corpus: Corpus) -> pl.DataFrame:
+    """Each term with its line break, which sorts first, and how many texts hold it."""
+    import nanoarrow
+
+    text = np.frombuffer(corpus.lines + bytes(8), np.uint8)
+    bounds = np.append(0, np.flatnonzero(text == 0x0A) + 1)
+    terms = nanoarrow.c_array_from_buffers(
+        nanoarrow.large_string(), corpus.count, [None, bounds, text]
+    )
+    docs = np.sum(corpus.docs(), axis=0, dtype=np.int64)
+    # Ordered by their first eight bytes, which is quick, terms are then sorted four times as fast.
+    heads: Array = np.ndarray(len(text) - 7, ">u8", text, strides=(1,))[bounds[:-1]].astype(
+        np.uint64
+    )
+    return pl.DataFrame({"term": pl.Series(terms), "docs": docs}).gather(heads.argsort())
 
 
 def _why_empty(pipeline: Pipeline, found: pl.DataFrame, texts: int) -> str:
     if found["docs"].sum():
         term, docs = found.sort("docs", "term", descending=[True, False]).row(0)
         return (
-            f"no term is in min_docs texts. The commonest, {term[:60]!r}, is in {docs:,} of "
+            f"no term is in min_docs texts. The commonest, {term[:-1][:60]!r}, is in {docs:,} of "
             f"{texts:,}. Lower min_docs=."
         )
     if pipeline.stop_words:
@@ -93,32 +109,71 @@ class Vocabulary:
     """Counts known terms; others are passed over."""
 
     def __init__(self, terms: str) -> None:
-        self._lexicon, numbers = Lexicon.of(f"{terms}\n".encode())
-        self.width = len(numbers)
+        self._lexicon = Lexicon()
+        self.width = len(self._lexicon.add(f"{terms}\n".encode()))
 
-    def count(self, corpus: Corpus) -> Sparse:
-        columns, known = self._lexicon.find(corpus.lines), corpus.count
-        indptr = np.zeros(len(corpus.starts) + 1, np.int64)
+    def count(
+        self, corpus: Corpus, dtype: type, finish: Callable[[Sparse], None] | None = None
+    ) -> Sparse:
+        """All the texts' counts. `finish` is given a few rows at a time, while they are cached."""
+        columns = self._lexicon.find(corpus.lines)
+        sizes = (int(docs[columns >= 0].sum()) for docs in corpus.docs())
+        *firsts, size = accumulate(sizes, initial=0)
+        indptr: Array = np.zeros(corpus.texts + 1, np.int32 if size < 2**31 else np.int64)
+        indices = np.empty(size, np.int32)
+        values: Array = np.empty(size, dtype)
 
-        def measure(rows: slice) -> None:
-            count_columns(*corpus.at(rows), columns, np.zeros(known, np.int32), indptr[1:][rows])
+        def count_share(place: int) -> None:
+            fill, first = self._filler(columns), firsts[place]
+            for piece in corpus.shares[place]():
+                own = indptr[piece.rows.start : piece.rows.stop + 1]
+                own[0] = first
+                fill(piece, bags := Sparse(own, indices, values, self.width))
+                first = own[-1]
+                if finish:
+                    finish(bags)
 
-        parallel(measure, corpus.pieces)
-        np.cumsum(indptr, out=indptr)
-        indices, values = np.empty(indptr[-1], np.int32), np.empty(indptr[-1])
+        parallel(count_share, range(len(firsts)))
+        return (_Long if corpus.texts > _LONG_ROWS else Sparse)(indptr, indices, values, self.width)
 
-        def fill(rows: slice) -> None:
-            counts = np.empty(self.width, np.int32)
-            marks = np.zeros((3, self.width // 64 + 1), np.uint64)
-            fill_rows(*corpus.at(rows), columns, counts, marks, indptr[rows], indices, values)
+    def visit(self, corpus: Corpus, work: Callable[[slice, Sparse], None]) -> None:
+        """Give `work` the rows and counts of a few texts at a time, on several threads."""
+        columns = self._lexicon.find(corpus.lines)
 
-        parallel(fill, corpus.pieces)
-        return Sparse(indptr, indices, values, self.width)
+        def visit_share(share: Share) -> None:
+            fill = self._filler(columns)
+            for piece in share():
+                indptr: Array = np.zeros(len(piece.ends) + 1, np.int32)
+                most = (piece.ends - piece.starts).sum()
+                bags = Sparse(indptr, np.empty(most, np.int32), np.empty(most), self.width)
+                fill(piece, bags)
+                bags.indices, bags.values = bags.indices[: indptr[-1]], bags.values[: indptr[-1]]
+                work(piece.rows, bags)
+
+        parallel(visit_share, corpus.shares)
+
+    def _filler(self, columns: Codes) -> Callable[[Piece, Sparse], None]:
+        """For one thread."""
+        counts = np.empty(self.width, np.int32)
+        marks = np.zeros((3, self.width // 64 + 1), np.uint64)
+        return lambda piece, bags: fill_rows(
+            *piece[1:], columns, counts, marks, bags.indptr, bags.indices, bags.values
+        )
 
 
-def weigh(bags: Sparse, pieces: list[slice], weights: Floats, power: int) -> None:
-    def weigh_piece(rows: slice) -> None:
-        indptr = bags.indptr[rows.start : rows.stop + 1]
-        weigh_rows(indptr, bags.indices, bags.values, weights, power)
+class _Long(Sparse):
+    """So many rows that they are spread out a few at a time: the indices would outweigh them."""
 
-    parallel(weigh_piece, pieces)
+    def dense(self) -> Array:
+        n = len(self.indptr) - 1
+        out = dense_room(self.width, n, self.values.dtype)
+
+        def spread(rows: slice) -> None:
+            bounds = self.indptr[rows.start : rows.stop + 1]
+            own = slice(bounds[0], bounds[-1])
+            places = np.arange(rows.start, rows.stop).repeat(np.diff(bounds))
+            out[:, rows] = 0
+            out[self.indices[own], places] = self.values[own]
+
+        in_chunks(spread, n, even_size(n, _LONG_ROWS))
+        return out

@@ -8,7 +8,7 @@ from hitherto.core.blocks import Sparse
 from hitherto.core.fields import Field, Kind
 from hitherto.core.step import Input
 from hitherto.steps.arguments import check_flag
-from hitherto.steps.text.pipeline import Corpus
+from hitherto.steps.text.corpus import Corpus
 from hitherto.steps.text.text_step import Encoder, TextStep
 from hitherto.steps.text.vocabulary import Learned, Vocabulary
 
@@ -56,9 +56,9 @@ class Words(TextStep):
         vocabulary = Vocabulary(learned["terms"])
 
         def encode(corpus: Corpus) -> Sparse:
-            bags = vocabulary.count(corpus)
-            counts = bags.values
-            bags.values = np.ones(len(counts), np.uint8) if self.binary else counts.astype(np.int32)
+            bags = vocabulary.count(corpus, np.int32)
+            if self.binary:
+                bags.values = np.ones(len(bags.values), np.uint8)
             return bags
 
         kind = Kind.FLAG if self.binary else Kind.INTEGER
