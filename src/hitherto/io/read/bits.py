@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +11,8 @@ Bits = NDArray[np.uint64]
 Places = NDArray[np.intp]
 
 # So much text stays in the processor's cache while it is searched for one byte after another.
-_CACHED_BYTES, _CACHED_WORDS = 2**18, 2**14
+_CACHED_BYTES, _CACHED_WORDS = 2**19, 2**14
+_GLANCE_BYTES = 2**12
 _MARKS = '\n\r"\0'
 
 
@@ -21,15 +23,16 @@ class Chunk:
     [1, 3]
     """
 
-    def __init__(self, data: bytes) -> None:
+    def __init__(self, data: bytes, separator: str = "") -> None:
         self.data = data
-        self._found = self._find(_MARKS)
+        # Only quoted text is sure to need its separators, which cost less in the first pass.
+        self._found = self._find(_MARKS + separator * (b'"' in data[:_GLANCE_BYTES]))
 
     def has(self, mark: str) -> bool:
         """Whether a line feed, a return, a quote or a NUL occurs."""
         return mark in self._found
 
-    @property
+    @cached_property
     def line_count(self) -> int:
         return count(self.at("\n"))
 

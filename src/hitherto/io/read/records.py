@@ -33,7 +33,7 @@ class Records:
 
     @cached_property
     def height(self) -> int:
-        return bits.count(self._unquoted(self._feeds)) if self.quoted else self.line_count
+        return self.line_count - (bits.count(self._inner_feeds) if self.quoted else 0)
 
     @cached_property
     def ends(self) -> Places:
@@ -49,8 +49,10 @@ class Records:
 
         Lines that end in two ways may make good quotes look bad.
         """
-        quotes = self.chunk.at('"')
-        return not bits.touch(quotes, ~(self._inside | self._edges() | quotes))
+        quotes, bare = self.chunk.at('"'), self._edges()
+        bare |= self._inside
+        bare |= quotes
+        return not bits.touch(quotes, np.invert(bare, bare))
 
     @property
     def is_open(self) -> bool:
@@ -105,8 +107,8 @@ class Records:
 
     def joined_lines(self) -> Iterator[bytes]:
         """A sample of the lines that end inside quotes, each followed by the next line."""
-        inner = self._feeds & self._inside
-        first = int(np.argmax(inner != 0))
+        inner = self._inner_feeds
+        first = int(inner.view(bool).argmax()) // 8
         for word in first + np.flatnonzero(inner[first : first + 1000]):
             feed = int(word) * 64 + int(inner[word]).bit_length() - 1
             yield self.data[self.data.rfind(b"\n", 0, feed) + 1 : feed]
@@ -123,7 +125,13 @@ class Records:
     def _edges(self) -> Bits:
         """What ends a field, unless it is quoted."""
         edges = self._feeds | self.chunk.at(self.separator)
-        return edges | self.chunk.at("\r") if self.data.endswith(b"\r\n") else edges
+        if self.data.endswith(b"\r\n"):
+            edges |= self.chunk.at("\r")
+        return edges
+
+    @cached_property
+    def _inner_feeds(self) -> Bits:
+        return self._feeds & self._inside
 
     @cached_property
     def _inside(self) -> Bits:
