@@ -208,3 +208,30 @@ def test_a_span_within_a_day_on_dates_gets_a_warning_at_the_users_line(step):
     with pytest.warns(ht.HithertoWarning, match="no earlier day.*'mo'") as caught:
         ht.Plan([step], time="day").fit(daily([1, 2], x=[1, 2]))
     assert caught[0].filename == __file__
+
+
+@pytest.mark.parametrize("n", [100, 140_000])
+def test_a_pandas_output_column_can_be_changed_alone(n):
+    ids = pd.Categorical.from_codes(np.arange(n) % 40_000, [f"k{i}" for i in range(40_000)])
+    table = pd.DataFrame({"id": ids, "x": np.arange(n) / 2, "whole": np.arange(n)})
+    steps = ["id", "x", "whole", ht.Col("x") * 2, ht.Lag("x", 1), ht.Present("x")]
+    twins = [ht.Col(step, name=f"twin{place}") for place, step in enumerate(steps)]
+    found = ht.Plan(steps + twins).fit_transform(table)
+    given, before = table.copy(), found.copy()
+    for place in range(len(steps)):
+        found.iloc[3, place] = "k0" if place == 0 else 0
+    assert found.iloc[:, len(steps) :].equals(before.iloc[:, len(steps) :])
+    assert table.equals(given)
+
+
+@pytest.mark.parametrize("n", [3, 140_000])
+@pytest.mark.parametrize("name", ["^a$", "^($", "*"])
+@pytest.mark.parametrize(
+    "dtype", [pl.Enum(["0", "1"]), pl.Categorical, pl.String, pl.Date, pl.Float64]
+)
+def test_a_name_is_never_a_pattern(name, dtype, n):
+    bits = pl.Series(np.arange(n) % 2).scatter(0, None)
+    column = (bits if dtype in (pl.Date, pl.Float64) else bits.cast(pl.String)).cast(dtype)
+    table = pl.DataFrame({name: column, "x": bits})
+    assert ht.Plan([name]).fit_transform(table).to_series().to_list() == column.to_list()
+    assert ht.Plan([ht.Bucket("x", [1], name=name)]).fit_transform(table).columns == [name]

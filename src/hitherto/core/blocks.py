@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hitherto.core.categories import Lookup
-from hitherto.core.columns import Categories, Column, as_numbers
+from hitherto.core.columns import Categories, Column
 from hitherto.core.errors import PlanError
 from hitherto.core.masked import Masked
 from hitherto.core.room import output_rows
@@ -88,20 +88,20 @@ class Indicators:
             dense_room(self.width, len(self.codes), np.uint8 if plain else np.float64)
         )
 
-    def write(self, out: Array) -> Array:
-        """Fill an array of one row per column."""
+    def write(self, zeros: Array) -> Array:
+        """Set the non-zeros in an array of one row per column."""
         codes, weights = self.codes, _NO_WEIGHTS if self.weights is None else self.weights
         if not isinstance(codes, Lookup):
             codes = Lookup(codes, -1, np.arange(-1, self.width, dtype=np.int32))
         values, least, table = codes.values, codes.least, codes.table
         in_chunks(
-            lambda rows: spread(values[rows], least, table, weights[rows], rows.start, out),
+            lambda rows: spread(values[rows], least, table, weights[rows], rows.start, zeros),
             len(values),
             max(len(values) // 16, CACHED_ROWS // 2),
         )
         if self.missing is not None:
-            out[:, self.missing] = np.nan
-        return out
+            zeros[:, self.missing] = np.nan
+        return zeros
 
     def sparse(self) -> "Sparse":
         n, weights = len(self.codes), _NO_WEIGHTS if self.weights is None else self.weights
@@ -134,7 +134,6 @@ class Sparse:
     def dense(self) -> Array:
         n = len(self.indptr) - 1
         out = dense_room(self.width, n, self.values.dtype)
-        in_chunks(lambda some: out[some].fill(0), self.width, _FRESH_BYTES // max(n, 1) + 1)
         out[self.indices, np.repeat(np.arange(n), np.diff(self.indptr))] = self.values
         return out
 
@@ -164,7 +163,7 @@ def numbers_at(column: Column, rows: slice) -> Floats:
     if isinstance(column, Masked):
         return column.at(rows)
     if isinstance(column, Categories):
-        return as_numbers(Categories(column.codes[rows], column.levels))
+        return column.numbers(rows)
     assert isinstance(column, np.ndarray)
     return column[rows].astype(np.float64, copy=False)
 
@@ -177,7 +176,7 @@ def dense_room(width: int, n: int, dtype: np.typing.DTypeLike) -> Array:
             f"{width:,} columns of {n:,} rows would take {size / 2**30:,.0f} GiB, nearly all "
             'zeros. Use output="sparse", or keep fewer columns with max_levels= or max_terms=.'
         )
-    return output_rows(width, n, dtype, paged_in=True)
+    return output_rows(width, n, dtype, zeroed=True)
 
 
 def unpack(blocks: Iterable[Block]) -> list[Column]:

@@ -29,9 +29,16 @@ class Categories:
 
     codes: Codes
     levels: Sequence[Any]
+    _numbers: Floats | None = None
 
     def __len__(self) -> int:
         return len(self.codes)
+
+    def numbers(self, rows: slice = slice(None)) -> Floats:
+        """The floats at these rows, if the levels are numbers."""
+        if self._numbers is None:
+            self._numbers = np.array([*self.levels, np.nan], np.float64)
+        return self._numbers[self.codes[rows]]
 
 
 @dataclass(slots=True, eq=False)
@@ -53,7 +60,7 @@ def as_numbers(column: Column) -> Floats:
     if isinstance(column, np.ndarray):
         return column if column.dtype == np.float64 else column.astype(np.float64)
     assert isinstance(column, Categories)  # Integers with gaps, too large for a float to tell apart
-    return np.array([*column.levels, np.nan], np.float64)[column.codes]
+    return column.numbers()
 
 
 def outgrows_floats(column: Column) -> bool:

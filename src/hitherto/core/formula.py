@@ -3,18 +3,20 @@
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import count
+from typing import Any
 
 import numpy as np
 
 from hitherto.core.blocks import CACHED_ROWS, Dense, numbers_at
 from hitherto.core.columns import Column
 from hitherto.core.room import output_rows
-from hitherto.kernels.arithmetic import OPERATIONS, address_of, calculate
+from hitherto.kernels.arithmetic import CONSTANT, OPERATIONS, address_of, calculate
 from hitherto.kernels.arrays import Bytes, Floats
 from hitherto.kernels.threads import even_size, in_chunks
 
-# An input's place, a constant, or an operator between two terms.
-Term = int | float | tuple["Term", str, "Term"]
+# An input's place (an int), a constant (a float), or terms with an operator between each two,
+# which are worked out from left to right.
+Term = int | float | tuple["Term | str", ...]
 
 # The processor reads ahead in only so many columns at once.
 _TERMS_A_PASS = 4
@@ -24,7 +26,7 @@ _NO_BITS = np.empty((0, 0), np.uint8)
 class Formula:
     """One real column for each term, which is no bare input or constant.
 
-    >>> formula = Formula([((0, "/", 1), "+", 1.0)])
+    >>> formula = Formula([(0, "/", 1, "+", 1.0)])
     >>> formula.compute([np.array([6.0, 9.0]), np.array([2, 3])])[0].values.tolist()
     [[4.0, 4.0]]
     """
@@ -58,7 +60,7 @@ class Formula:
 def moved(term: Term, places: Sequence[int]) -> Term:
     """The term with each input `k` at `places[k]`."""
     if isinstance(term, tuple):
-        return moved(term[0], places), term[1], moved(term[2], places)
+        return tuple(each if isinstance(each, str) else moved(each, places) for each in term)
     return places[term] if isinstance(term, int) else term
 
 
@@ -70,20 +72,24 @@ class _Program:
         constants: list[float] = []
         inputs: dict[int, int] = {}
 
-        def operand(term: Term, busy: set[int], goal: int | None = None) -> int:
-            if isinstance(term, int):
-                return inputs.setdefault(term, len(inputs))
-            if isinstance(term, float):
-                operation, left, right = "constant", len(constants), 0
-                constants.append(term)
-            else:
-                operation, left = term[1], operand(term[0], busy)
-                right = operand(term[2], busy | {left})
+        def emit(operation: int, left: int, right: int, busy: set[int], goal: int | None) -> int:
             if goal is None:
                 # A loop that writes to one of its operands is not vectorised.
                 goal = next(k for k in count(-1, -1) if k not in busy and k not in (left, right))
-            code.append((OPERATIONS.index(operation), left, right, goal))
+            code.append((operation, left, right, goal))
             return goal
+
+        def operand(term: Any, busy: set[int], goal: int | None = None) -> int:
+            if isinstance(term, int):
+                return inputs.setdefault(term, len(inputs))
+            if isinstance(term, float):
+                constants.append(term)
+                return emit(CONSTANT, len(constants) - 1, 0, busy, None)
+            left = operand(term[0], busy)
+            for at in range(2, len(term), 2):
+                right, is_last = operand(term[at], busy | {left}), at + 1 == len(term)
+                left = emit(OPERATIONS[term[at - 1]], left, right, busy, goal if is_last else None)
+            return left
 
         for place, term in enumerate(terms, first):
             operand(term, set(), place)

@@ -141,17 +141,16 @@ class Past:
             positions[owners[here]], states[owners[here]] = at[here], stored.states[here]
         return Seeds(positions, states)
 
-    def in_parts(self, work: Callable[["Past"], T], size: int | None = PART_ROWS) -> list[T]:
-        """`work` on each part of the rows, on all threads.
-
-        Parts start at multiples of 64, so they share no word of a bitmap. With no `size`, groups
-        stay whole instead.
-        """
+    def in_parts(
+        self, work: Callable[["Past"], T], size: int | None = None, whole_groups: bool = False
+    ) -> list[T]:
+        """`work` on each part of the rows, on all threads. A `size` is a multiple of 8."""
         if self.n <= (size or PART_ROWS):
             return [work(self)]
-        if size:
-            return self._between(work, [*range(0, self.n, even_size(self.n, size)), self.n])
-        return self._between(work, whole_group_parts(self.splits, even_size(self.n, PART_ROWS)))
+        size = size or even_size(self.n, PART_ROWS)
+        if whole_groups:
+            return self._between(work, whole_group_parts(self.splits, size))
+        return self._between(work, [*range(0, self.n, size), self.n])
 
     def in_parts_by_history(self, work: Callable[["Past"], T]) -> list[T]:
         """As `in_parts`, for one row of each group, which costs as much as the group is long."""
@@ -162,15 +161,19 @@ class Past:
         return self._between(work, list(dict.fromkeys([*firsts.tolist(), self.n])))
 
     def fill(
-        self, width: int, write: Callable[["Past", Floats], Any], size: int | None = PART_ROWS
+        self,
+        width: int,
+        write: Callable[["Past", Floats], Any],
+        size: int | None = None,
+        whole_groups: bool = False,
     ) -> Dense:
         """Make `width` real columns. `write(part, out)` fills `out[:, part.start:][:, :part.n]`.
 
-        `size` is as for `in_parts`.
+        The rest is as for `in_parts`.
         """
         out = output_rows(width, self.n)
-        if size is None or self.n <= size:
-            self.in_parts(lambda part: write(part, out), size)
+        if whole_groups or self.n <= (size or PART_ROWS):
+            self.in_parts(lambda part: write(part, out), size, whole_groups)
             return Dense(out)
         present = np.empty((width, (self.n + 7) // 8), np.uint8)
 

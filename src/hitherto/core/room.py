@@ -28,23 +28,25 @@ class Lease:
 
 
 def output_rows(
-    width: int, n: int, dtype: np.typing.DTypeLike = np.float64, paged_in: bool = False
+    width: int, n: int, dtype: np.typing.DTypeLike = np.float64, zeroed: bool = False
 ) -> Array:
     """Room for `width` columns of `n` rows, on whole huge pages if it is large.
 
     NumPy's own starts anywhere, and the small pages at its ends cost a millisecond to fault in.
-    Threads that each write to every page would wait on each other, unless it comes `paged_in`.
     """
+    allocate = np.zeros if zeroed else np.empty
     if n == 1 or (size := width * n * np.dtype(dtype).itemsize) < _HUGE_PAGE:
-        return np.empty((width, n), dtype)
+        return allocate((width, n), dtype)
     whole = size + -size % _HUGE_PAGE
     try:
-        pages = _spare[whole].pop()
+        pages, stride = _spare[whole].pop(), 1
     except LookupError:
         release_spare()  # Or it would add to the peak.
-        pages = aligned(np.empty(whole + _HUGE_PAGE, np.uint8), _HUGE_PAGE)[:whole]
-        if paged_in:
-            in_chunks(lambda part: pages[part][::4096].fill(0), size, 2 * _HUGE_PAGE)
+        pages = aligned(allocate(whole + _HUGE_PAGE, np.uint8), _HUGE_PAGE)[:whole]
+        # Fresh pages are zero, but threads that fill side by side would both wait for each.
+        stride = 4096
+    if zeroed:
+        in_chunks(lambda part: pages[part][::stride].fill(0), size, 2 * _HUGE_PAGE)
     return np.ndarray((width, n), dtype, np.asarray(Lease(pages)))
 
 

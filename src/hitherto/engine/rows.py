@@ -126,11 +126,11 @@ class Rows:
             own = [places.setdefault(child, len(places)) for child in node.inputs]
             terms += [moved(term, own) for term in formula.terms]
         (whole,) = Formula(terms).compute(unpack(self.outputs(list(places))))
-        assert whole.present is not None
         first = 0
         for node in formulas:
             columns = slice(first, first := first + len(node.fields))
-            self._blocks[node] = [Dense(whole.values[columns], whole.present[columns])]
+            present = None if whole.present is None else whole.present[columns]
+            self._blocks[node] = [Dense(whole.values[columns], present)]
 
     def _evaluate(self, node: Node) -> Sequence[Block]:
         bound = node.bound

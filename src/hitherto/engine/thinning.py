@@ -33,7 +33,9 @@ def thin(graph: Graph, rows: Rows, max_overlap: object) -> tuple[Rows, Ints]:
     if len(extents) == 1 and past.n and extents[0].is_rigid(past):
         kept = (_at_a_pace if extents[0].clock else _at_a_stride)(extents[0], past, share)
     else:
-        kept = np.concatenate(past.in_parts(lambda part: _one_by_one(extents, part, share), None))
+        kept = np.concatenate(
+            past.in_parts(lambda part: _one_by_one(extents, part, share), whole_groups=True)
+        )
     if places is not None:
         chosen = np.zeros(past.n + 1, bool)  # The last is for rows with no time.
         chosen[kept] = True

@@ -26,7 +26,8 @@ _MICROS_PER = {"D": DAY // MICROS, "s": 1_000_000, "ms": 1000, "us": 1}
 
 def from_polars(name: str, series: pl.Series, masked: bool = False) -> tuple[Field, Column]:
     """Durations and times of day become numbers of hours. `masked` allows a `Masked` column."""
-    dtype = series.dtype
+    # Many of a series' methods would take a name such as "^a$" for a pattern.
+    series, dtype = series.alias(""), series.dtype
     if isinstance(dtype, pl.Datetime):
         zone = "UTC" if dtype.time_zone == "Etc/UTC" else dtype.time_zone
         times = _times(_view(series).view(np.int64), dtype.time_unit, zone)

@@ -9,8 +9,8 @@ from hitherto.kernels.bitmaps import mark
 from hitherto.kernels.jit import inlined, kernel, kernel_with
 from hitherto.kernels.memory import floats_at
 
-# An instruction's operation is its place here. The last one spreads a constant over a tile.
-OPERATIONS = ("+", "-", "*", "/", "constant")
+_ADD, _SUBTRACT, _MULTIPLY, _DIVIDE, CONSTANT = range(5)
+OPERATIONS = {"+": _ADD, "-": _SUBTRACT, "*": _MULTIPLY, "/": _DIVIDE}
 _TILE = 256
 
 
@@ -53,19 +53,19 @@ def _run(
             operation, left, right = program[at, 0], program[at, 1], program[at, 2]
             goal = program[at, 3]
             own = out[goal, first:] if goal >= 0 else scratch[~goal]
-            if operation == 4:
+            if operation == CONSTANT:
                 for i in range(n):
                     own[i] = constants[left]
                 continue
             a = _operand(left, inputs, first - start, scratch)
             b = _operand(right, inputs, first - start, scratch)
-            if operation == 0:
+            if operation == _ADD:
                 for i in range(n):
                     own[i] = a[i] + b[i]
-            elif operation == 1:
+            elif operation == _SUBTRACT:
                 for i in range(n):
                     own[i] = a[i] - b[i]
-            elif operation == 2:
+            elif operation == _MULTIPLY:
                 for i in range(n):
                     own[i] = a[i] * b[i]
             else:

@@ -5,8 +5,6 @@ import numpy as np
 from hitherto.kernels.arrays import Array, Codes, Floats, Ints, Mask
 from hitherto.kernels.jit import kernel
 
-_TILE_BYTES = 1 << 18
-
 
 @kernel
 def cross_codes(left: Codes, right: Codes, width: int, out: Codes) -> None:
@@ -19,19 +17,11 @@ def cross_codes(left: Codes, right: Codes, width: int, out: Codes) -> None:
 def spread(
     values: Array, least: int, table: Codes, weights: Floats, start: int, out: Array
 ) -> None:
-    """From row `start`: column `table[value - least]` gets the row's weight, or 1; the rest, 0."""
-    # A tile that has just been cleared is still in the cache.
-    tile = max(_TILE_BYTES // max(len(out), 1), 4096) // out.itemsize
-    for first in range(0, len(values), tile):
-        stop = min(first + tile, len(values))
-        for column in range(len(out)):
-            own = out[column, start + first :]
-            for i in range(stop - first):
-                own[i] = 0
-        for i in range(first, stop):
-            code = table[np.uint64(np.int64(values[np.uint64(i)]) - least)]
-            if code >= 0:
-                out[np.uint32(code), np.uint64(start + i)] = weights[i] if len(weights) else 1
+    """From the row `start`, set each row's column `table[value - least]` to its weight, or 1."""
+    for i in range(len(values)):
+        code = table[np.uint64(np.int64(values[i]) - least)]
+        if code >= 0:
+            out[np.uint32(code), np.uint64(start + i)] = weights[i] if len(weights) else 1
 
 
 @kernel

@@ -65,15 +65,17 @@ def _pop(queue: deque[int]) -> int | None:
 
 
 def even_size(n: int, most: int = CHUNK_ROWS) -> int:
-    """A multiple of 64, up to about `most`, that cuts `n` rows into an even number of like parts.
+    """A size near or below `most` that cuts more rows than that into an even number of like parts.
 
-    >>> even_size(140_000), even_size(100)
-    (70016, 131072)
+    It is a multiple of 8, so that parts share no byte of a bitmap.
+
+    >>> even_size(140_000)
+    70000
     """
     if n <= most:
         return most
     parts = 2 * -(-n // (2 * most))
-    return 64 * -(-n // (64 * parts))
+    return 8 * -(-n // (8 * parts))
 
 
 def in_chunks(work: Callable[[slice], R], n: int, size: int | None = None) -> list[R]:

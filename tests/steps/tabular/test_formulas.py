@@ -60,3 +60,11 @@ def test_steps_that_share_a_pass_give_what_each_gives_alone():
     ]
     alone = [column for step in steps for column in ht.Plan([step]).fit_transform(table)]
     assert ht.Plan(steps).fit_transform(table).equals(pl.DataFrame(alone))
+
+
+def test_a_product_of_many_columns():
+    table = pl.DataFrame({f"c{place}": [1.0, -1.0] for place in range(1501)})
+    assert ht.Plan([ht.Interact(table.columns, name="p")]).fit_transform(table).rows() == [
+        (1,),
+        (-1,),
+    ]

@@ -36,6 +36,7 @@ def to_pandas(
 
     check_frame_width(fields)
     parts: list[Any] = []
+    taken: set[int] = set()
     for own, block in with_fields(fields, blocks):
         if own[0].kind not in NUMERIC:
             assert not isinstance(block, Wide)
@@ -44,21 +45,31 @@ def to_pandas(
         if isinstance(block, Gapped) and block.missing.any():
             parts.append(_gapped(block.values, [block.missing.copy() for _ in own]))
             continue
-        values = numbers_of(own, block)
+        values = _unshared(numbers_of(own, block), taken)
         if len({field.kind for field in own}) > 1:
             parts += [
                 _numbers(f.kind, row[None], dtype) for f, row in zip(own, values, strict=True)
             ]
         else:
             parts.append(_numbers(own[0].kind, values, dtype))
-    if len(parts) > 1 and len(fields) <= _MOST_BLOCKS and len(index) > CHUNK_ROWS:
-        # Before pandas 3, `concat` copies.
+    concat_copies = pd.__version__.startswith("2.") and len(index) > CHUNK_ROWS
+    if len(parts) > 1 and len(fields) <= _MOST_BLOCKS and concat_copies:
         parts = [dict(enumerate(own for part in parts for _, own in pd.DataFrame(part).items()))]
     elif len(parts) > 1:
         parts = [pd.concat(parts, axis=1, ignore_index=True)]
     frame = pd.DataFrame(parts[0], copy=False) if parts else pd.DataFrame(index=index)
     frame.columns, frame.index = pd.Index([field.name for field in fields]), index
     return frame
+
+
+def _unshared(values: Array, taken: set[int]) -> Array:
+    """A copy if another column has this memory, since pandas writes in place."""
+    first, stride = values.ctypes.data, values.strides[0]
+    starts = {first + place * stride for place in range(len(values))}
+    if not taken.isdisjoint(starts):
+        return values.copy()
+    taken |= starts
+    return values
 
 
 def _numbers(kind: Kind, values: Array, dtype: str) -> "pd.DataFrame":
@@ -90,10 +101,10 @@ def _other(field: Field, column: Column) -> "pd.Series[Any]":
             series = series.dt.tz_localize("UTC").dt.tz_convert(zone)
         return series
     if field.levels is not None:
-        found = Categories(ranks_of(field, column).copy(), field.levels)
+        found = Categories(ranks_of(field, column), field.levels)
     else:
         found = as_categories(column)
     levels = pd.CategoricalDtype(list(map(str, found.levels)), ordered=field.levels is not None)
-    categorical = pd.Series(pd.Categorical.from_codes(found.codes, dtype=levels))
+    categorical = pd.Series(pd.Categorical.from_codes(found.codes.copy(), dtype=levels))
     # Whichever type this pandas gives text. Before 3.0, "str" spells a missing value as "nan".
     return categorical.astype(pd.Series([""]).dtype) if field.kind is Kind.TEXT else categorical

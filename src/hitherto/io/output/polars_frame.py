@@ -69,7 +69,7 @@ def _numbers(fields: Sequence[Field], block: Dense, dtype: str) -> list[pl.Serie
     if present is None:
         columns = _named_rows(fields, rows, nan_to_null=not block.complete)
     else:
-        columns = list(map(_with_bitmap, fields, rows, present))
+        columns = list(map(_with_bitmap, [field.name for field in fields], rows, present))
     return [column.cast(whole[1]) for column in columns] if whole else columns
 
 
@@ -101,14 +101,14 @@ def _named_rows(
     return [flat.slice(place * n, n).alias(field.name) for place, field in enumerate(fields)]
 
 
-def _with_bitmap(field: Field, values: Array, present: Bytes) -> pl.Series:
+def _with_bitmap(name: str, values: Array, present: Bytes) -> pl.Series:
     import nanoarrow
 
     if not (nulls := count_missing(present, len(values))):
-        return pl.Series(field.name, values)
+        return pl.Series(name, values)
     schema = _arrow_type(values.dtype.name)
     array = nanoarrow.c_array_from_buffers(schema, len(values), [present, values], nulls)
-    return pl.Series(array).alias(field.name)
+    return pl.Series(array).alias(name)
 
 
 @cache
@@ -134,4 +134,4 @@ def _other(field: Field, column: Column) -> pl.Series:
     if len(ranks) <= CHUNK_ROWS or len(labels) >= 255:
         return pl.Series([*labels, None], dtype=enum)[ranks]
     codes = ranks.astype(np.uint8)
-    return _with_bitmap(field, codes, np.packbits(codes != 255, bitorder="little")).cat.to(enum)
+    return _with_bitmap("", codes, np.packbits(codes != 255, bitorder="little")).cat.to(enum)

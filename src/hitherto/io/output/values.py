@@ -78,7 +78,10 @@ def copy_into(values: Array, out: Array) -> Array:
 
 
 def owned(values: Array) -> Array:
-    """A copy if this is still the input's memory, so that changing one frame spares the other."""
+    """A copy if this is still the input's memory, so that changing one frame spares the other.
+
+    An input's numbers come through Polars, so their base is foreign even if they were once ours.
+    """
     base = values
     while isinstance(base.base, np.ndarray):
         base = base.base

@@ -48,7 +48,7 @@ class Part:
 
 
 @cache
-def values(part: Part, every: int, kind: type = np.int16) -> Array:
+def values(part: Part, every: int, kind: type) -> Array:
     """The part's table, with each value rounded down to the first of its group."""
     found = part.value(part.domain())
     first = 0 if part.levels is None else part.levels.start
@@ -60,7 +60,9 @@ def circle(part: Part, every: int, period: float | None) -> tuple[Floats, Array]
     """Each share of its cycle that a value can be at, and the part's table of places among them."""
     assert part.levels is not None
     own = len(part.levels) if part.length is None else part.length(part.domain())
-    turns = np.divide(values(part, every) - part.levels.start, period or own, dtype=np.float64)
+    turns = np.divide(
+        values(part, every, np.int16) - part.levels.start, period or own, dtype=np.float64
+    )
     distinct, table = np.unique(turns, return_inverse=True)
     return distinct, table.astype(np.uint16)
 

@@ -83,6 +83,10 @@ class Ewm(Step):
 
         def compute(past: Past, columns: list[Column]) -> list[Block]:
             values = list(map(as_numbers, columns))
-            return [past.fill(len(fields), lambda part, out: scan.write(part, values, out), None)]
+            return [
+                past.fill(
+                    len(fields), lambda part, out: scan.write(part, values, out), whole_groups=True
+                )
+            ]
 
         return Historic(fields, compute, scan.fold)

@@ -130,10 +130,11 @@ class Matcher:
 
 
 def part_size(past: Past, window: Window) -> int:
-    """As many rows as cover a stretch whose sets fit in the cache."""
+    """As many rows as cover a stretch whose sets fit in the cache, in whole words."""
     positions = max(int(past.timeline.offsets[-1]), past.n)
     parts = positions // max(_PART_POSITIONS, 4 * window.rows)
-    return past.n // max(parts + parts % 2, 1) + 1
+    # An even number of equal parts keeps two threads busy to the end.
+    return 64 * (past.n // (64 * max(parts + parts % 2, 1)) + 1)
 
 
 def as_words(flags: Mask) -> Words:

@@ -25,6 +25,7 @@ from hitherto.kernels.arrays import Bytes, Floats
 from hitherto.kernels.bitmaps import mark_present
 from hitherto.kernels.moments import STATE_WIDTH
 from hitherto.kernels.steady import survey
+from hitherto.kernels.threads import even_size
 from hitherto.steps.arguments import check_flag, check_whole
 from hitherto.steps.history.options import entity_suffix
 from hitherto.steps.history.scan import Scan
@@ -179,13 +180,13 @@ class _Windows:
             )
         if not self.expanding:
             return Dense(out, present)
-        past.in_parts(partial(self._write_expanding, values, out), None)
+        past.in_parts(partial(self._write_expanding, values, out), whole_groups=True)
         return Dense(out)
 
     def _part_rows(self, n: int) -> int:
         """Equal parts in sixteens, so that threads finish together. Each warms up a window."""
         parts = 16 * (n // (64 * PART_ROWS) + 1)
-        return max(PART_ROWS, 8 * self.longest, 8 * (n // (8 * parts) + 1))
+        return max(even_size(n, PART_ROWS), 8 * self.longest, 8 * (n // (8 * parts) + 1))
 
     def _write_bounded(
         self, values: Sequence[Floats], out: Floats, present: Bytes | None, part: Past

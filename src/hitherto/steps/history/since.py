@@ -80,7 +80,7 @@ class Since(Step):
                 for row in days if len(part.ticks) else ():
                     add_days(part.clock.ticks, part.ticks, ends, float(part.clock.per_day), row)
 
-            return [past.fill(len(fields), write, None)]
+            return [past.fill(len(fields), write, whole_groups=True)]
 
         def last_row(past: Past, columns: list[Column]) -> Seeds:
             starts, ends = reach.bounds(past)

@@ -156,8 +156,4 @@ def _crossed(codes: Codes | Lookup, other: Indicators) -> Codes:
 
 
 def _product_of(places: Iterable[int]) -> Term:
-    first, *others = places
-    term: Term = first
-    for place in others:
-        term = (term, "*", place)
-    return term
+    return tuple(each for place in places for each in ("*", place))[1:]

@@ -13,6 +13,7 @@ from hitherto.core.reach import Window
 from hitherto.core.table import Seeds
 from hitherto.kernels.arrays import Floats
 from hitherto.kernels.carry import carry_forward
+from hitherto.kernels.threads import even_size
 
 _EVERYTHING = Window(None, NO_DELAY)
 
@@ -60,7 +61,8 @@ class LastKnown:
                 carry_forward(values, *where, at, seeds, target)
 
         # Each part may search back to its group's start, so their number is bounded.
-        return past.fill(len(sources), write, PART_ROWS * (1 + past.n // (16 * PART_ROWS)))
+        size = even_size(past.n, PART_ROWS * (1 + past.n // (16 * PART_ROWS)))
+        return past.fill(len(sources), write, size)
 
 
 def _own_positions(column: Column) -> Floats:

@@ -42,7 +42,7 @@ class Scale(Step):
 
     def bind(self, context: Context, state: State) -> Bound:
         terms: list[Term] = [
-            ((place, "-", float(learned["mean"])), "/", float(learned["std"]) or 1.0)
+            (place, "-", float(learned["mean"]), "/", float(learned["std"]) or 1.0)
             for place, learned in enumerate(state)
         ]
         fields = [
