@@ -85,7 +85,7 @@ class Indicators:
     def dense(self) -> Array:
         plain = self.weights is None and self.missing is None
         return self.write(
-            dense_room(self.width, len(self.codes), np.uint8 if plain else np.float64)
+            dense_zeros(self.width, len(self.codes), np.uint8 if plain else np.float64)
         )
 
     def write(self, zeros: Array) -> Array:
@@ -133,8 +133,16 @@ class Sparse:
 
     def dense(self) -> Array:
         n = len(self.indptr) - 1
-        out = dense_room(self.width, n, self.values.dtype)
-        out[self.indices, np.repeat(np.arange(n), np.diff(self.indptr))] = self.values
+        out = dense_zeros(self.width, n, self.values.dtype)
+
+        # A few rows at a time, or the indices would outweigh the output.
+        def scatter(rows: slice) -> None:
+            bounds = self.indptr[rows.start : rows.stop + 1]
+            own = slice(bounds[0], bounds[-1])
+            places = np.arange(rows.start, rows.stop).repeat(np.diff(bounds))
+            out[self.indices[own], places] = self.values[own]
+
+        in_chunks(scatter, n, even_size(n, CACHED_ROWS // 4))
         return out
 
 
@@ -168,7 +176,7 @@ def numbers_at(column: Column, rows: slice) -> Floats:
     return column[rows].astype(np.float64, copy=False)
 
 
-def dense_room(width: int, n: int, dtype: np.typing.DTypeLike) -> Array:
+def dense_zeros(width: int, n: int, dtype: np.typing.DTypeLike) -> Array:
     """Room for mostly-zero columns, unless that would be absurd."""
     size = width * n * np.dtype(dtype).itemsize
     if size > MAX_DENSE_BYTES:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from hitherto.core.blocks import Block, Dense, Gapped, Indicators, Sparse, dense_room
+from hitherto.core.blocks import Block, Dense, Gapped, Indicators, Sparse, dense_zeros
 from hitherto.core.fields import Field
 from hitherto.io.output.values import as_type, copy_into, numbers_of, with_fields
 from hitherto.kernels.arrays import Array
@@ -22,7 +22,7 @@ def to_numpy(fields: Sequence[Field], blocks: Sequence[Block], dtype: str, n: in
     """Column-major, as the blocks are."""
     if len(blocks) == 1 and isinstance(blocks[0], Dense | Sparse):
         return as_type(blocks[0].dense(), dtype).T
-    out = dense_room(len(fields), n, dtype)
+    out = dense_zeros(len(fields), n, dtype)
     start = 0
     for own, block in with_fields(fields, blocks):
         goal = out[start : (start := start + len(own))]

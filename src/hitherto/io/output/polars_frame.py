@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from hitherto.core.blocks import Block, Dense, Gapped, Indicators, Wide, dense_room
+from hitherto.core.blocks import Block, Dense, Gapped, Indicators, Wide, dense_zeros
 from hitherto.core.columns import Column, as_text, as_times
 from hitherto.core.fields import NUMERIC, Field, Kind
 from hitherto.core.zones import fixed_offset
@@ -76,7 +76,7 @@ def _numbers(fields: Sequence[Field], block: Dense, dtype: str) -> list[pl.Serie
 def _indicators(fields: Sequence[Field], block: Indicators, dtype: str) -> list[pl.Series]:
     """Straight into their final type, with one bitmap for them all."""
     kind = np.uint8 if block.weights is None else dtype
-    values = replace(block, missing=None).write(dense_room(block.width, len(block.codes), kind))
+    values = replace(block, missing=None).write(dense_zeros(block.width, len(block.codes), kind))
     return _gapped(fields, values, block.missing)
 
 

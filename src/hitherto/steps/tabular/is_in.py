@@ -7,12 +7,13 @@ import numpy as np
 
 from hitherto.core.binding import Bound, Context, RowWise, State
 from hitherto.core.blocks import Block
-from hitherto.core.categories import any_below, recode
+from hitherto.core.categories import any_below, recode_lazily
 from hitherto.core.columns import Column
 from hitherto.core.errors import ColumnError, did_you_mean
 from hitherto.core.fields import Field, Kind
 from hitherto.core.literals import as_tuple
 from hitherto.core.step import Inputs, Step
+from hitherto.kernels.threads import in_chunks
 from hitherto.steps.arguments import check_value
 from hitherto.steps.levels import as_level, is_calendar_part, level_names, show_level, with_twins
 
@@ -58,10 +59,12 @@ class IsIn(Step):
 
 
 def _flags(column: Column, wanted: dict[Any, int], missing: int) -> Column:
-    codes = recode(column, wanted, 0, missing)
+    codes = recode_lazily(column, wanted, 0, missing)
     if missing < 0 and any_below(codes, 0):
-        return np.where(codes < 0, np.nan, codes)
-    return codes.astype(np.uint8)
+        return np.where(codes[:] < 0, np.nan, codes[:])
+    flags = np.empty(len(codes), np.uint8)
+    in_chunks(lambda rows: np.copyto(flags[rows], codes[rows], "unsafe"), len(flags))
+    return flags
 
 
 def _level(field: Field, value: Any) -> Any:

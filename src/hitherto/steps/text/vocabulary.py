@@ -9,17 +9,16 @@ import numpy as np
 import polars as pl
 
 from hitherto.core.binding import Part, Training
-from hitherto.core.blocks import Sparse, dense_room
+from hitherto.core.blocks import Sparse
 from hitherto.core.columns import Categories, Column, as_text
 from hitherto.core.errors import ColumnError
 from hitherto.kernels.arrays import Array, Codes
 from hitherto.kernels.bags import fill_rows
-from hitherto.kernels.threads import even_size, in_chunks, parallel
+from hitherto.kernels.threads import parallel
 from hitherto.steps.text.corpus import Corpus, Piece, Share
 from hitherto.steps.text.lexicon import Lexicon
 from hitherto.steps.text.pipeline import Pipeline
 
-_LONG_ROWS = 1 << 14
 # What learning has read, by the series' id, so that `fit_transform` need not read it again.
 # An entry lasts no longer than its series.
 _READ: dict[int, dict[Pipeline, Corpus]] = {}
@@ -134,7 +133,7 @@ class Vocabulary:
                     finish(bags)
 
         parallel(count_share, range(len(firsts)))
-        return (_Long if corpus.texts > _LONG_ROWS else Sparse)(indptr, indices, values, self.width)
+        return Sparse(indptr, indices, values, self.width)
 
     def visit(self, corpus: Corpus, work: Callable[[slice, Sparse], None]) -> None:
         """Give `work` the rows and counts of a few texts at a time, on several threads."""
@@ -159,21 +158,3 @@ class Vocabulary:
         return lambda piece, bags: fill_rows(
             *piece[1:], columns, counts, marks, bags.indptr, bags.indices, bags.values
         )
-
-
-class _Long(Sparse):
-    """So many rows that they are spread out a few at a time: the indices would outweigh them."""
-
-    def dense(self) -> Array:
-        n = len(self.indptr) - 1
-        out = dense_room(self.width, n, self.values.dtype)
-
-        def spread(rows: slice) -> None:
-            bounds = self.indptr[rows.start : rows.stop + 1]
-            own = slice(bounds[0], bounds[-1])
-            places = np.arange(rows.start, rows.stop).repeat(np.diff(bounds))
-            out[:, rows] = 0
-            out[self.indices[own], places] = self.values[own]
-
-        in_chunks(spread, n, even_size(n, _LONG_ROWS))
-        return out
