@@ -164,7 +164,9 @@ def _sort_within_groups(ticks: Ints, offsets: Ints) -> Ints:
 
 def _disorder(ticks: Ints, offsets: Ints) -> tuple[int, int, int]:
     def count(part: slice) -> tuple[int, int, int]:
-        return kernels.count_disorder(ticks, offsets, part.start, part.stop)
+        first, last = offsets.searchsorted((part.start, part.stop)).tolist()
+        own = offsets[max(first - 1, 0) : last + 1]
+        return kernels.count_disorder(ticks, own, part.start, part.stop)
 
     faults, ties, pauses = zip(*in_chunks(count, len(ticks), _SCAN_ROWS), strict=True)
     return sum(faults), sum(ties), max(pauses)
