@@ -1,14 +1,12 @@
 """Times every step through each interface: `python -m benchmarks.interfaces [WORD]`.
 
 Times are of `fit_transform`, or of `hitherto build` from Parquet to Parquet within this process.
-Memory is the most that NumPy held during the Polars run, beside the size of the output.
 """
 
 import contextlib
 import io
 import sys
 import tempfile
-import tracemalloc
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +16,6 @@ from sklearn.pipeline import make_pipeline
 import hitherto as ht
 from benchmarks.harness import best_seconds
 from hitherto.cli import main as command_line
-from hitherto.core.room import release_spare
 
 SIZES = (1000, 3_000_000)
 ROLES = {"time": "at", "by": "id"}
@@ -103,27 +100,18 @@ def live_microseconds(step, table):
     return seconds * 1e4
 
 
-def memory(step, table):
-    release_spare()
-    tracemalloc.start()
-    output = ht.Plan([step], **ROLES).fit_transform(table)
-    _, peak = tracemalloc.get_traced_memory()
-    tracemalloc.stop()
-    return f"{peak / 2**20:.0f} for {output.estimated_size('mb'):.0f}"
-
-
 def main(word=""):
     tables = [hourly(n) for n in SIZES]
     frames = [(table, table.to_pandas()) for table in tables]
     sizes = " | ".join(f"{n:,} rows, ms: Polars / pandas / pipeline / command" for n in SIZES)
-    print(f"| Step | {sizes} | Live row, µs | Peak MB for output |\n|---|--:|--:|--:|--:|")
+    print(f"| Step | {sizes} | Live row, µs |\n|---|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as scratch:
         for table in tables:
             table.write_parquet(f"{scratch}/{len(table)}.parquet")
         for step in (step for step in STEPS if word in repr(step)):
             times = " | ".join(batch_times(step, *pair, Path(scratch)) for pair in frames)
             live = live_microseconds(step, tables[0])
-            print(f"| `{step!r}` | {times} | {live:.0f} | {memory(step, tables[-1])} |", flush=True)
+            print(f"| `{step!r}` | {times} | {live:.0f} |", flush=True)
 
 
 if __name__ == "__main__":
