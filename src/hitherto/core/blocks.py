@@ -9,7 +9,7 @@ from hitherto.core.categories import Lookup
 from hitherto.core.columns import Categories, Column
 from hitherto.core.errors import PlanError
 from hitherto.core.masked import Masked
-from hitherto.core.room import output_rows
+from hitherto.core.room import bitmaps_for, output_rows
 from hitherto.kernels.arrays import Array, Bytes, Codes, Floats, Ints, Mask
 from hitherto.kernels.bitmaps import mark_present
 from hitherto.kernels.indicators import compress, spread
@@ -43,6 +43,10 @@ class Dense:
 
     def dense(self) -> Array:
         return self.values
+
+    def columns(self, some: slice) -> "Dense":
+        present = None if self.present is None else self.present[some]
+        return Dense(self.values[some], present, self.complete)
 
 
 @dataclass(slots=True, eq=False)
@@ -150,13 +154,18 @@ Wide = Dense | Gapped | Indicators | Sparse
 Block = Column | Wide
 
 
+def index_type(size: int) -> type:
+    """For the `indptr` of so many values. scikit-learn's solvers take 32-bit indices only."""
+    return np.int32 if size < 2**31 else np.int64
+
+
 def real_block(width: int, n: int, write: Callable[[slice, Floats], object]) -> Dense:
     """Make real columns on all threads. `write(rows, out)` fills `out`, which is those rows."""
     values = output_rows(width, n)
     if n <= CACHED_ROWS:
         write(slice(None), values)
         return Dense(values)
-    present = np.empty((width, (n + 7) // 8), np.uint8)
+    present = bitmaps_for(values)
 
     def write_and_mark(rows: slice) -> None:
         write(rows, values[:, rows])

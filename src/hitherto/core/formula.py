@@ -9,7 +9,7 @@ import numpy as np
 
 from hitherto.core.blocks import CACHED_ROWS, Dense, numbers_at
 from hitherto.core.columns import Column
-from hitherto.core.room import output_rows
+from hitherto.core.room import bitmaps_for, output_rows
 from hitherto.kernels.arithmetic import CONSTANT, OPERATIONS, address_of, calculate
 from hitherto.kernels.arrays import Bytes, Floats
 from hitherto.kernels.threads import even_size, in_chunks
@@ -52,7 +52,7 @@ class Formula:
         if n <= CACHED_ROWS:
             write(slice(0, n), _NO_BITS)
             return [Dense(values)]
-        present = np.empty((width, (n + 7) // 8), np.uint8)
+        present = bitmaps_for(values)
         in_chunks(lambda rows: write(rows, present), n, even_size(n, CACHED_ROWS))
         return [Dense(values, present)]
 

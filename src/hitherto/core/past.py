@@ -10,7 +10,7 @@ import numpy as np
 from hitherto.core.blocks import Dense
 from hitherto.core.delay import Delay
 from hitherto.core.indexing import whole_group_parts
-from hitherto.core.room import output_rows
+from hitherto.core.room import bitmaps_for, output_rows
 from hitherto.core.spans import Span
 from hitherto.core.table import Seeds
 from hitherto.core.timeline import Timeline
@@ -82,10 +82,10 @@ class Past:
         """For each row asked for, the first position of its group."""
         return self.offsets[:-1].repeat(self.splits[1:] - self.splits[:-1])
 
-    def moved(self, positions: Ints, shift: int) -> Ints:
-        """`positions + shift`, but no earlier than each row's group starts."""
+    def moved(self, positions: Ints, shift: int, or_miss: bool = False) -> Ints:
+        """`positions + shift`, but no earlier than each row's group starts; or else -1."""
         out = np.empty(self.n, np.int64)
-        order.row_bounds(positions, self.offsets, self.splits, shift, out)
+        order.row_bounds(positions, self.offsets, self.splits, shift, or_miss, out)
         return out
 
     def seek(self, limits: Ints, less: int = 0) -> Ints:
@@ -175,7 +175,7 @@ class Past:
         if whole_groups or self.n <= (size or PART_ROWS):
             self.in_parts(lambda part: write(part, out), size, whole_groups)
             return Dense(out)
-        present = np.empty((width, (self.n + 7) // 8), np.uint8)
+        present = bitmaps_for(out)
 
         def write_and_mark(part: Past) -> None:
             write(part, out)

@@ -10,7 +10,7 @@ from hitherto.core.errors import LeakError
 from hitherto.core.past import Past
 from hitherto.core.spans import Span
 from hitherto.kernels.arrays import Ints
-from hitherto.kernels.matches import match_times, step_back
+from hitherto.kernels.matches import match_times
 
 
 @dataclass(frozen=True)
@@ -140,9 +140,7 @@ class Point:
             steps = self.back.rows - (0 if self.from_known else hidden)
             if steps < 0:
                 return np.full(past.n, -1), -1
-            found = np.empty(past.n, np.int64)
-            step_back(ends, past.offsets, past.splits, steps + 1, found)
-            return found, -1
+            return past.moved(ends, -steps - 1, or_miss=True), -1
         slack = self.within.usual_nanos // past.clock.unit if self.within else 0
         goals, less = self._goals(past, ends)
         if slack and self.back and not self.from_known:

@@ -50,6 +50,11 @@ def output_rows(
     return np.ndarray((width, n), dtype, np.asarray(Lease(pages)))
 
 
+def bitmaps_for(values: Array) -> Bytes:
+    """Room to mark which values of each column are present."""
+    return np.empty((len(values), (values.shape[1] + 7) // 8), np.uint8)
+
+
 def release_spare() -> None:
     _spare.clear()
 

@@ -15,6 +15,7 @@ from hitherto.core.errors import HithertoError
 from hitherto.core.formula import Formula, moved
 from hitherto.core.indexing import gather, union
 from hitherto.core.past import Past
+from hitherto.core.room import bitmaps_for
 from hitherto.core.table import Table
 from hitherto.core.timeline import Timeline, timeline_of
 from hitherto.engine.node import Node
@@ -128,9 +129,7 @@ class Rows:
         (whole,) = Formula(terms).compute(unpack(self.outputs(list(places))))
         first = 0
         for node in formulas:
-            columns = slice(first, first := first + len(node.fields))
-            present = None if whole.present is None else whole.present[columns]
-            self._blocks[node] = [Dense(whole.values[columns], present)]
+            self._blocks[node] = [whole.columns(slice(first, first := first + len(node.fields)))]
 
     def _evaluate(self, node: Node) -> Sequence[Block]:
         bound = node.bound
@@ -185,7 +184,7 @@ def _in_input_order(block: Block, places: Ints) -> list[Block]:
             return [take_or_miss(column, places) for column in values]
         return [Dense(values.take(places, axis=1))]
     # Each column moves into the one before it, so that the output is never held twice.
-    first, present = np.empty((1, n)), np.empty((len(values), (n + 7) // 8), np.uint8)
+    first, present = np.empty((1, n)), bitmaps_for(values)
     for source, goal, bits in zip(values, [first[0], *values], present, strict=False):
         _fetch(source, places, goal, bits)
     return (

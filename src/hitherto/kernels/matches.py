@@ -46,16 +46,6 @@ def match_times(
 
 
 @kernel
-def step_back(positions: Ints, offsets: Ints, splits: Ints, steps: int, out: Ints) -> None:
-    """`positions - steps`, or -1 where that is before the row's group."""
-    for g in range(len(splits) - 1):
-        given, moved = positions[splits[g] : splits[g + 1]], out[splits[g] :]
-        first = offsets[g]
-        for i in range(len(given)):
-            moved[i] = given[i] - steps if given[i] - steps >= first else -1
-
-
-@kernel
 def fetch(values: Floats, found: Ints, out: Floats) -> None:
     """The values at these positions, with NaN for -1."""
     for i in range(len(found)):

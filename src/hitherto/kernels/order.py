@@ -94,13 +94,16 @@ def break_ties(ticks: Ints, order: Ints, slots: Ints) -> None:
 
 
 @kernel
-def row_bounds(positions: Ints, offsets: Ints, splits: Ints, shift: int, out: Ints) -> None:
-    """`positions + shift`, held within each row's group."""
+def row_bounds(
+    positions: Ints, offsets: Ints, splits: Ints, shift: int, or_miss: bool, out: Ints
+) -> None:
+    """`positions + shift`. One before its row's group is the group's first, or -1 if `or_miss`."""
     for g in range(len(splits) - 1):
         given, moved = positions[splits[g] : splits[g + 1]], out[splits[g] :]
         first = offsets[g]
+        instead = -1 if or_miss else first
         for i in range(len(given)):
-            moved[i] = max(given[i] + shift, first)
+            moved[i] = given[i] + shift if given[i] + shift >= first else instead
 
 
 def _count_at_most(_: Any, ticks: Any, at: Any, limit: Any) -> Any:

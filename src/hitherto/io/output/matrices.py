@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from hitherto.core.blocks import Block, Dense, Gapped, Indicators, Sparse, dense_zeros
+from hitherto.core.blocks import Block, Dense, Gapped, Indicators, Sparse, dense_zeros, index_type
 from hitherto.core.fields import Field
 from hitherto.io.output.values import as_type, copy_into, numbers_of, with_fields
 from hitherto.kernels.arrays import Array
@@ -44,7 +44,7 @@ def to_sparse(fields: Sequence[Field], blocks: Sequence[Block], dtype: str, n: i
             block = block.sparse()
         if not isinstance(block, Sparse):
             block = _compressed(numbers_of(own, block), dtype)
-        indptr: Array = block.indptr.astype(_index_type(len(block.indices)), copy=False)
+        indptr: Array = block.indptr.astype(index_type(len(block.indices)), copy=False)
         arrays: Any = block.values, block.indices, indptr
         parts.append(sparse.csr_array(arrays, shape=(n, block.width), dtype=dtype))
     if len(parts) > 1:
@@ -59,7 +59,7 @@ def _compressed(values: Array, dtype: str) -> Sparse:
     step = _CACHED_CELLS // width + 1
     sizes = in_chunks(lambda rows: int(np.count_nonzero(values[:, rows] != 0)), n, step)
     *firsts, size = accumulate(sizes, initial=0)
-    indptr: Array = np.zeros(n + 1, _index_type(size))
+    indptr: Array = np.zeros(n + 1, index_type(size))
     out = Sparse(indptr, np.empty(size, np.int32), np.empty(size, dtype), width)
     columns = np.tile(np.arange(width, dtype=np.int32), min(step, n))
 
@@ -73,8 +73,3 @@ def _compressed(values: Array, dtype: str) -> Sparse:
 
     in_chunks(compress, n, step)
     return out
-
-
-def _index_type(size: int) -> type:
-    """scikit-learn's solvers take 32-bit indices only."""
-    return np.int32 if size < 2**31 else np.int64

@@ -13,11 +13,11 @@ from hitherto.core.zones import fixed_offset, tzinfo_of
 from hitherto.io.output.values import (
     WHOLE_TYPES,
     as_type,
+    by_kind,
     check_frame_width,
     numbers_of,
     owned,
     ranks_of,
-    with_fields,
 )
 from hitherto.kernels.arrays import Array, Mask
 from hitherto.kernels.threads import CHUNK_ROWS
@@ -37,7 +37,7 @@ def to_pandas(
     check_frame_width(fields)
     parts: list[Any] = []
     taken: set[int] = set()
-    for own, block in with_fields(fields, blocks):
+    for own, block in by_kind(fields, blocks):
         if own[0].kind not in NUMERIC:
             assert not isinstance(block, Wide)
             parts.append(_other(own[0], block))
@@ -45,13 +45,7 @@ def to_pandas(
         if isinstance(block, Gapped) and block.missing.any():
             parts.append(_gapped(block.values, [block.missing.copy() for _ in own]))
             continue
-        values = _unshared(numbers_of(own, block), taken)
-        if len({field.kind for field in own}) > 1:
-            parts += [
-                _numbers(f.kind, row[None], dtype) for f, row in zip(own, values, strict=True)
-            ]
-        else:
-            parts.append(_numbers(own[0].kind, values, dtype))
+        parts.append(_numbers(own[0].kind, _unshared(numbers_of(own, block), taken), dtype))
     concat_copies = pd.__version__.startswith("2.") and len(index) > CHUNK_ROWS
     if len(parts) > 1 and len(fields) <= _MOST_BLOCKS and concat_copies:
         parts = [dict(enumerate(own for part in parts for _, own in pd.DataFrame(part).items()))]

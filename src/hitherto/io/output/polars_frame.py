@@ -11,15 +11,16 @@ import polars as pl
 from hitherto.core.blocks import Block, Dense, Gapped, Indicators, Wide, dense_zeros
 from hitherto.core.columns import Column, as_text, as_times
 from hitherto.core.fields import NUMERIC, Field, Kind
+from hitherto.core.room import bitmaps_for
 from hitherto.core.zones import fixed_offset
 from hitherto.io.output.values import (
     WHOLE_TYPES,
     as_type,
+    by_kind,
     check_frame_width,
     numbers_of,
     owned,
     ranks_of,
-    with_fields,
 )
 from hitherto.kernels.arrays import Array, Bytes, Mask
 from hitherto.kernels.bitmaps import count_missing, mark_present
@@ -33,7 +34,7 @@ def to_polars(fields: Sequence[Field], blocks: Sequence[Block], dtype: str) -> p
     columns: list[pl.Series] = []
     # Polars checks an Enum's codes on one thread, so long columns are made side by side.
     others: dict[int, tuple[Field, Column]] = {}
-    for own, block in with_fields(fields, blocks):
+    for own, block in by_kind(fields, blocks):
         if isinstance(block, Indicators) and len(block.codes) > CHUNK_ROWS:
             columns += _indicators(own, block, dtype)
         elif isinstance(block, Gapped):
@@ -55,15 +56,11 @@ def to_polars(fields: Sequence[Field], blocks: Sequence[Block], dtype: str) -> p
 
 def _numbers(fields: Sequence[Field], block: Dense, dtype: str) -> list[pl.Series]:
     values, present, n = block.values, block.present, block.values.shape[1]
-    if len(kinds := {field.kind for field in fields}) > 1:
-        marks = [None] * len(fields) if present is None else present[:, None]
-        each = zip(fields, values[:, None], marks, strict=True)
-        return [_numbers([f], Dense(row, own, block.complete), dtype)[0] for f, row, own in each]
-    whole = WHOLE_TYPES.get(kinds.pop())
+    whole = WHOLE_TYPES.get(fields[0].kind)
     if whole and values.dtype.kind != "f":
         return _named_rows(fields, owned(as_type(values, whole[0])))
     if values.dtype == np.float64 and present is None and n > CHUNK_ROWS and not block.complete:
-        present = bits = np.empty((len(values), (n + 7) // 8), np.uint8)
+        present = bits = bitmaps_for(values)
         in_chunks(lambda part: mark_present(values, part.start, part.stop, bits), n, 4 * CHUNK_ROWS)
     rows = owned(values if whole else as_type(values, dtype))
     if present is None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import polars as pl
 
-from hitherto.core.blocks import Block, Wide
+from hitherto.core.blocks import Block, Dense, Wide
 from hitherto.core.categories import recode
 from hitherto.core.columns import Categories, Column, as_numbers, as_text
 from hitherto.core.errors import ColumnError, PlanError
@@ -34,6 +34,18 @@ def with_fields(
         if width := block.width if isinstance(block, Wide) else 1:
             yield fields[start : (start := start + width)], block
     assert start == len(fields)
+
+
+def by_kind(
+    fields: Sequence[Field], blocks: Sequence[Block]
+) -> Iterator[tuple[Sequence[Field], Block]]:
+    """As `with_fields`, but a block that mixes kinds of number comes a column at a time."""
+    for own, block in with_fields(fields, blocks):
+        if not isinstance(block, Dense) or len({field.kind for field in own}) == 1:
+            yield own, block
+            continue
+        for place, field in enumerate(own):
+            yield [field], block.columns(slice(place, place + 1))
 
 
 def numbers_of(fields: Sequence[Field], block: Block) -> Array:

@@ -17,7 +17,7 @@ from hitherto.core.fields import NUMERIC, Field, Kind
 from hitherto.core.literals import as_tuple
 from hitherto.core.past import PART_ROWS, Past
 from hitherto.core.reach import Window
-from hitherto.core.room import output_rows
+from hitherto.core.room import bitmaps_for, output_rows
 from hitherto.core.spans import MAX_ROWS, parse_clock, parse_window
 from hitherto.core.step import Inputs, Step
 from hitherto.core.table import Seeds
@@ -173,7 +173,7 @@ class _Windows:
     def compute(self, past: Past, values: Sequence[Floats]) -> Dense:
         out, present = output_rows(self.width, past.n), None
         if past.n > PART_ROWS:
-            present = np.empty((self.width, (past.n + 7) // 8), np.uint8)
+            present = bitmaps_for(out)
         if self.jobs:
             past.in_parts(
                 partial(self._write_bounded, values, out, present), self._part_rows(past.n)

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from hitherto.core.binding import Part, Training
-from hitherto.core.blocks import Sparse
+from hitherto.core.blocks import Sparse, index_type
 from hitherto.core.columns import Categories, Column, as_text
 from hitherto.core.errors import ColumnError
 from hitherto.kernels.arrays import Array, Codes
@@ -118,7 +118,7 @@ class Vocabulary:
         columns = self._lexicon.find(corpus.lines)
         sizes = (int(docs[columns >= 0].sum()) for docs in corpus.docs())
         *firsts, size = accumulate(sizes, initial=0)
-        indptr: Array = np.zeros(corpus.texts + 1, np.int32 if size < 2**31 else np.int64)
+        indptr: Array = np.zeros(corpus.texts + 1, index_type(size))
         indices = np.empty(size, np.int32)
         values: Array = np.empty(size, dtype)
 
