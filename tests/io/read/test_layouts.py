@@ -234,7 +234,7 @@ def test_quote_check_matches_a_pattern(records):
     chance, field = random.Random(0), '(?:"(?:[^"]|"")*"|[^",\\n]*)'
     regular = re.compile(f'(?:{field}[,\\n])*(?:"(?:[^"]|"")*)?')
     seen = set()
-    for _ in range(300):
+    for _ in range(500):
         pieces = chance.choices(
             ['"a,""",', "bc,", "d\n", '"'], [9, 9, 9, 1], k=chance.randrange(60)
         )
