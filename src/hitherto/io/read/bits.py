@@ -12,7 +12,6 @@ Places = NDArray[np.intp]
 
 # So much text stays in the processor's cache while it is searched for one byte after another.
 _CACHED_BYTES, _CACHED_WORDS = 2**19, 2**14
-_GLANCE_BYTES = 2**12
 _MARKS = '\n\r"\0'
 
 
@@ -23,10 +22,9 @@ class Chunk:
     [1, 3]
     """
 
-    def __init__(self, data: bytes, separator: str = "") -> None:
+    def __init__(self, data: bytes) -> None:
         self.data = data
-        # Only quoted text is sure to need its separators, which cost less in the first pass.
-        self._found = self._find(_MARKS + separator * (b'"' in data[:_GLANCE_BYTES]))
+        self._found = self._find(_MARKS)
 
     def has(self, mark: str) -> bool:
         """Whether a line feed, a return, a quote or a NUL occurs."""

@@ -32,7 +32,7 @@ def decode(source: Source, data: bytes, line: int) -> str:
         raise _undecodable(source, line + data.count(b"\n", 0, error.start), error) from error
 
 
-def text_chunks(source: Source, encoding: str | None, separator: str = "") -> Iterator[Chunk]:
+def text_chunks(source: Source, encoding: str | None) -> Iterator[Chunk]:
     """The file as UTF-8 without a byte-order mark. Each chunk ends in a line feed."""
     rest = b""
     for place, data in enumerate(_as_utf8(source, encoding)):
@@ -43,7 +43,7 @@ def text_chunks(source: Source, encoding: str | None, separator: str = "") -> It
                     f"{source.label} is not a table: line 1 starts with the bytes {data[:12]!r}. "
                     "Save it as CSV, Excel, Parquet or JSON Lines."
                 )
-        chunk = Chunk(rest + data, separator)
+        chunk = Chunk(rest + data)
         if chunk.has("\r") and _has_lone_return(chunk):
             chunk = Chunk(re.sub(rb"\r++(?:\n|(?!\Z))", _line_feeds, chunk.data))
         if chunk.has("\0"):  # Fixed-width exports pad with NULs.

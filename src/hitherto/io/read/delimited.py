@@ -64,8 +64,7 @@ class Delimited:
         # The header is read with the rows, because a quoted name may span lines.
         has_names = self.source.notes["header"] != "none"
         line = self.header.start - has_names
-        chunks = self._chunks(line, self.separator)
-        batches = whole_records(self.source, chunks, line, self.separator, self.quoted)
+        batches = whole_records(self.source, self._chunks(line), line, self.separator, self.quoted)
 
         # While the caller has one block, the next is parsed and the one after that is read.
         with ThreadPoolExecutor(1) as reader, ThreadPoolExecutor(2) as parser:
@@ -111,10 +110,10 @@ class Delimited:
             rows.popitem()  # It may be cut short.
         return rows
 
-    def _chunks(self, first: int, separator: str = "") -> Iterator[Chunk]:
+    def _chunks(self, first: int) -> Iterator[Chunk]:
         """The text from line `first` on, with skipped lines left blank."""
         line, last = 1, max(self.skipped, default=0)
-        for chunk in text_chunks(self.source, self.options.encoding, separator):
+        for chunk in text_chunks(self.source, self.options.encoding):
             data = chunk.data
             if line < first or line <= last:
                 start, line = line, line + chunk.line_count

@@ -77,7 +77,9 @@ class Since(Step):
                 else:
                     ends = scan.window.ends(part)
                     scan.write(part, values, out)
-                for row in days if len(part.ticks) else ():
+                if not len(part.ticks):
+                    return
+                for row in days:
                     add_days(part.clock.ticks, part.ticks, ends, float(part.clock.per_day), row)
 
             return [past.fill(len(fields), write, whole_groups=True)]

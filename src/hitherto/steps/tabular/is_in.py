@@ -61,7 +61,8 @@ class IsIn(Step):
 def _flags(column: Column, wanted: dict[Any, int], missing: int) -> Column:
     codes = recode_lazily(column, wanted, 0, missing)
     if missing < 0 and any_below(codes, 0):
-        return np.where(codes[:] < 0, np.nan, codes[:])
+        whole = codes[:]
+        return np.where(whole < 0, np.nan, whole)
     flags = np.empty(len(codes), np.uint8)
     in_chunks(lambda rows: np.copyto(flags[rows], codes[rows], "unsafe"), len(flags))
     return flags

@@ -24,7 +24,6 @@ class Lexicon:
 
     def __init__(self, room: int = 0, size: int = 0) -> None:
         """An empty one, for `room` spellings of `size` bytes in all. Unused room is not touched."""
-        self.count = 0
         self._empty(room, size)
 
     def lines(self, first: int = 0) -> bytes:
