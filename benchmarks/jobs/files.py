@@ -23,7 +23,6 @@ def reading(table, **writing):
         ours=lambda: ht.read(path),
         peers={"Polars with the schema": lambda: pl.read_csv(path, schema=table.schema)},
         check=assert_frame_equal,
-        runs=3,
         notes=[f"{path.stat().st_size / 1e6:.0f} MB"],
     )
 
@@ -83,8 +82,13 @@ def breaks():
 
 
 @job("Read CSV: long articles, unquoted", goal=0.5)
-def articles():
-    return reading(sentences(45_000, 400, [word for word in WORDS if word.isalpha()]))
+def articles(**writing):
+    return reading(sentences(45_000, 400, [word for word in WORDS if word.isalpha()]), **writing)
+
+
+@job("Read CSV: long articles, unquoted, CRLF", goal=0.5)
+def windows_articles():
+    return articles(line_terminator="\r\n")
 
 
 @job("Read CSV: 20 columns of categories", goal=0.5)

@@ -230,6 +230,17 @@ def records(request, monkeypatch):
     return lambda text: Records(bits.Chunk(text.encode()), 1, ",", '"' in text)
 
 
+def test_places_stop_at_the_end_of_a_text_of_any_length():
+    chance = random.Random(0)
+    for size in range(200):
+        data = bytes(chance.choices(b"a \n\0\xff", k=size))
+        chunk = bits.Chunk(data)
+        feeds, spaces = chunk.at("\n"), bits.where(chunk.codes <= ord(" "))
+        assert bits.places(feeds).tolist() == [at for at in range(size) if data[at] == 10]
+        assert bits.places(spaces).tolist() == [at for at in range(size) if data[at] <= 32]
+        assert (chunk.line_count, chunk.has("\0")) == (data.count(b"\n"), b"\0" in data)
+
+
 def test_quote_check_matches_a_pattern(records):
     chance, field = random.Random(0), '(?:"(?:[^"]|"")*"|[^",\\n]*)'
     regular = re.compile(f'(?:{field}[,\\n])*(?:"(?:[^"]|"")*)?')

@@ -1,18 +1,18 @@
 """Places in a text as bits, 64 to a word, which is many times as fast as lists of places."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
 
+import nanoarrow
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
 Bits = NDArray[np.uint64]
 Places = NDArray[np.intp]
 
-# So much text stays in the processor's cache while it is searched for one byte after another.
-_CACHED_BYTES, _CACHED_WORDS = 2**19, 2**14
-_MARKS = '\n\r"\0'
+# So much stays in the processor's cache while it is gone over several times.
+_CACHED_BYTES, _CACHED_WORDS = 2**18, 2**14
 
 
 class Chunk:
@@ -24,43 +24,52 @@ class Chunk:
 
     def __init__(self, data: bytes) -> None:
         self.data = data
-        self._found = self._find(_MARKS)
+        self.codes = pl.Series(np.frombuffer(data, np.uint8))
+        self._marks = self.among(b'\r"\0')
+        self._equal: dict[str, pl.Series] = {}
+        self._found: dict[str, Bits] = {}
 
     def has(self, mark: str) -> bool:
-        """Whether a line feed, a return, a quote or a NUL occurs."""
-        return mark in self._found
+        """Whether a return, a quote or a NUL occurs."""
+        return ord(mark) in self._marks
+
+    def among(self, wanted: bytes) -> set[int]:
+        """Those of the bytes that occur."""
+        return {
+            byte
+            for start in range(0, len(self.data), _CACHED_BYTES)
+            for byte in wanted
+            if self.data.find(byte, start, start + _CACHED_BYTES) >= 0
+        }
 
     @cached_property
     def line_count(self) -> int:
-        return count(self.at("\n"))
+        return int(self.equals("\n").sum())
+
+    def equals(self, byte: str) -> pl.Series:
+        if byte not in self._equal:
+            self._equal[byte] = self.codes == ord(byte)
+        return self._equal[byte]
 
     def at(self, byte: str) -> Bits:
-        if byte not in self._found and byte not in _MARKS:
-            self._found |= self._find(byte)
-        return self._found[byte] if byte in self._found else self._nowhere()
+        if byte not in self._found:
+            self._found[byte] = where(self.equals(byte))
+        return self._found[byte]
 
-    def spaces(self) -> Bits:
-        """The places of ASCII's spaces and control characters."""
-        found = self._nowhere()
-        for start, codes in self._pieces():
-            _pack(codes <= ord(" "), found, start)
-        return found
 
-    def _find(self, wanted: str) -> dict[str, Bits]:
-        found: dict[str, Bits] = defaultdict(self._nowhere)
-        for start, codes in self._pieces():
-            for byte in wanted:
-                if self.data.find(ord(byte), start, start + len(codes)) >= 0:
-                    _pack(codes == ord(byte), found[byte], start)
-        return dict(found)
+def where(holds: pl.Series) -> Bits:
+    """The places at which a comparison holds.
 
-    def _pieces(self) -> Iterator[tuple[int, NDArray[np.uint8]]]:
-        codes = np.frombuffer(self.data, np.uint8)
-        for start in range(0, len(codes), _CACHED_BYTES):
-            yield start, codes[start : start + _CACHED_BYTES]
-
-    def _nowhere(self) -> Bits:
-        return np.zeros(len(self.data) // 64 + 1, "<u8")
+    Polars compares straight into bits, twice as fast as NumPy compares and packs.
+    """
+    bits = np.empty(len(holds) // 64 + 1, "<u8")
+    if len(holds):
+        (array,) = nanoarrow.c_array_stream(holds.rechunk())
+        assert not array.offset
+        size = (len(holds) + 7) // 8
+        bits.view(np.uint8)[:size] = np.frombuffer(array.view().buffer(1), np.uint8, size)
+    bits[-1] &= (1 << len(holds) % 64) - 1
+    return bits
 
 
 def count(bits: Bits) -> int:
@@ -86,11 +95,13 @@ def after(bits: Bits) -> Bits:
 
 def touch(some: Bits, others: Bits) -> bool:
     """Whether a place of `some` is right before or after one of `others`."""
-    for start in range(0, len(some), _CACHED_WORDS):
-        one, other = (bits[start : start + _CACHED_WORDS + 1] for bits in (some, others))
-        if (after(one) & other).max() or (after(other) & one).max():
-            return True
-    return False
+    return bool((after(some) & others).max() or (after(others) & some).max())
+
+
+def stretches(*alike: Bits) -> Iterator[list[Bits]]:
+    """Parts that fit the processor's cache. They overlap, so that no neighbours are parted."""
+    for start in range(0, len(alike[0]), _CACHED_WORDS):
+        yield [bits[start : start + _CACHED_WORDS + 1] for bits in alike]
 
 
 def between(marks: Bits) -> Bits:
@@ -107,8 +118,3 @@ def between(marks: Bits) -> Bits:
         for shift in (1, 2, 4, 8, 16, 32):
             part ^= part << shift
     return inside
-
-
-def _pack(found: NDArray[np.bool_], bits: Bits, start: int) -> None:
-    packed = np.packbits(found, bitorder="little")
-    bits.view(np.uint8)[start // 8 : start // 8 + len(packed)] = packed

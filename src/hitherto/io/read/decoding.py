@@ -9,12 +9,11 @@ from typing import IO
 import numpy as np
 
 from hitherto.core.errors import FileError, warn
-from hitherto.io.read import bits
 from hitherto.io.read.bits import Chunk
 from hitherto.io.read.options import option
 from hitherto.io.read.sources import Source
 
-CHUNK_BYTES = 6 * 2**20
+CHUNK_BYTES = 8 * 2**20
 # The first chunk is small: its numbers are read the slow way, because their types are not known.
 FIRST_CHUNK_BYTES = 2**20
 MAX_LINE_BYTES = 16 * 2**20
@@ -63,10 +62,9 @@ def text_chunks(source: Source, encoding: str | None) -> Iterator[Chunk]:
 
 
 def _has_lone_return(chunk: Chunk) -> bool:
-    ends = bits.after(chunk.at("\r"))
-    ends |= chunk.at("\n")
     # The line feed of a return at the very end may be yet to come.
-    return bits.count(ends) - chunk.line_count > chunk.data.endswith(b"\r")
+    following = chunk.codes[1:].filter(chunk.equals("\r")[:-1])
+    return (following != ord("\n")).any()
 
 
 def _line_feeds(returns: re.Match[bytes]) -> bytes:
@@ -80,8 +78,8 @@ def _as_utf8(source: Source, encoding: str | None) -> Iterator[bytes]:
         size = FIRST_CHUNK_BYTES
         while data := _read_lines(file, size):
             # Plain ASCII says nothing of the encoding, and reads the same in all but UTF-16.
-            if not encoding and (not data.isascii() or b"\0" in data[:2]):
-                encoding = _detect(source, data)
+            if not encoding and (np.frombuffer(data, np.uint8).max() > 127 or b"\0" in data[:2]):
+                encoding = source.encoding = source.encoding or _detect(source, data)
             if encoding and not encoding.startswith("utf-8"):
                 if not decoder:
                     decoder = codecs.getincrementaldecoder(encoding)()
@@ -112,6 +110,8 @@ def _read_lines(file: IO[bytes], size: int) -> bytes:
     file.seek(start + size)
     size += len(file.readline(CHUNK_BYTES))
     file.seek(start)
+    # On Linux, NumPy asks for huge pages. The text then takes this memory, and faults far less.
+    np.empty(size, np.uint8)
     return file.read(size)
 
 
@@ -133,7 +133,7 @@ def _detect(source: Source, data: bytes) -> str:
     candidates = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
     found = chardet.detect(sample, max_bytes=len(sample), include_encodings=candidates)
     encoding = codecs.lookup(found["encoding"] or "utf-8").name
-    if encoding == "cp1252" != source.notes["encoding"] and not _CONTROLS.search(data, 0, 4096):
+    if encoding == "cp1252" and not _CONTROLS.search(data, 0, 4096):
         word = data[max(first - 10, start) : first + 10].splitlines()[0].decode(encoding, "replace")
         warn(
             f"{source.label} is not Unicode, so it was read as Windows-1252, giving {word!r}. "

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from collections import deque
 from collections.abc import Callable, Collection, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextvars import copy_context
@@ -21,8 +22,11 @@ from hitherto.io.read.sources import Block, Source
 
 Types = Mapping[str, type[pl.DataType]]
 
+# So many blocks are read and parsed while the caller has one. With fewer, cores stand idle.
+_AHEAD = 3
+
 _SPACED_NUMBERS = re.compile(r" -?\d+(\.\d+)?\n\Z")
-_QUOTED = re.compile(r'(?<![^,;\t|\n])"((?:[^"]++|"")*+)(?:"(?=[,;\t|\r\n])|\Z)')
+_QUOTED = re.compile(r'"(?<![^,;\t|\n]")((?:[^"]++|"")*+)(?:"(?=[,;\t|\r\n])|\Z)')
 _FILLED = re.compile(rb'[^\s,;|"]')
 _SEPARATOR_LINE = re.compile(rb'"?sep=([\t -~])"?\s*?\n', re.IGNORECASE)
 
@@ -66,8 +70,7 @@ class Delimited:
         line = self.header.start - has_names
         batches = whole_records(self.source, self._chunks(line), line, self.separator, self.quoted)
 
-        # While the caller has one block, the next is parsed and the one after that is read.
-        with ThreadPoolExecutor(1) as reader, ThreadPoolExecutor(2) as parser:
+        with ThreadPoolExecutor(1) as reader, ThreadPoolExecutor(_AHEAD) as parser:
 
             def read() -> Future[Records | None]:
                 return reader.submit(copy_context().run, lambda: next(batches, None))
@@ -76,18 +79,21 @@ class Delimited:
                 records = text.result()
                 return self._parse(records, False, used) if records else None
 
-            this, coming = read(), read()
-            used: Types | None = None
-            early: Future[Block | None] | None = None
-            while records := this.result():
-                this, coming = coming, read()
-                before, used = used, types()
+            coming = deque(read() for _ in range(_AHEAD))
+            early: dict[Future[Records | None], tuple[Types, Future[Block | None]]] = {}
+            is_first = True
+            while records := (this := coming.popleft()).result():
+                coming.append(read())
+                used = types()
+                # The first block is yet to tell the types.
+                for text in () if is_first else coming:
+                    if text not in early:
+                        early[text] = used, parser.submit(copy_context().run, parse, text, used)
+                before, ready = early.pop(this, (None, None))
                 # A block that was parsed before the types changed is parsed again.
-                ready = early if used == before else None
-                if before is not None:  # The first block is yet to tell them.
-                    early = parser.submit(copy_context().run, parse, this, used)
-                block = (ready and ready.result()) or self._parse(records, has_names, used)
-                following, has_names = this.result(), False
+                block = ready.result() if ready and before == used else None
+                block = block or self._parse(records, has_names and is_first, used)
+                following, is_first = coming[0].result(), False
                 block.is_last = not following or not _FILLED.search(following.data)
                 yield block
 

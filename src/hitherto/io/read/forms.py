@@ -95,7 +95,8 @@ class Text(Form):
     def parse(self, cells: pl.Expr) -> pl.Expr:
         if self.stripped and self.is_long:
             # Stripping copies a text, which for a long one costs more than a look at its ends.
-            is_padded = cells.str.contains(r"^\s") | cells.str.contains(r"\s$")
+            first, last = cells.str.head(1).str.strip_chars(), cells.str.tail(1).str.strip_chars()
+            is_padded = (first == "") | (last == "")
             cells = pl.when(is_padded).then(cells.str.strip_chars()).otherwise(cells)
         elif self.stripped:
             cells = cells.str.strip_chars()

@@ -3,7 +3,9 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import cache, cached_property, partial
+from functools import cache, cached_property, partial, reduce
+from itertools import starmap
+from operator import or_
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,7 +31,6 @@ class Records:
 
     def __post_init__(self) -> None:
         self.data, self.line_count = self.chunk.data, self.chunk.line_count
-        self._feeds = self.chunk.at("\n")
 
     @cached_property
     def height(self) -> int:
@@ -49,10 +50,8 @@ class Records:
 
         Lines that end in two ways may make good quotes look bad.
         """
-        quotes, bare = self.chunk.at('"'), self._edges()
-        bare |= self._inside
-        bare |= quotes
-        return not bits.touch(quotes, np.invert(bare, bare))
+        parts = bits.stretches(self.chunk.at('"'), self._inside, *self._edges())
+        return not any(bits.touch(quotes, ~reduce(or_, rest, quotes)) for quotes, *rest in parts)
 
     @property
     def is_open(self) -> bool:
@@ -62,13 +61,13 @@ class Records:
     @cached_property
     def is_stripped(self) -> bool:
         """A quick proof that no field starts or ends with a space of any kind."""
-        if not self.data.isascii() and any(start in self.data for start in _WIDE_SPACE_STARTS):
+        if self.chunk.among(_WIDE_SPACE_STARTS):
             return False
-        edges = self._unquoted(self._edges())
-        spaces = self.chunk.spaces() & ~edges
+        edges = self._unquoted(reduce(or_, self._edges()))
+        spaces = bits.where(self.chunk.codes <= ord(" ")) & ~edges
         if self.quoted:
             edges |= self.chunk.at('"')
-        return not (spaces[0] & 1 or bits.touch(spaces, edges))
+        return not (spaces[0] & 1 or any(starmap(bits.touch, bits.stretches(spaces, edges))))
 
     @cached_property
     def has_padded_digits(self) -> bool:
@@ -122,12 +121,14 @@ class Records:
     def _unquoted(self, found: Bits) -> Bits:
         return found & ~self._inside if self.quoted else found
 
-    def _edges(self) -> Bits:
+    def _edges(self) -> list[Bits]:
         """What ends a field, unless it is quoted."""
-        edges = self._feeds | self.chunk.at(self.separator)
-        if self.data.endswith(b"\r\n"):
-            edges |= self.chunk.at("\r")
-        return edges
+        returns = "\r" if self.data.endswith(b"\r\n") else ""
+        return [self.chunk.at(byte) for byte in f"{self.separator}{returns}\n"]
+
+    @property
+    def _feeds(self) -> Bits:
+        return self.chunk.at("\n")
 
     @cached_property
     def _inner_feeds(self) -> Bits:

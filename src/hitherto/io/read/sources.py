@@ -35,6 +35,8 @@ class Source:
     notes: dict[str, str] = field(default_factory=dict)
     # The columns whose every value it marks as text.
     strings: frozenset[str] = frozenset()
+    # Its encoding, once that has been detected.
+    encoding: str | None = None
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
