@@ -91,6 +91,18 @@ def windows_articles():
     return articles(line_terminator="\r\n")
 
 
+@job("Read CSV: a web log, unquoted", goal=0.5)
+def log():
+    rows, random = 820_000, np.random.default_rng(6)
+    pages = pl.Series([f"https://example.org/a/{random.bytes(30).hex()}" for _ in range(50_000)])
+    agents = pl.Series(["Mozilla/5.0 (X11; Linux x86_64) Gecko/20100101 Firefox/120.0", "curl/8.1"])
+    levels = {"page": pages, "agent": agents, "status": pl.Series([200, 404, 500])}
+    columns = {
+        name: each.gather(random.integers(0, len(each), rows)) for name, each in levels.items()
+    }
+    return reading(pl.DataFrame(columns))
+
+
 @job("Read CSV: 20 columns of categories", goal=0.5)
 def categories():
     random = np.random.default_rng(4)

@@ -270,8 +270,9 @@ def test_records_match_the_csv_module(records):
         assert rest == b'a,"b\r\n'
         assert list(map(found.lines(), range(found.height))) == starts
         assert (found.field_count, set(found.widths())) == (60, {3})
-        assert not found.is_stripped or cells == [cell.strip() for cell in cells]
-        seen.add(found.is_stripped)
+        are_padded = cells != [cell.strip() for cell in cells]
+        assert found.field_ends.have_spaces() == are_padded
+        seen.add(are_padded)
     assert seen == {True, False}
 
 

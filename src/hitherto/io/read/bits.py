@@ -1,6 +1,6 @@
 """Places in a text as bits, 64 to a word, which is many times as fast as lists of places."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import cached_property
 
 import nanoarrow
@@ -9,10 +9,12 @@ import polars as pl
 from numpy.typing import NDArray
 
 Bits = NDArray[np.uint64]
+Codes = NDArray[np.uint8]
 Places = NDArray[np.intp]
 
 # So much stays in the processor's cache while it is gone over several times.
 _CACHED_BYTES, _CACHED_WORDS = 2**18, 2**14
+_BOOLEAN = nanoarrow.c_schema(nanoarrow.bool_())
 
 
 class Chunk:
@@ -33,7 +35,7 @@ class Chunk:
         """Whether a return, a quote or a NUL occurs."""
         return ord(mark) in self._marks
 
-    def among(self, wanted: bytes) -> set[int]:
+    def among(self, wanted: Collection[int]) -> set[int]:
         """Those of the bytes that occur."""
         return {
             byte
@@ -56,6 +58,16 @@ class Chunk:
             self._found[byte] = where(self.equals(byte))
         return self._found[byte]
 
+    def beside(self, chosen: pl.Series, step: int) -> Codes:
+        """The byte `step` places after each chosen one. The text's start follows its end.
+
+        >>> chunk = Chunk(b"ab,cd,")
+        >>> chunk.beside(chunk.equals(","), 1).tobytes()
+        b'ca'
+        """
+        step %= len(self.data)
+        return self.codes[step:].append(self.codes[:step]).filter(chosen).to_numpy()
+
 
 def where(holds: pl.Series) -> Bits:
     """The places at which a comparison holds.
@@ -70,6 +82,11 @@ def where(holds: pl.Series) -> Bits:
         bits.view(np.uint8)[:size] = np.frombuffer(array.view().buffer(1), np.uint8, size)
     bits[-1] &= (1 << len(holds) % 64) - 1
     return bits
+
+
+def truths(bits: Bits, length: int) -> pl.Series:
+    """The inverse of `where`."""
+    return pl.Series(nanoarrow.c_array_from_buffers(_BOOLEAN, length, [None, bits.view(np.uint8)]))
 
 
 def count(bits: Bits) -> int:
@@ -91,6 +108,13 @@ def after(bits: Bits) -> Bits:
     later = bits << np.uint64(1)
     later[1:] |= bits[:-1] >> 63
     return later
+
+
+def before(bits: Bits) -> Bits:
+    """The places one byte earlier."""
+    earlier = bits >> np.uint64(1)
+    earlier[:-1] |= bits[1:] << 63
+    return earlier
 
 
 def touch(some: Bits, others: Bits) -> bool:

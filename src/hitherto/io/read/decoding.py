@@ -63,8 +63,8 @@ def text_chunks(source: Source, encoding: str | None) -> Iterator[Chunk]:
 
 def _has_lone_return(chunk: Chunk) -> bool:
     # The line feed of a return at the very end may be yet to come.
-    following = chunk.codes[1:].filter(chunk.equals("\r")[:-1])
-    return (following != ord("\n")).any()
+    following = chunk.beside(chunk.equals("\r"), 1)[: -1 if chunk.data.endswith(b"\r") else None]
+    return bool((following != ord("\n")).any())
 
 
 def _line_feeds(returns: re.Match[bytes]) -> bytes:

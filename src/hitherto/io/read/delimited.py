@@ -62,6 +62,8 @@ class Delimited:
         self.header.start = max(self.header.start, first)
         names = enumerate(self.header.names, 1)
         self._named = [place for place, name in names if not isinstance(name, Unnamed)]
+        # Once a block has a field like 007, the others are not searched for one.
+        self._may_pad = False
 
     def blocks(self, types: Callable[[], Types]) -> Iterator[Block]:
         """The rows as text, but for the columns that `types` says can be parsed straight away."""
@@ -144,17 +146,20 @@ class Delimited:
 
     def _parse(self, records: Records, has_names: bool, types: Types) -> Block:
         names, dtypes = self.header.names, list(types.values())
-
-        def are_many(dtype: type[pl.DataType]) -> bool:
-            """Whether checking all the bytes costs less than checking such cells one by one."""
-            return dtypes.count(dtype) * records.height * 50 > len(records.data)
-
+        # Past a cell in 32 bytes, checking all the bytes costs less than checking each cell.
+        checked = records.height * (len(dtypes) - dtypes.count(pl.Float64))
+        are_many = checked * 32 > len(records.data)
         parsed: list[type[pl.DataType]] = [pl.Float64]
-        if are_many(pl.Int64) and not records.has_padded_digits:
-            parsed.append(pl.Int64)
+        if are_many and pl.Int64 in dtypes and not self._may_pad:
+            if records.field_ends.may_pad_digits():
+                self._may_pad = True
+            else:
+                parsed.append(pl.Int64)
         # In a lone column, an empty row must be told from a missing value in quotes or spaces.
         is_lone = len(self._named) < 2
-        if has_names or (is_lone and (records.quoted or not dtypes or not records.is_stripped)):
+        if has_names or (
+            is_lone and (records.quoted or not dtypes or records.field_ends.have_spaces())
+        ):
             parsed = []
         types = {name: dtype for name, dtype in types.items() if dtype in parsed}
         cells = self._cells(records, types) if types else None
@@ -176,7 +181,7 @@ class Delimited:
             self.source,
             cells[int(has_names) :],
             lambda row: line(row + has_names),
-            is_stripped=are_many(pl.String) and records.is_stripped,
+            is_stripped=are_many and pl.String in dtypes and not records.field_ends.have_spaces(),
         )
 
     def _cells(self, records: Records, types: Types, cut: bool = False) -> pl.DataFrame | None:

@@ -22,6 +22,7 @@ _LABEL_NAME = re.compile(r"(^|[\W_])(version|release|code)$")
 # Programs give an exponent a sign, or write a small e after one digit.
 _LETTERED = re.compile(r"\d+E\d+|\d\d+e\d+")
 _FRACTION = re.compile(r"-?\d*([.,]\d+|[.,]?\d+[eE][-+]\d+|[.,]\d+[eE]\d+)")
+_WORDY = re.compile(r"(?!.*inf).*[a-df-z]", re.IGNORECASE | re.DOTALL)
 _LARGEST = 19, str(2**63 - 1)
 _ADDRESS = re.compile(r"((25[0-5]|2[0-4]\d|1?\d?\d)(\.(?=\d)|$)){4}")
 
@@ -89,6 +90,8 @@ def guess_forms(
         yield [Integer(padded)], Misfit.PERHAPS_STRAYS
     yield time_formats.written_forms(values), Misfit.PERHAPS_STRAYS
     yield time_formats.clock_forms(values), Misfit.PERHAPS_STRAYS
+    # Trying these forms takes milliseconds, which is wasted on words.
+    may_be_numbers = may_be_numbers and not all(map(_WORDY.match, values))
     addresses = sum(bool(_ADDRESS.fullmatch(value)) for value in values)
     if may_be_numbers and (2 * addresses <= len(values) or options.decimal.get(name) == ","):
         yield [_number(mark, values) for mark in ".,"], Misfit.PERHAPS_STRAYS

@@ -1,23 +1,18 @@
 """Cut delimited text into whole records, and find their lines and fields."""
 
-import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial, reduce
-from itertools import starmap
 from operator import or_
 
 import numpy as np
-from numpy.typing import NDArray
 
 from hitherto.io.read import bits
 from hitherto.io.read.bits import Bits, Chunk, Places
 from hitherto.io.read.decoding import MAX_LINE_BYTES
+from hitherto.io.read.field_ends import FieldEnds
 from hitherto.io.read.quotes import requote, unclosed
 from hitherto.io.read.sources import Source
-
-# In UTF-8, every space beyond ASCII starts with one of these bytes.
-_WIDE_SPACE_STARTS = b"\xc2\xe1\xe2\xe3"
 
 
 @dataclass
@@ -50,7 +45,7 @@ class Records:
 
         Lines that end in two ways may make good quotes look bad.
         """
-        parts = bits.stretches(self.chunk.at('"'), self._inside, *self._edges())
+        parts = bits.stretches(self.chunk.at('"'), self._inside, *map(self.chunk.at, self._edges))
         return not any(bits.touch(quotes, ~reduce(or_, rest, quotes)) for quotes, *rest in parts)
 
     @property
@@ -59,30 +54,14 @@ class Records:
         return self.quoted and bool(self._inside[-1] >> 63)
 
     @cached_property
-    def is_stripped(self) -> bool:
-        """A quick proof that no field starts or ends with a space of any kind."""
-        if self.chunk.among(_WIDE_SPACE_STARTS):
-            return False
-        edges = self._unquoted(reduce(or_, self._edges()))
-        spaces = bits.where(self.chunk.codes <= ord(" ")) & ~edges
+    def field_ends(self) -> FieldEnds:
+        bounds = self._unquoted(reduce(or_, map(self.chunk.at, self._edges)))
         if self.quoted:
-            edges |= self.chunk.at('"')
-        return not (spaces[0] & 1 or any(starmap(bits.touch, bits.stretches(spaces, edges))))
-
-    @cached_property
-    def has_padded_digits(self) -> bool:
-        """Whether something like 007 occurs, other than in a decimal, a date or a time."""
-        codes, step = np.frombuffer(self.data, np.uint8), 2**18
-        if re.match(rb"0\d", self.data):
-            return True
-        for start in range(0, len(codes), step):
-            part = codes[start : start + step + 2]
-            # The bytes from "-" to ":" are the digits and what joins them.
-            first = (part[1:-1] == ord("0")) & (part[:-2] - ord("-") > 13) & _is_digit(part[2:])
-            after = codes[start + 3 :].take(np.flatnonzero(first))
-            if after.tobytes().translate(None, b"-./:"):
-                return True
-        return False
+            quotes = self.chunk.at('"')
+            # The second of a doubled quote opens the quotes again.
+            seconds = bits.after(quotes) & quotes & self._inside
+            bounds |= quotes ^ seconds ^ bits.before(seconds)
+        return FieldEnds(self.chunk, bounds)
 
     def lines(self) -> Callable[[int], int]:
         """A function for the line on which a record starts. It does not keep the text alive."""
@@ -121,10 +100,10 @@ class Records:
     def _unquoted(self, found: Bits) -> Bits:
         return found & ~self._inside if self.quoted else found
 
-    def _edges(self) -> list[Bits]:
+    @property
+    def _edges(self) -> str:
         """What ends a field, unless it is quoted."""
-        returns = "\r" if self.data.endswith(b"\r\n") else ""
-        return [self.chunk.at(byte) for byte in f"{self.separator}{returns}\n"]
+        return self.separator + ("\r\n" if self.chunk.has("\r") else "\n")
 
     @property
     def _feeds(self) -> Bits:
@@ -166,7 +145,3 @@ def whole_records(
 def _lines_before(feeds: Bits, inside: Bits) -> Places:
     """How many lines come before each record, and then how many there are in all."""
     return np.append(0, np.searchsorted(bits.places(feeds), bits.places(feeds & ~inside)) + 1)
-
-
-def _is_digit(codes: NDArray[np.uint8]) -> NDArray[np.bool_]:
-    return codes - ord("0") < 10

@@ -52,8 +52,10 @@ def given_form(written: str, values: list[str]) -> Form:
 
 def written_forms(values: list[str]) -> list[Form]:
     """Day-first and month-first readings of values that look like dates."""
-    forms = [Stamp(formats) for order in "dmy" if (formats := _formats(values, order))]
-    forms = list(dict.fromkeys(forms))
+    if not (day_first := _formats(values, "d")):
+        return []
+    readings = day_first, _formats(values, "m"), _formats(values, "y")
+    forms = [*map(Stamp, dict.fromkeys(readings))]
     # Most dates such as 15-01-24 could also have the year first. That is worth asking about
     # only if it brings them closer together.
     if len(forms) == 3 and forms[2].habit == "y":
