@@ -277,11 +277,13 @@ def test_records_match_the_csv_module(records):
 
 
 @pytest.mark.parametrize("space", [" ", "\t", "\x85", "\xa0", "\u1680", "\u2003", "\u3000"])
-@pytest.mark.parametrize("value", ["ab", "long text " * 60 + "ends"], ids=["short", "long"])
+@pytest.mark.parametrize("value", ["ab", "a" * 70, "long text " * 60 + "ends"], ids=len)
 def test_a_late_space_is_stripped(read, small_chunks, space, value):
     for padded in (space + value, value + space, f'"{value}{space}"'):
         rows = f"{value},b\n" * 100 + f"{padded},b\n"
-        assert read("x,y\n" + rows, separator=",")["x"].to_list() == [value] * 101
+        for encoding in (None, "utf-8"):
+            table = read("x,y\n" + rows, separator=",", encoding=encoding)
+            assert table["x"].to_list() == [value] * 101
 
 
 @pytest.mark.parametrize("separator", ";\t|")

@@ -25,6 +25,8 @@ from hitherto.io.read.forms import (
     Text,
     Truth,
     evaluate,
+    is_padded,
+    is_padded_ascii,
     presence,
 )
 from hitherto.io.read.guesses import Misfit, Use, guess_forms
@@ -35,7 +37,8 @@ from hitherto.io.read.times import Clock, Stamp, order_of
 
 SAMPLE = 60
 MAX_CHOICES = 12
-LONG_TEXT = 500
+# From this mean length on, a look at a text's ends costs less than stripping it.
+LONG_TEXT, LONG_ASCII = 500, 20
 
 _DECIMALS, _INTEGERS = [Number(".")], [Integer()]
 _NO_ROWS = pl.Series(dtype=pl.UInt32)
@@ -95,12 +98,15 @@ class Column:
                 return
         self._take_witnesses(cells)
 
-    def quick(self, is_stripped: bool) -> pl.Expr:
+    def quick(self, block: Block) -> pl.Expr:
         """A first attempt at a block's cells of text."""
         form = self.form
         if isinstance(form, Text) and form.stripped:
-            is_long = sum(map(len, self.witnesses)) > LONG_TEXT * len(self.witnesses)
-            form = Text(form.missing, stripped=not is_stripped, is_long=is_long)
+            look, least = (
+                (is_padded_ascii, LONG_ASCII) if block.is_ascii else (is_padded, LONG_TEXT)
+            )
+            is_long = sum(map(len, self.witnesses)) > least * len(self.witnesses)
+            form = Text(form.missing, not block.is_stripped, look if is_long else None)
         return self._attempt(form)
 
     def accept(self, numbers: pl.Series) -> pl.Series:

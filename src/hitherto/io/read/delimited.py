@@ -182,6 +182,7 @@ class Delimited:
             cells[int(has_names) :],
             lambda row: line(row + has_names),
             is_stripped=are_many and pl.String in dtypes and not records.field_ends.have_spaces(),
+            is_ascii=not (self.options.encoding or self.source.encoding),
         )
 
     def _cells(self, records: Records, types: Types, cut: bool = False) -> pl.DataFrame | None:

@@ -90,17 +90,29 @@ class Text(Form):
     noun = "text"
     missing: frozenset[str]
     stripped: bool = True
-    is_long: bool = False
+    # Stripping copies a text, which for a long one costs more than such a look at its ends.
+    is_padded: Callable[[pl.Expr], pl.Expr] | None = None
 
     def parse(self, cells: pl.Expr) -> pl.Expr:
-        if self.stripped and self.is_long:
-            # Stripping copies a text, which for a long one costs more than a look at its ends.
-            first, last = cells.str.head(1).str.strip_chars(), cells.str.tail(1).str.strip_chars()
-            is_padded = (first == "") | (last == "")
-            cells = pl.when(is_padded).then(cells.str.strip_chars()).otherwise(cells)
-        elif self.stripped:
-            cells = cells.str.strip_chars()
+        if self.stripped:
+            bare = cells.str.strip_chars()
+            cells = (
+                pl.when(self.is_padded(cells)).then(bare).otherwise(cells)
+                if self.is_padded
+                else bare
+            )
         return cells.replace(sorted(self.missing), None) if self.missing else cells
+
+
+def is_padded(cells: pl.Expr) -> pl.Expr:
+    first, last = cells.str.head(1).str.strip_chars(), cells.str.tail(1).str.strip_chars()
+    return (first == "") | (last == "")
+
+
+def is_padded_ascii(cells: pl.Expr) -> pl.Expr:
+    """Several times as fast, but blind to wide spaces."""
+    codes = cells.cast(pl.Binary)
+    return (codes < b"!") | (codes.bin.get(-1, null_on_oob=True) <= ord(" "))
 
 
 @dataclass(frozen=True)

@@ -35,7 +35,7 @@ class Source:
     notes: dict[str, str] = field(default_factory=dict)
     # The columns whose every value it marks as text.
     strings: frozenset[str] = frozenset()
-    # Its encoding, once that has been detected.
+    # Its detected encoding, once a byte beyond ASCII has called for one.
     encoding: str | None = None
 
     @contextmanager
@@ -73,6 +73,8 @@ class Block:
     is_last: bool = True
     # Whether it is known that no cell starts or ends with a space.
     is_stripped: bool = False
+    # Whether it is known that all its text is ASCII.
+    is_ascii: bool = False
 
     def error(self, row: int, message: str) -> FileError:
         return self.source.error(self.line(row), message, self.unit)

@@ -163,7 +163,7 @@ class Table:
                 column.sample(found[name])
         # The first attempts are made in parallel.
         texts = [column for name, column in self._columns.items() if name not in values]
-        attempts = block.cells.lazy().select(each.quick(block.is_stripped) for each in texts)
+        attempts = block.cells.lazy().select(each.quick(block) for each in texts)
         for column, quick in zip(texts, attempts.collect(engine="streaming"), strict=True):
             read = column.convert if is_settled else column.survey
             values[column.name] = read(block, quick)
