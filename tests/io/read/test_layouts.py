@@ -235,7 +235,7 @@ def test_places_stop_at_the_end_of_a_text_of_any_length():
     for size in range(200):
         data = bytes(chance.choices(b"a \n\0\xff", k=size))
         chunk = bits.Chunk(data)
-        feeds, spaces = chunk.at("\n"), bits.where(chunk.codes <= ord(" "))
+        feeds, spaces = chunk.at("\n"), bits.where(chunk.codes <= 32)
         assert bits.places(feeds).tolist() == [at for at in range(size) if data[at] == 10]
         assert bits.places(spaces).tolist() == [at for at in range(size) if data[at] <= 32]
         assert (chunk.line_count, chunk.has("\0")) == (data.count(b"\n"), b"\0" in data)

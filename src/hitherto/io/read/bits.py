@@ -49,6 +49,7 @@ class Chunk:
         return int(self.equals("\n").sum())
 
     def equals(self, byte: str) -> pl.Series:
+        """Polars compares straight into bits, twice as fast as NumPy compares and packs."""
         if byte not in self._equal:
             self._equal[byte] = self.codes == ord(byte)
         return self._equal[byte]
@@ -70,16 +71,14 @@ class Chunk:
 
 
 def where(holds: pl.Series) -> Bits:
-    """The places at which a comparison holds.
-
-    Polars compares straight into bits, twice as fast as NumPy compares and packs.
-    """
+    """The places at which a comparison holds."""
     bits = np.empty(len(holds) // 64 + 1, "<u8")
     if len(holds):
         (array,) = nanoarrow.c_array_stream(holds.rechunk())
         assert not array.offset
         size = (len(holds) + 7) // 8
         bits.view(np.uint8)[:size] = np.frombuffer(array.view().buffer(1), np.uint8, size)
+    # What lies past the end is undefined.
     bits[-1] &= (1 << len(holds) % 64) - 1
     return bits
 

@@ -102,9 +102,8 @@ class Column:
         """A first attempt at a block's cells of text."""
         form = self.form
         if isinstance(form, Text) and form.stripped:
-            look, least = (
-                (is_padded_ascii, LONG_ASCII) if block.is_ascii else (is_padded, LONG_TEXT)
-            )
+            look = is_padded_ascii if block.is_ascii else is_padded
+            least = LONG_ASCII if block.is_ascii else LONG_TEXT
             is_long = sum(map(len, self.witnesses)) > least * len(self.witnesses)
             form = Text(form.missing, not block.is_stripped, look if is_long else None)
         return self._attempt(form)

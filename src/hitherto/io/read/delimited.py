@@ -146,7 +146,7 @@ class Delimited:
 
     def _parse(self, records: Records, has_names: bool, types: Types) -> Block:
         names, dtypes = self.header.names, list(types.values())
-        # Past a cell in 32 bytes, checking all the bytes costs less than checking each cell.
+        # Where cells come closer than 32 bytes, checking the bytes costs less than the cells.
         checked = records.height * (len(dtypes) - dtypes.count(pl.Float64))
         are_many = checked * 32 > len(records.data)
         parsed: list[type[pl.DataType]] = [pl.Float64]

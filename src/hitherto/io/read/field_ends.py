@@ -13,15 +13,13 @@ class FieldEnds:
     """The ends of the fields that are not empty. `bounds` are the places outside any field."""
 
     def __init__(self, chunk: Chunk, bounds: Bits) -> None:
+        # The text starts as if after a bound.
         changes = bits.after(bounds)
         changes[0] |= 1
         changes ^= bounds
-        stops = changes & bounds
-        changes ^= stops
         self._chunk = chunk
-        self._starts, self._stops = (
-            bits.truths(each, len(chunk.data)) for each in (changes, stops)
-        )
+        self._starts = bits.truths(changes & ~bounds, len(chunk.data))
+        self._stops = bits.truths(changes & bounds, len(chunk.data))
         self._bytes: dict[int, Codes] = {}
 
     def have_spaces(self) -> bool:
@@ -48,9 +46,8 @@ class FieldEnds:
     def _at(self, place: int) -> Codes:
         """Each field's byte at an index. Past the end of a short field come those next to it."""
         if place not in self._bytes:
-            self._bytes[place] = self._chunk.beside(
-                self._stops if place < 0 else self._starts, place
-            )
+            ends = self._stops if place < 0 else self._starts
+            self._bytes[place] = self._chunk.beside(ends, place)
         return self._bytes[place]
 
     def _spell(self, letters: bytes, first: int) -> bool:

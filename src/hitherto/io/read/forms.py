@@ -91,16 +91,13 @@ class Text(Form):
     missing: frozenset[str]
     stripped: bool = True
     # Stripping copies a text, which for a long one costs more than such a look at its ends.
-    is_padded: Callable[[pl.Expr], pl.Expr] | None = None
+    look: Callable[[pl.Expr], pl.Expr] | None = None
 
     def parse(self, cells: pl.Expr) -> pl.Expr:
-        if self.stripped:
-            bare = cells.str.strip_chars()
-            cells = (
-                pl.when(self.is_padded(cells)).then(bare).otherwise(cells)
-                if self.is_padded
-                else bare
-            )
+        if self.stripped and self.look:
+            cells = pl.when(self.look(cells)).then(cells.str.strip_chars()).otherwise(cells)
+        elif self.stripped:
+            cells = cells.str.strip_chars()
         return cells.replace(sorted(self.missing), None) if self.missing else cells
 
 

@@ -41,10 +41,7 @@ class Records:
 
     @property
     def is_regular(self) -> bool:
-        """Whether every quote opens a field, closes one or is doubled, as RFC 4180 asks.
-
-        Lines that end in two ways may make good quotes look bad.
-        """
+        """Whether every quote opens a field, closes one or is doubled, as RFC 4180 asks."""
         parts = bits.stretches(self.chunk.at('"'), self._inside, *map(self.chunk.at, self._edges))
         return not any(bits.touch(quotes, ~reduce(or_, rest, quotes)) for quotes, *rest in parts)
 
