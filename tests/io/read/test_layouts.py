@@ -257,6 +257,18 @@ def test_quote_check_matches_a_pattern(records):
     assert len(seen) == 4
 
 
+def test_a_stray_quote_is_seen_at_any_place(records):
+    for place in range(1, 200):
+        assert not records("a" * place + '"b"\n').is_regular
+        assert not records('"' + "a" * place + '"b\n').is_regular
+
+
+def test_rows_parsed_ahead_as_numbers_keep_their_spelling_as_text(read, small_chunks):
+    cells = [*range(10, 200), "007", *["+5", "12"] * 200]
+    rows = "".join(f"{cell},1\n" for cell in cells)
+    assert read("id,n\n" + rows)["id"].to_list() == [*map(str, cells)]
+
+
 def test_records_match_the_csv_module(records):
     chance, seen = random.Random(0), set()
     for _ in range(200):
