@@ -16,7 +16,7 @@ def ends_of(rows, separator=",", **writing):
     text = io.StringIO()
     csv.writer(text, delimiter=separator, **writing).writerows(rows)
     data = text.getvalue().encode()
-    return Records(Chunk(data), 1, separator, b'"' in data).field_ends
+    return Records(Chunk(data), 1, separator, b'"' in data).field_ends()
 
 
 def test_every_space_that_polars_strips_is_found():

@@ -283,7 +283,7 @@ def test_records_match_the_csv_module(records):
         assert list(map(found.lines(), range(found.height))) == starts
         assert (found.field_count, set(found.widths())) == (60, {3})
         are_padded = cells != [cell.strip() for cell in cells]
-        assert found.field_ends.have_spaces() == are_padded
+        assert found.field_ends().have_spaces() == are_padded
         seen.add(are_padded)
     assert seen == {True, False}
 

@@ -50,13 +50,14 @@ class Chunk:
 
     def equals(self, byte: str) -> pl.Series:
         """Polars compares straight into bits, twice as fast as NumPy compares and packs."""
-        if byte not in self._equal:
-            self._equal[byte] = self.codes == ord(byte)
-        return self._equal[byte]
+        if (equal := self._equal.get(byte)) is None:
+            equal = self._equal[byte] = self.codes == ord(byte)
+        return equal
 
     def at(self, byte: str) -> Bits:
         if byte not in self._found:
             self._found[byte] = where(self.equals(byte))
+            self._equal.pop(byte, None)
         return self._found[byte]
 
     def beside(self, chosen: pl.Series, step: int) -> Codes:

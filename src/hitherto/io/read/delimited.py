@@ -7,6 +7,7 @@ from collections import deque
 from collections.abc import Callable, Collection, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextvars import copy_context
+from functools import cache
 from itertools import chain, islice
 
 import numpy as np
@@ -149,17 +150,16 @@ class Delimited:
         # Where cells come closer than 32 bytes, checking the bytes costs less than the cells.
         checked = records.height * (len(dtypes) - dtypes.count(pl.Float64))
         are_many = checked * 32 > len(records.data)
+        ends = cache(records.field_ends)
         parsed: list[type[pl.DataType]] = [pl.Float64]
-        if are_many and pl.Int64 in dtypes and not self._may_pad:
-            if records.field_ends.may_pad_digits():
+        if are_many and pl.Int64 in dtypes and not (has_names or self._may_pad):
+            if ends().may_pad_digits():
                 self._may_pad = True
             else:
                 parsed.append(pl.Int64)
         # In a lone column, an empty row must be told from a missing value in quotes or spaces.
         is_lone = len(self._named) < 2
-        if has_names or (
-            is_lone and (records.quoted or not dtypes or records.field_ends.have_spaces())
-        ):
+        if has_names or (is_lone and (records.quoted or not dtypes or ends().have_spaces())):
             parsed = []
         types = {name: dtype for name, dtype in types.items() if dtype in parsed}
         cells = self._cells(records, types) if types else None
@@ -181,7 +181,7 @@ class Delimited:
             self.source,
             cells[int(has_names) :],
             lambda row: line(row + has_names),
-            is_stripped=are_many and pl.String in dtypes and not records.field_ends.have_spaces(),
+            is_stripped=are_many and pl.String in dtypes and not ends().have_spaces(),
             is_ascii=not (self.options.encoding or self.source.encoding),
         )
 

@@ -50,7 +50,6 @@ class Records:
         """Whether the text stops inside quotes."""
         return self.quoted and bool(self._inside[-1] >> 63)
 
-    @cached_property
     def field_ends(self) -> FieldEnds:
         bounds = self._unquoted(reduce(or_, map(self.chunk.at, self._edges)))
         if self.quoted:
