@@ -8,8 +8,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from hitherto.kernels.arrays import Bytes
+
 Bits = NDArray[np.uint64]
-Codes = NDArray[np.uint8]
 Places = NDArray[np.intp]
 
 # So much stays in the processor's cache while it is gone over several times.
@@ -60,7 +61,7 @@ class Chunk:
             self._equal.pop(byte, None)
         return self._found[byte]
 
-    def beside(self, chosen: pl.Series, step: int) -> Codes:
+    def beside(self, chosen: pl.Series, step: int) -> Bytes:
         """The byte `step` places after each chosen one. The text's start follows its end.
 
         >>> chunk = Chunk(b"ab,cd,")

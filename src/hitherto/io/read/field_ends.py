@@ -1,7 +1,8 @@
 """Quick proofs, from the bytes at the ends of fields, that spare a look at each cell."""
 
 from hitherto.io.read import bits
-from hitherto.io.read.bits import Bits, Chunk, Codes
+from hitherto.io.read.bits import Bits, Chunk
+from hitherto.kernels.arrays import Bytes
 
 _WIDE_SPACES = [
     chr(code).encode()
@@ -20,7 +21,7 @@ class FieldEnds:
         self._chunk = chunk
         self._starts = bits.truths(changes & ~bounds, len(chunk.data))
         self._stops = bits.truths(changes & bounds, len(chunk.data))
-        self._bytes: dict[int, Codes] = {}
+        self._bytes: dict[int, Bytes] = {}
 
     def have_spaces(self) -> bool:
         """Whether a field starts or ends with a space of any kind, or a control character."""
@@ -43,7 +44,7 @@ class FieldEnds:
             padded &= self._at(1) - ord("0") < 10
         return bool(padded.any() and self._at(2)[padded].tobytes().translate(None, b"-./:"))
 
-    def _at(self, place: int) -> Codes:
+    def _at(self, place: int) -> Bytes:
         """Each field's byte at an index. Past the end of a short field come those next to it."""
         if place not in self._bytes:
             ends = self._stops if place < 0 else self._starts
