@@ -1,3 +1,4 @@
+import gzip
 from datetime import UTC, date, datetime
 
 import polars as pl
@@ -44,3 +45,33 @@ def test_recordings(data):
     assert frame.row(0) == (0, 1928, 2382, 1943, 1, "3.csv")
     counts = frame.group_by("file").len().select(pl.len(), least=pl.min("len"), most=pl.max("len"))
     assert counts.row(0) == (8, 67_651, 126_801)
+
+
+RESAVED = {
+    "semicolons and decimal commas": lambda t: t.write_csv(separator=";", decimal_comma=True),
+    "tabs": lambda t: t.write_csv(separator="\t"),
+    "bars": lambda t: t.write_csv(separator="|"),
+    "all quoted": lambda t: t.write_csv(quote_style="always"),
+    "Windows line ends": lambda t: t.write_csv(line_terminator="\r\n"),
+    "old Mac line ends": lambda t: t.write_csv(line_terminator="\r"),
+    "empty rows": lambda t: t.write_csv(line_terminator="\n\n"),
+    "empty columns": lambda t: t.write_csv(line_terminator=",,\n"),
+    "title": lambda t: "Export\n\n" + t.write_csv(),
+    "missing words": lambda t: t.write_csv(null_value="NA"),
+    "day first": lambda t: t.write_csv(date_format="%d/%m/%Y"),
+    "month first": lambda t: t.write_csv(date_format="%m/%d/%y"),
+    "month names": lambda t: t.write_csv(date_format="%d %b %Y"),
+    "byte-order mark": lambda t: t.write_csv().encode("utf-8-sig"),
+    "UTF-16": lambda t: t.write_csv().encode("utf-16"),
+    "gzip": lambda t: gzip.compress(t.write_csv().encode(), 1),
+    "JSON Lines": lambda t: t.write_ndjson(),
+}
+
+
+@pytest.mark.parametrize("how", RESAVED)
+@pytest.mark.parametrize(
+    "name", ["bike_hour.csv", "airline_tweets.csv", "favorita/holidays_events.csv"]
+)
+def test_same_table_when_saved_again(data, read, name, how):
+    table = ht.read(data / name)
+    assert_frame_equal(read(RESAVED[how](table)), table, check_exact=True)
