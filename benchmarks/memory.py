@@ -17,7 +17,7 @@ import polars as pl
 import hitherto as ht
 from benchmarks.interfaces import ROLES, SIZES, STEPS, hourly
 from benchmarks.jobs.text import news, tweets
-from hitherto.core.room import release_spare
+from hitherto.columns.buffers import release_spare
 
 GOAL = 1.5
 TABLES = {
@@ -63,7 +63,7 @@ def measure(step, name, output, call):
     plan = ht.Plan([step], output=output, **roles)
     plan.fit_transform(table[: len(table) // 50])
     graph = plan.fitted.graph
-    used = {*graph.sources, *(roles.values() if graph.reads_time else ())}
+    used = {*graph.columns, *(roles.values() if graph.reads_time else ())}
     given = sum(size_of(table[column], name == "hourly") for column in used)
 
     # Memory that was freed but kept would hide some growth.

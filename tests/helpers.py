@@ -6,7 +6,7 @@ from datetime import date, timedelta
 import polars as pl
 
 import hitherto as ht
-from hitherto.core.room import release_spare
+from hitherto.columns.buffers import release_spare
 from hitherto.testing.case import as_polars
 
 

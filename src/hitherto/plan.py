@@ -7,16 +7,16 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 
-from hitherto.core.blocks import Block
-from hitherto.core.errors import NotFittedError, PlanError, did_you_mean, shorten
-from hitherto.core.step import Input, Step, as_step
+from hitherto.columns.blocks import Block
 from hitherto.engine.fitted import CARRIED, Fitted
 from hitherto.engine.fitting import fit
-from hitherto.engine.graph import Graph
-from hitherto.engine.lineage import lineages
-from hitherto.engine.roles import Roles
 from hitherto.engine.rows import Rows
 from hitherto.engine.thinning import thin
+from hitherto.errors import NotFittedError, PlanError, did_you_mean, shorten
+from hitherto.graph.graph import Graph
+from hitherto.graph.lineage import lineages
+from hitherto.graph.roles import Roles
+from hitherto.graph.step import Input, Step, as_step
 from hitherto.io.frames import Frame
 from hitherto.io.inputs import read_history, read_input, read_training
 from hitherto.io.labelled import labelled
@@ -230,7 +230,7 @@ class Plan:
     def _rows(self, frame: Frame, history: Any) -> Rows:
         graph = self.fitted.graph
         if history is not None and history is not CARRIED:
-            history = read_history(graph, history) if graph.lookers else None
+            history = read_history(graph, history) if graph.history_nodes else None
         return self.fitted.rows(read_input(graph, frame), history)
 
     def _features(self, frame: Frame, rows: Rows) -> Any:

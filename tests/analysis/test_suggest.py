@@ -10,8 +10,8 @@ from hitherto.analysis.suggest.clock import Pace
 from hitherto.analysis.suggest.ridge import Ridge
 from hitherto.analysis.target import Target
 from hitherto.cli import main
-from hitherto.core.timeline import timeline_of
 from hitherto.io.frames import Frame
+from hitherto.time.timeline import timeline_of
 
 # Enough for a cold start on a busy machine. Each search ends long before it.
 AMPLE = "10m"
@@ -43,7 +43,7 @@ def customers():
 
 
 def sources(plan):
-    return set(plan.resolve().sources)
+    return set(plan.resolve().columns)
 
 
 def test_forecasts_near_the_noise_and_the_same_each_time(shops):
@@ -109,7 +109,7 @@ def test_classes_with_no_time(customers):
 def test_a_table_sorted_by_its_class_gets_no_history():
     rng, kind = np.random.default_rng(0), np.repeat([0, 1], 600)
     table = pl.DataFrame({"x": 3 * kind + rng.normal(size=1200), "kind": kind})
-    assert not ht.suggest(table, "kind", budget=AMPLE).resolve().lookers
+    assert not ht.suggest(table, "kind", budget=AMPLE).resolve().history_nodes
 
 
 def test_text():

@@ -9,9 +9,9 @@ from collections import Counter
 import pytest
 
 import hitherto as ht
-from hitherto.core.spans import parse_span
 from hitherto.io.plan_file import parse_plan_file
 from hitherto.io.plan_text import parse_step, step_classes
+from hitherto.time.spans import parse_span
 
 PLAN = """time = ["day", "hour"]
 by = "store"

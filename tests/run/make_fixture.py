@@ -8,7 +8,7 @@ from pathlib import Path
 import polars as pl
 
 import hitherto as ht
-from hitherto.engine.node import descend
+from hitherto.graph.node import descend
 from hitherto.testing import sample_table
 from tests.contract.examples import all_examples
 from tests.run.scenarios import churn, payments, plan_of

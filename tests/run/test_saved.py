@@ -15,7 +15,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import hitherto as ht
-from hitherto.core.fields import Field, Kind
+from hitherto.columns.fields import Field, Kind
 from hitherto.io.saved.document import checksum, decode, encode
 from hitherto.io.saved.tables import decode_field, encode_field
 from tests.run.scenarios import SCENARIOS, churn, payments, plan_of

@@ -3,7 +3,8 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import hitherto as ht
-from hitherto.run import chunks, relay
+from hitherto.run import relay
+from hitherto.run.stream import chunks
 from tests.run.scenarios import CARD, SCENARIOS, assert_same, churn, payments, plan_of
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*a longer pause than any in training")

@@ -8,24 +8,24 @@ import numpy as np
 from hitherto.analysis.cutter import Cutter, Split
 from hitherto.analysis.splits import Splits
 from hitherto.analysis.target import Target
-from hitherto.core.binding import Context, State
-from hitherto.core.categories import group_codes
-from hitherto.core.columns import take_or_miss
-from hitherto.core.errors import PlanError
-from hitherto.core.past import Past
-from hitherto.core.table import Table, stack
-from hitherto.core.times import ORDER_ONLY
+from hitherto.columns.categories import group_codes
+from hitherto.columns.columns import take_or_miss
+from hitherto.columns.table import Table, stack
+from hitherto.columns.times import ORDER_ONLY
 from hitherto.engine.extent import longest_extents
 from hitherto.engine.fitting import LocalTraining
-from hitherto.engine.graph import Graph, Schema
 from hitherto.engine.history import History, follow
-from hitherto.engine.node import Node
 from hitherto.engine.rows import Rows, Subset
 from hitherto.engine.thinning import thin, window_rows
+from hitherto.errors import PlanError
+from hitherto.graph.binding import Context, State
+from hitherto.graph.graph import Graph, Schema
+from hitherto.graph.node import Node
 from hitherto.io.frames import Frame
 from hitherto.io.inputs import read_training
 from hitherto.kernels.arrays import Floats, Ints
 from hitherto.plan import Plan
+from hitherto.time.queries import Queries
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,7 @@ class Backtest:
         graph = self.plan.resolve()
         found, whole = self.surround(graph)
         seen = whole
-        if self.cutter.kind == "groups" and self.target.name in graph.sources:
+        if self.cutter.kind == "groups" and self.target.name in graph.columns:
             seen = self.surround(graph, hidden=split.test)[1]
         train = Subset(seen.table.take(split.train), seen, split.train)
         on_log = found.learning_from_log(graph)
@@ -104,7 +104,7 @@ class Backtest:
         if target.classes:
             return "the classes' shares in training", guesses
         # A plan that reads a held-out group's earlier labels must beat repeating them.
-        if self.cutter.kind in ("time", "order") or target.name in self.cutter.graph.sources:
+        if self.cutter.kind in ("time", "order") or target.name in self.cutter.graph.columns:
             last, train = self._last_known(), self.splits[0].train
             repeated = np.nan_to_num(last[train], nan=float(typical[0]))
             if target.losses(train, repeated).sum() < target.losses(train, typical[0]).sum():
@@ -116,7 +116,7 @@ class Backtest:
 
     def _last_known(self) -> Floats:
         timeline = self.cutter.timeline
-        past = Past.of_all(timeline)
+        past = Queries.of_all(timeline)
         values = self.target.values[timeline.rows_at(past.positions)]
         latest = np.maximum.accumulate(np.where(np.isnan(values), -1, past.positions))
         found = np.append(-1, latest)[past.known_end(self.roles.delay_of(self.target.name))]
@@ -132,7 +132,7 @@ class Backtest:
         rows, kept = thin(graph, self.surround(graph)[1], max_overlap)
         if not (extents := longest_extents(graph)) or not len(kept):
             return kept, None
-        timeline = rows.lookback(extents[0].node).past.timeline
+        timeline = rows.lookback(extents[0].node).queries.timeline
         firsts, lasts = np.full((2, self.table.n), -1)
         for positions, ends in zip((firsts, lasts), window_rows(graph, rows), strict=True):
             positions[kept[ends >= 0]] = timeline.positions_of(ends[ends >= 0])

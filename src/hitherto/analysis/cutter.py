@@ -10,15 +10,15 @@ import numpy as np
 
 from hitherto.analysis.target import MAX_CLASSES
 from hitherto.analysis.typed import rows_of_groups, tick_of
-from hitherto.core.categories import as_categories, group_codes
-from hitherto.core.columns import Column
-from hitherto.core.errors import ColumnError, PlanError, count_of
-from hitherto.core.spans import Span
-from hitherto.core.table import Table
-from hitherto.core.timeline import Timeline, timeline_of
-from hitherto.core.times import NO_TIME, ORDER_ONLY, Times
-from hitherto.engine.graph import Graph
+from hitherto.columns.categories import as_categories, group_codes
+from hitherto.columns.columns import Column
+from hitherto.columns.table import Table
+from hitherto.columns.times import NO_TIME, ORDER_ONLY, Times
+from hitherto.errors import ColumnError, PlanError, count_of
+from hitherto.graph.graph import Graph
 from hitherto.kernels.arrays import Array, Ints, Mask
+from hitherto.time.spans import Span
+from hitherto.time.timeline import Timeline, timeline_of
 
 if TYPE_CHECKING:
     from hitherto.analysis.splits import Splits
@@ -52,7 +52,7 @@ class Cutter:
             return "groups"
         if self.table.time is not None:
             return "time"
-        in_order = self.graph.lookers or self._wait or self.how.test_from is not None
+        in_order = self.graph.history_nodes or self._wait or self.how.test_from is not None
         return "order" if in_order else "random"
 
     @cached_property

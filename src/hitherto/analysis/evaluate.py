@@ -13,7 +13,7 @@ from hitherto.analysis.gains import gains
 from hitherto.analysis.models import Learner, task_of
 from hitherto.analysis.splits import Splits
 from hitherto.analysis.trial import Trial
-from hitherto.core.errors import listing, warn
+from hitherto.errors import listing, warn
 from hitherto.io.atomic import atomic
 from hitherto.plan import Plan
 

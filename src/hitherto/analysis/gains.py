@@ -6,7 +6,7 @@ import numpy as np
 
 from hitherto.analysis.models import RIDGE_PENALTY, Learner
 from hitherto.analysis.trial import Trial
-from hitherto.engine.node import Node
+from hitherto.graph.node import Node
 from hitherto.kernels.arrays import Floats
 
 # Past this many features, a model that must be refitted leaves out neighbours together.

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from hitherto.engine.roles import Roles
+from hitherto.graph.roles import Roles
 from hitherto.io.frames import Frame
 from hitherto.kernels.arrays import Ints
 

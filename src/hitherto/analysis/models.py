@@ -8,11 +8,11 @@ import numpy as np
 
 from hitherto.analysis.backtest import Fold
 from hitherto.analysis.target import Target
-from hitherto.core.blocks import Indicators, Sparse
-from hitherto.core.errors import ColumnError, HithertoError, PlanError, listing, shorten
-from hitherto.core.fields import Kind
-from hitherto.engine.graph import Graph
+from hitherto.columns.blocks import Indicators, Sparse
+from hitherto.columns.fields import Kind
 from hitherto.engine.rows import Rows
+from hitherto.errors import ColumnError, HithertoError, PlanError, listing, shorten
+from hitherto.graph.graph import Graph
 from hitherto.io.output import to_numpy, to_sparse
 from hitherto.kernels.arrays import Floats, Ints, Mask
 from hitherto.kernels.threads import parallel

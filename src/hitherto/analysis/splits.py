@@ -9,9 +9,9 @@ import numpy as np
 
 from hitherto.analysis.cutter import Cutter, Split
 from hitherto.analysis.typed import is_whole
-from hitherto.core.columns import is_missing
-from hitherto.core.errors import PlanError, shorten
-from hitherto.core.literals import column_names
+from hitherto.columns.columns import is_missing
+from hitherto.errors import PlanError, shorten
+from hitherto.graph.literals import column_names
 from hitherto.io.frames import Frame
 from hitherto.kernels.arrays import Ints
 from hitherto.plan import Plan

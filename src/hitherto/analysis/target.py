@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from hitherto.core.categories import as_categories, compact
-from hitherto.core.columns import Column, as_numbers
-from hitherto.core.errors import ColumnError, PlanError, shorten
-from hitherto.core.fields import NUMERIC, Field, Kind
+from hitherto.columns.categories import as_categories, compact
+from hitherto.columns.columns import Column, as_numbers
+from hitherto.columns.fields import NUMERIC, Field, Kind
+from hitherto.errors import ColumnError, PlanError, shorten
 from hitherto.kernels.arrays import Array, Floats, Ints, Mask
 
 MAX_CLASSES = 200

@@ -8,7 +8,7 @@ import numpy as np
 from hitherto.analysis.backtest import Backtest
 from hitherto.analysis.cutter import Split
 from hitherto.analysis.models import Design, Learner
-from hitherto.engine.graph import Graph
+from hitherto.graph.graph import Graph
 from hitherto.kernels.arrays import Floats, Ints
 
 # The sample keeps this many values of each side, within these limits on its rows.

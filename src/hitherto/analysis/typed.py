@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from hitherto.core.categories import as_categories
-from hitherto.core.columns import Column
-from hitherto.core.errors import ColumnError, PlanError, listing, shorten
-from hitherto.core.times import MICROS, ORDER_ONLY, Times
-from hitherto.core.zones import micros_of
+from hitherto.columns.categories import as_categories
+from hitherto.columns.columns import Column
+from hitherto.columns.times import MICROS, ORDER_ONLY, Times
+from hitherto.columns.zones import micros_of
+from hitherto.errors import ColumnError, PlanError, listing, shorten
 from hitherto.kernels.arrays import Mask
 from hitherto.steps.arguments import MAX_INT64
 

@@ -12,7 +12,7 @@ from hitherto.cli.build import build
 from hitherto.cli.inspect import inspect
 from hitherto.cli.report import report
 from hitherto.cli.suggest import suggest
-from hitherto.core.errors import HithertoError, HithertoWarning
+from hitherto.errors import HithertoError, HithertoWarning
 
 app = typer.Typer(
     add_completion=False,

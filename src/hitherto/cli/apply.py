@@ -7,7 +7,7 @@ import typer
 
 from hitherto.cli.plan_data import History, MaxOverlap, Output, check_outputs, write_features
 from hitherto.cli.reading import Data, with_reading_options
-from hitherto.core.errors import FileError, HistoryError, count_of
+from hitherto.errors import FileError, HistoryError, count_of
 
 if TYPE_CHECKING:
     import polars as pl
@@ -45,8 +45,8 @@ def apply(
     from hitherto.io.write import check_output
     from hitherto.plan import Plan
     from hitherto.run.load import load
-    from hitherto.run.source import Source, read_alike
     from hitherto.run.stream import Stream
+    from hitherto.run.stream.source import Source, read_alike
 
     if history and no_history:
         raise typer.BadParameter("it cannot go with --history.", param_hint="--no-history")

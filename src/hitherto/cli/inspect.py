@@ -22,9 +22,9 @@ def inspect(
     reading: dict[str, Any],
 ) -> None:
     """Show how a table is read and what it holds."""
-    from hitherto.io.read import Table
-    from hitherto.io.read.guesses import Use
-    from hitherto.io.read.summary import summarize
+    from hitherto.reader import Table
+    from hitherto.reader.guesses import Use
+    from hitherto.reader.summary import summarize
 
     table = Table(data, {**reading, "time": time}, uses=dict.fromkeys(by or (), Use.LABEL))
     typer.echo(summarize(table, by or []))

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from hitherto.core.errors import FileError, count_of
+from hitherto.errors import FileError, count_of
 
 if TYPE_CHECKING:
     import polars as pl
@@ -48,7 +48,7 @@ def read_data(
     plan: "Plan", data: str, history: str | None, typed: Mapping[str, Any]
 ) -> tuple["pl.DataFrame", "pl.DataFrame | None", dict[str, Any]]:
     """A table and its history, read alike, and the options that read later files alike."""
-    from hitherto.run.source import Source, read_alike
+    from hitherto.run.stream.source import Source, read_alike
 
     return read_alike(plan, data, history, typed, Source.read)
 

@@ -48,8 +48,8 @@ class Question(NamedTuple):
         ignore: list[str] | None,
     ) -> "Question":
         from hitherto.io.frames import Frame
-        from hitherto.io.read import Table, merge_options
-        from hitherto.io.read.guesses import Use
+        from hitherto.reader import Table, merge_options
+        from hitherto.reader.guesses import Use
 
         roles = {
             "target": target,

@@ -74,12 +74,12 @@ _OPTIONS: dict[str, tuple[Callable[[list[str]], object], str, str]] = {
 def with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
     """Give a command the reading options, gathered into its `reading` parameter.
 
-    `reading` holds only the options that were typed, as `hitherto.io.read.Table` takes them.
+    `reading` holds only the options that were typed, as `hitherto.reader.Table` takes them.
     """
 
     @functools.wraps(command)
     def run(**arguments: Any) -> None:
-        from hitherto.io.read.options import on_command_line
+        from hitherto.reader.options import on_command_line
 
         typed = {name: arguments.pop(name) for name in _OPTIONS}
         reading = {name: _OPTIONS[name][0](values) for name, values in typed.items() if values}

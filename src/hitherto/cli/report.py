@@ -65,7 +65,7 @@ def report(
 ) -> None:
     """Backtest a plan, and write a page that shows which features help."""
     from hitherto.analysis.evaluate import evaluate
-    from hitherto.core.errors import FileError, warn
+    from hitherto.errors import FileError, warn
 
     if len(files) != (2 if target is None else 1):
         raise typer.BadParameter("give a plan file and a table, or a table and --target COLUMN.")

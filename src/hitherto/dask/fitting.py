@@ -10,9 +10,8 @@ import numpy as np
 import pandas as pd
 from dask.dataframe.dispatch import concat as concat_frames
 
-from hitherto.core.binding import Context, Part, State
-from hitherto.core.columns import Column, take
-from hitherto.core.table import concat, stack
+from hitherto.columns.columns import Column, take
+from hitherto.columns.table import concat, stack
 from hitherto.dask.exchange import Later, later, shared
 from hitherto.dask.shipment import Shipment
 from hitherto.dask.spread import Partitions, Spread
@@ -22,8 +21,9 @@ from hitherto.engine.carried import Carried
 from hitherto.engine.fitted import Fitted, Memory
 from hitherto.engine.fitting import LocalTraining
 from hitherto.engine.history import History
-from hitherto.engine.node import Node, groupings_of
 from hitherto.engine.rows import Rows
+from hitherto.graph.binding import Context, Part, State
+from hitherto.graph.node import Node, groupings_of
 from hitherto.io.frames import Frame
 from hitherto.io.inputs import read_training
 from hitherto.kernels.arrays import Ints
@@ -139,16 +139,16 @@ def _choose(sizes: tuple[int, ...], count: int, seed: int) -> list[Ints]:
 
 
 def _carried(spread: Spread) -> Carried:
-    lookers = spread.history.followers
-    legs = spread.on_legs(lookers, _carried_of)
-    if not shared_keys(lookers):
+    history_nodes = spread.history.followers
+    legs = spread.on_legs(history_nodes, _carried_of)
+    if not shared_keys(history_nodes):
         # Each stretch of time carries on what those before it did.
         legs[:-1] = [later(_without_rows, leg) for leg in legs[:-1]]
     parts: list[Carried] = _computed(legs)
     marks = stack(*(part.marks for part in parts if part.marks is not None))
     return Carried(
         stack(*(part.rows for part in parts)),
-        ends_of(Rows(marks), groupings_of(lookers)),
+        ends_of(Rows(marks), groupings_of(history_nodes)),
         max(part.longest_pause for part in parts),
     )
 

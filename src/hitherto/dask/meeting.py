@@ -7,14 +7,14 @@ that hold a share of each cannot be left to decide.
 import numpy as np
 import pandas as pd
 
-from hitherto.core.indexing import union
-from hitherto.core.table import Table, stack
+from hitherto.columns.indexing import union
+from hitherto.columns.table import Table, stack
 from hitherto.dask.shipment import Shipment
 from hitherto.dask.tasks import PLACE_BITS, read
 from hitherto.engine.fitted import Default, Fitted, Memory
 from hitherto.engine.joining import join
-from hitherto.engine.node import groupings_of
 from hitherto.engine.rows import Rows
+from hitherto.graph.node import groupings_of
 from hitherto.kernels.arrays import Ints
 from hitherto.run.partition import ROW, detached, numbered, numbers_of
 
@@ -27,7 +27,10 @@ def witnesses(shipment: Shipment, frame: pd.DataFrame, number: int, times: Ints)
     """Each entity's first and last row, the rows at these `times`, and two that tie if any do."""
     graph = shipment.graph
     rows = Rows(numbered(read(shipment, frame), number << PLACE_BITS))
-    timeline, found = rows.timeline(graph.roles.by), [rows.end_rows(groupings_of(graph.lookers))]
+    timeline, found = (
+        rows.timeline(graph.roles.by),
+        [rows.end_rows(groupings_of(graph.history_nodes))],
+    )
     if rows.table.time is not None and timeline.time is not None:
         ticks = timeline.time.ticks
         tied = np.append(False, ticks[1:] == ticks[:-1])

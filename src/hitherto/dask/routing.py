@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
-from hitherto.core.categories import as_categories
-from hitherto.core.columns import Column, as_numbers, is_missing
-from hitherto.core.fields import NUMERIC, Field
-from hitherto.core.table import Table
-from hitherto.core.times import NO_TIME, Times
-from hitherto.engine.graph import Graph
+from hitherto.columns.categories import as_categories
+from hitherto.columns.columns import Column, as_numbers, is_missing
+from hitherto.columns.fields import NUMERIC, Field
+from hitherto.columns.table import Table
+from hitherto.columns.times import NO_TIME, Times
+from hitherto.graph.graph import Graph
 from hitherto.kernels.arrays import Array, Ints
 from hitherto.run.partition import Keys, detached
 
@@ -50,8 +50,8 @@ def cut_times(samples: Sequence[tuple[Ints, float]], earlier: Table | None) -> I
     cuts: Ints = ticks[order][
         counts.searchsorted(np.arange(1, len(samples)) * counts[-1] / len(samples))
     ]
-    if earlier is not None and earlier.seeds and earlier.time is not None and earlier.n:
-        # Rows before a seed are not all there, so they can only be read together with it.
+    if earlier is not None and earlier.checkpoints and earlier.time is not None and earlier.n:
+        # Rows before a checkpoint are not all there, so they can only be read together with it.
         cuts = np.maximum(cuts, earlier.time.coarse().max())
     return cuts
 

@@ -5,11 +5,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from hitherto.core.binding import Context, State
-from hitherto.core.step import Step
-from hitherto.engine.graph import Graph, Schema
-from hitherto.engine.node import Node
-from hitherto.engine.roles import Roles
+from hitherto.graph.binding import Context, State
+from hitherto.graph.graph import Graph, Schema
+from hitherto.graph.node import Node
+from hitherto.graph.roles import Roles
+from hitherto.graph.step import Step
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,15 +9,15 @@ from typing import Any
 import dask.dataframe as dd
 import pandas as pd
 
-from hitherto.core.errors import ColumnError
-from hitherto.core.table import Table
+from hitherto.columns.table import Table
 from hitherto.dask import meeting, routing, tasks
 from hitherto.dask.exchange import Later, exchange, later, shared
 from hitherto.dask.shipment import Shipment
-from hitherto.engine.graph import Graph
 from hitherto.engine.history import History
-from hitherto.engine.node import Node, descend
 from hitherto.engine.rows import Rows
+from hitherto.errors import ColumnError
+from hitherto.graph.graph import Graph
+from hitherto.graph.node import Node, descend
 from hitherto.io.frames import Frame
 from hitherto.run.partition import shared_keys
 from hitherto.run.relay import Leg
@@ -40,7 +40,7 @@ class Partitions:
                 "For a table in memory, use the plan's own fit and transform."
             )
         frame = Frame(ddf._meta)
-        used = {frame.find(name) for name in (*graph.sources, *graph.roles.identifiers)}
+        used = {frame.find(name) for name in (*graph.columns, *graph.roles.identifiers)}
         # Optimising may merge partitions, so it must come before they are counted.
         slim = ddf[[label for label in ddf.columns if str(label) in used]].optimize()
         return cls(slim.to_delayed(), ddf._meta, slim.divisions)
@@ -92,7 +92,7 @@ class Spread:
 
     def on_legs(
         self,
-        lookers: Sequence[Node],
+        history_nodes: Sequence[Node],
         work: Callable[[Shipment, tasks.Places, Leg, list[tasks.Parcel]], Any],
         whole: bool = False,
     ) -> list[Later]:
@@ -100,8 +100,12 @@ class Spread:
 
         With `whole`, no entity is split, so there is then a single stretch.
         """
-        frames, sent, places = self.partitions.frames, self.sent, self.shipment.places(lookers)
-        keys = shared_keys(lookers)
+        frames, sent, places = (
+            self.partitions.frames,
+            self.sent,
+            self.shipment.places(history_nodes),
+        )
+        keys = shared_keys(history_nodes)
         where = count = 1 if whole and not keys else len(frames)
         if not keys and count > 1 and self.shipment.graph.roles.time:
             samples = [later(tasks.sample_times, sent, frame) for frame in frames]

@@ -7,16 +7,16 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 import pandas as pd
 
-from hitherto.core.blocks import Block, unpack
-from hitherto.core.errors import HithertoError
-from hitherto.core.table import Table, stack
+from hitherto.columns.blocks import Block, unpack
+from hitherto.columns.table import Table, stack
 from hitherto.dask import routing
 from hitherto.dask.exchange import opened, outbox
 from hitherto.dask.shipment import Shipment
-from hitherto.engine.graph import Graph
 from hitherto.engine.history import History, require_history
-from hitherto.engine.node import Node, sources_of
 from hitherto.engine.rows import Rows
+from hitherto.errors import HithertoError
+from hitherto.graph.graph import Graph
+from hitherto.graph.node import Node, columns_of
 from hitherto.io.frames import Frame
 from hitherto.io.inputs import read_input
 from hitherto.kernels.arrays import Ints
@@ -129,7 +129,11 @@ def on_partition(
             known[node] = [values.columns[f"{place} {at}"] for at in range(len(node.fields))]
     graph = shipment.graph
     # Nothing comes back to an empty partition, which evaluates its history steps itself.
-    rows = Rows(table) if table.n else Leg.after(None, numbered(table), graph, graph.lookers).rows
+    rows = (
+        Rows(table)
+        if table.n
+        else Leg.after(None, numbered(table), graph, graph.history_nodes).rows
+    )
     if log is not None:
         rows = History(readers=shipment.nodes(readers), log=Rows(log)).around(rows)
     rows.know(known)
@@ -137,12 +141,12 @@ def on_partition(
 
 
 def _send(shipment: Shipment, places: Places, whole: Parcel, where: Ints | int) -> pd.DataFrame:
-    graph, lookers = shipment.graph, shipment.nodes(places)
-    table = whole.table.select([*sources_of(lookers), *graph.roles.by, ROW])
+    graph, history_nodes = shipment.graph, shipment.nodes(places)
+    table = whole.table.select([*columns_of(history_nodes), *graph.roles.by, ROW])
     if not isinstance(where, int):
         assert table.time is not None
         addresses = routing.by_time(table.time, where)
-    elif keys := shared_keys(lookers):
+    elif keys := shared_keys(history_nodes):
         addresses = routing.by_entity(graph, table, keys, where)
     else:  # With no time, the partitions are the stretches.
         addresses = np.full(table.n, np.clip(whole.partition, 0, where - 1))

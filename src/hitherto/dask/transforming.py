@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from dask.dataframe.utils import clear_known_categories
 
-from hitherto.core.table import Table
+from hitherto.columns.table import Table
 from hitherto.dask import meeting, tasks
 from hitherto.dask.exchange import later, shared
 from hitherto.dask.shipment import Shipment
@@ -42,7 +42,7 @@ def transform(plan: Plan, ddf: Any, *, history: Any = CARRIED) -> Any:
     graph = fitted.graph
     shipment, partitions = Shipment(graph, len(graph.nodes)), Partitions.of(ddf, graph)
     if history is not None and history is not CARRIED:
-        history = read_history(graph, in_memory(history)) if graph.lookers else None
+        history = read_history(graph, in_memory(history)) if graph.history_nodes else None
     blank = tasks.read(shipment, partitions.empty)
     found = fitted.history(Rows(blank), history)
     spread = Spread(shipment, partitions, found, None)

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hitherto.core.categories import as_categories, group_codes
-from hitherto.core.columns import take
-from hitherto.core.errors import HistoryError, warn
-from hitherto.core.table import Table, stack
-from hitherto.core.times import NO_TIME
+from hitherto.columns.categories import as_categories, group_codes
+from hitherto.columns.columns import take
+from hitherto.columns.table import Table, stack
+from hitherto.columns.times import NO_TIME
 from hitherto.engine.demand import tail
-from hitherto.engine.node import Node, groupings_of, sources_of
 from hitherto.engine.rows import Rows
+from hitherto.errors import HistoryError, warn
+from hitherto.graph.node import Node, columns_of, groupings_of
 from hitherto.kernels.arrays import Ints, Mask
 
 _NEVER = np.iinfo(np.int64).max
@@ -30,23 +30,25 @@ class Carried:
     longest_pause: int = 0
 
     @classmethod
-    def of(cls, lookers: Sequence[Node], events: Rows, by: tuple[str, ...]) -> "Carried":
-        """What `lookers` will need after these rows. `by` is the plan's entity."""
-        groupings = groupings_of(lookers)
+    def of(cls, history_nodes: Sequence[Node], events: Rows, by: tuple[str, ...]) -> "Carried":
+        """What `history_nodes` will need after these rows. `by` is the plan's entity."""
+        groupings = groupings_of(history_nodes)
         keys = events.table.select(name for grouping in groupings for name in grouping)
         marks = Table(keys.n, keys.columns, keys.time).take(events.end_rows(groupings))
         assert marks.time is not None
         pause = events.timeline(groupings[0]).longest_pause * (marks.time.unit or 1)
-        return cls(tail(lookers, events).select([*sources_of(lookers), *by]), marks, pause)
+        return cls(
+            tail(history_nodes, events).select([*columns_of(history_nodes), *by]), marks, pause
+        )
 
-    def before(self, lookers: Sequence[Node], rows: Rows, is_whole: bool) -> Table:
+    def before(self, history_nodes: Sequence[Node], rows: Rows, is_whole: bool) -> Table:
         """The carried rows that precede this input: none of an entity that starts afresh.
 
         `is_whole` says that these are all of the input's rows, not just each entity's ends.
         """
         if self.marks is None:
             return self.rows
-        meetings = [_Meeting(self.marks, self.rows, rows, by) for by in groupings_of(lookers)]
+        meetings = [_Meeting(self.marks, self.rows, rows, by) for by in groupings_of(history_nodes)]
         # An entity fitted at one time only may be repeating it or adding to it. The others tell.
         continuing = any(m.follows.any() for m in meetings)
         continuing &= not any(m.restarts.any() for m in meetings)

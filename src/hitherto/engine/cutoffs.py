@@ -4,11 +4,11 @@ from collections.abc import Collection
 
 import numpy as np
 
-from hitherto.core.past import Past
-from hitherto.core.table import Table, stack
-from hitherto.core.timeline import Timeline, timeline_of
-from hitherto.engine.node import Node
+from hitherto.columns.table import Table, stack
 from hitherto.engine.rows import Lookback, Rows
+from hitherto.graph.node import Node
+from hitherto.time.queries import Queries
+from hitherto.time.timeline import Timeline, timeline_of
 
 
 class Cutoffs(Rows):
@@ -47,9 +47,11 @@ def _place(table: Table, log: Rows, by: tuple[str, ...]) -> Lookback:
         event_time = joint.time.like(joint.time.ticks[at_events])
         cutoff_time = joint.time.like(joint.time.ticks[at_cutoffs])
     order = rows[at_events] - first_event
-    timeline = Timeline(events.n, offsets, event_time, order, joint.ties, events.seeds)
+    timeline = Timeline(events.n, offsets, event_time, order, joint.ties, events.checkpoints)
     n = len(at_cutoffs)
-    past = Past(timeline, n, offsets, splits, cutoff_time, at_cutoffs - np.arange(n), cutoffs=True)
+    queries = Queries(
+        timeline, n, offsets, splits, cutoff_time, at_cutoffs - np.arange(n), cutoffs=True
+    )
     places = np.full(table.n, -1)
     places[rows[at_cutoffs] - first_cutoff] = np.arange(n)
-    return Lookback(log, past, places)
+    return Lookback(log, queries, places)

@@ -4,13 +4,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from hitherto.core.past import Past
-from hitherto.core.reach import Reach, Window
-from hitherto.core.spans import Span
-from hitherto.core.times import Times
-from hitherto.engine.graph import Graph
-from hitherto.engine.node import Node
+from hitherto.columns.times import Times
+from hitherto.graph.graph import Graph
+from hitherto.graph.node import Node
 from hitherto.kernels.arrays import Ints, Mask
+from hitherto.time.queries import Queries
+from hitherto.time.spans import Span
+from hitherto.time.windows import Reach, Window
 
 
 @dataclass(frozen=True)
@@ -32,45 +32,45 @@ class Extent:
         moves = [r.delay.longest if isinstance(r, Window) else r.back for r in self.reaches]
         return length, sum(map(self._size, moves)) + sum(r.delay.strict for r in self.reaches)
 
-    def is_rigid(self, past: Past) -> bool:
+    def is_rigid(self, queries: Queries) -> bool:
         """Whether every row is asked for, and it lies equally far back from each."""
-        if past.given_positions is not None:
+        if queries.given_positions is not None:
             return False
         spans = [span for reach in self.reaches for span in reach.spans]
         if self.clock:
-            return not any(span.months or (span.days and past.clock.zone) for span in spans)
-        tied = past.timeline.ties and any(reach.delay for reach in self.reaches)
+            return not any(span.months or (span.days and queries.clock.zone) for span in spans)
+        tied = queries.timeline.ties and any(reach.delay for reach in self.reaches)
         return not (tied or any(span.is_clock for span in spans))
 
-    def positions(self, past: Past) -> tuple[Ints, Ints, Mask]:
+    def positions(self, queries: Queries) -> tuple[Ints, Ints, Mask]:
         """Where each row's window starts and ends, and whether it is full."""
-        oldest = newest = past
-        full = np.full(past.n, past.timeline.offsets[-1] > 0)
+        oldest = newest = queries
+        full = np.full(queries.n, queries.timeline.offsets[-1] > 0)
         for depth, reach in enumerate(self.reaches):
             starts, ends = reach.bounds(oldest)
             if not isinstance(reach, Window) or reach.rows:
                 full &= ends - starts >= (reach.rows if isinstance(reach, Window) else 1)
             if depth:
                 ends = reach.bounds(newest)[1]
-            if depth + 1 == len(self.reaches) or not past.timeline.offsets[-1]:
+            if depth + 1 == len(self.reaches) or not queries.timeline.offsets[-1]:
                 break
-            oldest, newest = _rows_at(past, starts), _rows_at(past, ends - 1)
+            oldest, newest = _rows_at(queries, starts), _rows_at(queries, ends - 1)
         return starts, ends, full
 
-    def ticks(self, past: Past) -> tuple[Ints, Ints, Mask]:
+    def ticks(self, queries: Queries) -> tuple[Ints, Ints, Mask]:
         """When each row's window starts and ends, and whether its entity had begun by then."""
-        start = end = past.clock
+        start = end = queries.clock
         for reach in self.reaches:
             if isinstance(reach, Window):
                 start, end = (_back(t, reach.delay.longest) for t in (start, end))
                 start = _back(start, reach.over or Span())
             else:
                 start, end = _back(start, reach.back), _back(end, reach.back)
-        begun = np.full(len(past.offsets) - 1, np.iinfo(np.int64).max)
-        peopled = past.offsets[:-1] < past.offsets[1:]
-        begun[peopled] = past.ticks[past.offsets[:-1][peopled]]
-        full = np.empty(past.n, bool)
-        np.less_equal(begun.repeat(np.diff(past.splits)), start.ticks, out=full)
+        begun = np.full(len(queries.offsets) - 1, np.iinfo(np.int64).max)
+        peopled = queries.offsets[:-1] < queries.offsets[1:]
+        begun[peopled] = queries.ticks[queries.offsets[:-1][peopled]]
+        full = np.empty(queries.n, bool)
+        np.less_equal(begun.repeat(np.diff(queries.splits)), start.ticks, out=full)
         return start.ticks, end.ticks, full
 
     def _size(self, span: Span) -> int:
@@ -101,8 +101,8 @@ def _back(time: Times, span: Span) -> Times:
     return time.back(span) if span.is_clock else time
 
 
-def _rows_at(past: Past, positions: Ints) -> Past:
+def _rows_at(queries: Queries, positions: Ints) -> Queries:
     """The timeline's own rows at these positions, one in place of each row asked for."""
-    positions = positions.clip(0, past.timeline.offsets[-1] - 1)
-    time = None if past.time is None else past.time.like(past.ticks[positions])
-    return replace(past, time=time, given_positions=positions, cutoffs=False, _ends={})
+    positions = positions.clip(0, queries.timeline.offsets[-1] - 1)
+    time = None if queries.time is None else queries.time.like(queries.ticks[positions])
+    return replace(queries, time=time, given_positions=positions, cutoffs=False, _ends={})

@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 from enum import Enum
 
-from hitherto.core.errors import HistoryError, listing, warn
-from hitherto.core.table import Table, stack
+from hitherto.columns.table import Table, stack
 from hitherto.engine.carried import Carried
 from hitherto.engine.cutoffs import Cutoffs
-from hitherto.engine.graph import Graph
-from hitherto.engine.history import AbsentColumnError, History, absent_sources, follow, log_readers
-from hitherto.engine.lineage import lineages, merged
+from hitherto.engine.history import AbsentColumnError, History, absent_columns, follow, log_readers
 from hitherto.engine.rows import Rows
+from hitherto.errors import HistoryError, listing, warn
+from hitherto.graph.graph import Graph
+from hitherto.graph.lineage import lineages, merged
 
 
 class Default(Enum):
@@ -55,7 +55,7 @@ class Fitted:
         # Rows that would read each other's absent values can only be cutoffs.
         _warn_beyond_history(self.graph, table, history)
         readers = log_readers(self.graph, table, history, False)
-        others = [node for node in self.graph.lookers if node not in readers]
+        others = [node for node in self.graph.history_nodes if node not in readers]
         return Cutoffs(follow(self.graph, others, rows, history), Rows(history), readers)
 
     def history(
@@ -63,22 +63,22 @@ class Fitted:
     ) -> History:
         """Settle the input's history. Unless `is_whole`, each entity's first row will do."""
         graph, table = self.graph, rows.table
-        if not graph.lookers:
+        if not graph.history_nodes:
             return History()
         if history is CARRIED and table.time is None:
             history = self.held().log if self.on_cutoffs else None
         if history is None:
-            return History(graph.lookers)
+            return History(graph.history_nodes)
 
         earlier = given = self.held().log if history is CARRIED else history
         # Tomorrow's rows lack what is not in yet, but are events, as they are after carried rows.
         are_events = not self.on_cutoffs and all(
-            map(graph.roles.delay_of, absent_sources(graph.lookers, table))
+            map(graph.roles.delay_of, absent_columns(graph.history_nodes, table))
         )
         readers = []
         if given is not None and not are_events:
             readers = log_readers(graph, table, given, self.on_cutoffs)
-        others = [node for node in graph.lookers if node not in readers]
+        others = [node for node in graph.history_nodes if node not in readers]
         if others:
             if history is CARRIED or (self.on_cutoffs and readers and table.time is not None):
                 carried = self.held().carried
@@ -94,7 +94,7 @@ class Fitted:
             found = lineages(self.graph)
             needs = {
                 f"{listing(sources) or 'the time'} over {reach}": None
-                for node in self.graph.lookers
+                for node in self.graph.history_nodes
                 for sources, reach in [merged(found[node])]
             }
             raise HistoryError(
@@ -107,7 +107,11 @@ class Fitted:
 
 def _warn_beyond_history(graph: Graph, table: Table, history: Table) -> None:
     target = graph.roles.target
-    if target not in absent_sources(graph.lookers, table) or table.time is None or not history.n:
+    if (
+        target not in absent_columns(graph.history_nodes, table)
+        or table.time is None
+        or not history.n
+    ):
         return
     time = stack(history.select(()), table.select(())).time
     assert time is not None

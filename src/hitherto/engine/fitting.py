@@ -4,18 +4,18 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeVar
 
-from hitherto.core.binding import Context, Part, State
-from hitherto.core.columns import Column
-from hitherto.core.errors import warn
-from hitherto.core.reach import Window
-from hitherto.core.spans import DAY
-from hitherto.core.table import Table
+from hitherto.columns.columns import Column
+from hitherto.columns.table import Table
 from hitherto.engine.carried import Carried
 from hitherto.engine.fitted import Fitted, Memory
-from hitherto.engine.graph import Graph, Schema
 from hitherto.engine.history import History, follow
-from hitherto.engine.node import Node
 from hitherto.engine.rows import Rows, Subset
+from hitherto.errors import warn
+from hitherto.graph.binding import Context, Part, State
+from hitherto.graph.graph import Graph, Schema
+from hitherto.graph.node import Node
+from hitherto.time.spans import DAY
+from hitherto.time.windows import Window
 
 T = TypeVar("T")
 

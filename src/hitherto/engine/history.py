@@ -5,15 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hitherto.core.columns import missing_of
-from hitherto.core.errors import ColumnError, listing
-from hitherto.core.table import Table
+from hitherto.columns.columns import missing_of
+from hitherto.columns.table import Table
 from hitherto.engine.cutoffs import Cutoffs
 from hitherto.engine.demand import rows_read
-from hitherto.engine.graph import Graph, Schema
 from hitherto.engine.joining import join
-from hitherto.engine.node import Node, descend, sources_of
 from hitherto.engine.rows import Rows, Subset
+from hitherto.errors import ColumnError, listing
+from hitherto.graph.graph import Graph, Schema
+from hitherto.graph.node import Node, columns_of, descend
 from hitherto.kernels.arrays import Ints, Mask
 
 
@@ -38,8 +38,8 @@ class History:
     ) -> "History":
         """`is_log` says that the input lacks some of the history's columns, the target aside."""
         readers = [] if history is None else log_readers(graph, table, history, is_log)
-        followers = [node for node in graph.lookers if node not in readers]
-        earlier = None if readers and absent_sources(followers, history) else history
+        followers = [node for node in graph.history_nodes if node not in readers]
+        earlier = None if readers and absent_columns(followers, history) else history
         log = Rows(_copy(history)) if readers and history is not None else None
         return cls(followers, earlier, readers, log)
 
@@ -61,9 +61,9 @@ def log_readers(graph: Graph, table: Table, history: Table, is_log: bool) -> lis
     can serve if the plan was fitted that way (`is_log`), else those that only count or time rows.
     """
     identifiers = set(graph.roles.identifiers)
-    values = {node: node.sources - node.own_sources - identifiers for node in graph.lookers}
-    lacking = set(absent_sources(graph.lookers, table))
-    served = [node for node in graph.lookers if not absent_sources([node], history)]
+    values = {node: node.columns - node.own_columns - identifiers for node in graph.history_nodes}
+    lacking = set(absent_columns(graph.history_nodes, table))
+    served = [node for node in graph.history_nodes if not absent_columns([node], history)]
     if lacking - {graph.roles.target} or (is_log and not any(values[node] for node in served)):
         return [node for node in served if is_log or values[node] & lacking or not values[node]]
     return [node for node in served if values[node] & lacking]
@@ -71,18 +71,18 @@ def log_readers(graph: Graph, table: Table, history: Table, is_log: bool) -> lis
 
 def follow(
     graph: Graph,
-    lookers: Sequence[Node],
+    history_nodes: Sequence[Node],
     rows: Rows,
     earlier: Table | None,
     schema: Schema | None = None,
 ) -> Rows:
     """The input as events that follow `earlier`."""
-    if not lookers:
+    if not history_nodes:
         return rows
-    table, absent = rows.table, absent_sources(lookers, rows.table)
-    require_history(lookers, earlier)
+    table, absent = rows.table, absent_columns(history_nodes, rows.table)
+    require_history(history_nodes, earlier)
     if earlier is not None and earlier.n:
-        names = [*sources_of(lookers), *graph.roles.by]
+        names = [*columns_of(history_nodes), *graph.roles.by]
         by = tuple(name for name in graph.roles.by if name in table.columns)
         events, asked = join(earlier.select(names), table.select(names), by)
         rows, first_new = Subset(table, events, asked), earlier.n
@@ -92,32 +92,36 @@ def follow(
         rows = events = Rows(Table(table.n, table.columns | blanks, table.time))
         asked, first_new = np.arange(table.n), 0
     if absent:
-        refuse_unknown(lookers, events, asked, absent, slice(first_new, None))
+        refuse_unknown(history_nodes, events, asked, absent, slice(first_new, None))
     return rows
 
 
-def require_history(lookers: Sequence[Node], earlier: Table | None) -> None:
-    if earlier is not None and (lacking := absent_sources(lookers, earlier)):
+def require_history(history_nodes: Sequence[Node], earlier: Table | None) -> None:
+    if earlier is not None and (lacking := absent_columns(history_nodes, earlier)):
         raise ColumnError(f"The history lacks {listing(lacking)}, which the plan reads from it.")
 
 
 def refuse_unknown(
-    lookers: Sequence[Node], events: Rows, asked: Ints, absent: Sequence[str], own: slice | Mask
+    history_nodes: Sequence[Node],
+    events: Rows,
+    asked: Ints,
+    absent: Sequence[str],
+    own: slice | Mask,
 ) -> None:
     """Refuse if the asked rows read an absent column at any of the input's `own` rows."""
-    read = rows_read(lookers, events, asked)
+    read = rows_read(history_nodes, events, asked)
     for name in absent:
         if read[name][own].any():
-            step = next(node.step for node in lookers if name in node.sources)
+            step = next(node.step for node in history_nodes if name in node.columns)
             raise AbsentColumnError(
                 f"The input lacks {name!r}, which {step!r} needs from the input's own rows. "
                 "Add the column, or pass only rows within the horizon of the history."
             )
 
 
-def absent_sources(nodes: Sequence[Node], table: Table | None) -> list[str]:
+def absent_columns(nodes: Sequence[Node], table: Table | None) -> list[str]:
     """The columns that these steps read and the table lacks."""
-    return [name for name in sources_of(nodes) if table is None or name not in table.columns]
+    return [name for name in columns_of(nodes) if table is None or name not in table.columns]
 
 
 def _copy(table: Table) -> Table:

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hitherto.core.categories import group_codes
-from hitherto.core.columns import Column, take
-from hitherto.core.table import Table, stack
-from hitherto.core.timeline import Timeline
+from hitherto.columns.categories import group_codes
+from hitherto.columns.columns import Column, take
+from hitherto.columns.table import Table, stack
 from hitherto.engine.rows import Rows
 from hitherto.kernels.arrays import Ints, Mask
+from hitherto.time.timeline import Timeline
 
 # Fewer steps than this may be even by chance.
 _FEWEST_STEPS = 6

@@ -8,20 +8,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hitherto.core.binding import Historic, Part, RowWise
-from hitherto.core.blocks import CACHED_ROWS, Block, Dense, Gapped, Wide, unpack
-from hitherto.core.columns import Column, take_or_miss
-from hitherto.core.errors import HithertoError
-from hitherto.core.formula import Formula, moved
-from hitherto.core.indexing import gather, union
-from hitherto.core.past import Past
-from hitherto.core.room import bitmaps_for
-from hitherto.core.table import Table
-from hitherto.core.timeline import Timeline, timeline_of
-from hitherto.engine.node import Node
+from hitherto.columns.blocks import CACHED_ROWS, Block, Dense, Gapped, Wide, unpack
+from hitherto.columns.buffers import bitmaps_for
+from hitherto.columns.columns import Column, take_or_miss
+from hitherto.columns.indexing import gather, union
+from hitherto.columns.table import Table
+from hitherto.errors import HithertoError
+from hitherto.graph.binding import Historic, Part, RowWise
+from hitherto.graph.formula import Formula, moved
+from hitherto.graph.node import Node
 from hitherto.kernels.arrays import Bytes, Floats, Ints
 from hitherto.kernels.bitmaps import fetch_and_mark
 from hitherto.kernels.threads import CHUNK_ROWS, in_chunks
+from hitherto.time.queries import Queries
+from hitherto.time.timeline import Timeline, timeline_of
 
 
 class Lookback(NamedTuple):
@@ -29,8 +29,8 @@ class Lookback(NamedTuple):
 
     # The rows that it reads.
     events: "Rows"
-    past: Past
-    # Each asked row's place in `past`, or -1 if it has no time; None if they are in that order.
+    queries: Queries
+    # Each asked row's place in `queries`, or -1 if it has no time; None if they are in that order.
     places: Ints | None
 
 
@@ -42,7 +42,7 @@ class Rows:
         self._blocks: dict[Node, Sequence[Block]] = {}
         self._arranged: dict[tuple[Node, Timeline], list[Column]] = {}
         self._timelines: dict[tuple[str, ...], Timeline] = {}
-        self._pasts: dict[Timeline, Past] = {}
+        self._pasts: dict[Timeline, Queries] = {}
 
     def outputs(self, nodes: Sequence[Node]) -> list[Block]:
         if self.table.n > CACHED_ROWS:
@@ -64,7 +64,7 @@ class Rows:
                 error.blame(node.step)
                 raise
             for child in node.inputs:
-                if child.readers == 1:
+                if child.uses == 1:
                     self._blocks.pop(child, None)
         return blocks
 
@@ -76,8 +76,8 @@ class Rows:
         """What a node computes from."""
         if not node.reaches:
             return Part(unpack(self.outputs(node.inputs)), None)
-        events, past, _ = self.lookback(node)
-        return Part(events.arranged(node.inputs, past.timeline), past)
+        events, queries, _ = self.lookback(node)
+        return Part(events.arranged(node.inputs, queries.timeline), queries)
 
     def arranged(self, nodes: Sequence[Node], timeline: Timeline) -> list[Column]:
         """The nodes' columns by position on a timeline of this table."""
@@ -105,7 +105,7 @@ class Rows:
     def lookback(self, node: Node) -> Lookback:
         timeline = self.timeline(node.by)
         if timeline not in self._pasts:
-            self._pasts[timeline] = Past.of_all(timeline)
+            self._pasts[timeline] = Queries.of_all(timeline)
         # Not kept whole: a cycle through `self` would hold the outputs until the next collection.
         return Lookback(
             self, self._pasts[timeline], None if timeline.order is None else timeline.rank
@@ -134,8 +134,8 @@ class Rows:
     def _evaluate(self, node: Node) -> Sequence[Block]:
         bound = node.bound
         if isinstance(bound, Historic):
-            events, past, places = self.lookback(node)
-            blocks = bound.compute(past, events.arranged(node.inputs, past.timeline))
+            events, queries, places = self.lookback(node)
+            blocks = bound.compute(queries, events.arranged(node.inputs, queries.timeline))
             if places is None:
                 return blocks
             return [piece for block in blocks for piece in _in_input_order(block, places)]
@@ -143,7 +143,7 @@ class Rows:
             inputs = self.outputs(node.inputs)
             if bound.overwrite and inputs and type(inputs[0]) is Dense:
                 spare = [block for block in inputs if isinstance(block, Dense) and block.is_real]
-                if len(spare) == len(inputs) and all(child.readers == 1 for child in node.inputs):
+                if len(spare) == len(inputs) and all(child.uses == 1 for child in node.inputs):
                     return bound.overwrite(spare)
             return bound.compute(unpack(inputs))
         assert self.table.time is not None
@@ -156,21 +156,21 @@ class Subset(Rows):
     def __init__(self, table: Table, whole: Rows, rows: Ints) -> None:
         super().__init__(table)
         self.whole, self.rows = whole, rows
-        self._lookbacks: dict[Past, Lookback] = {}
+        self._lookbacks: dict[Queries, Lookback] = {}
 
     def lookback(self, node: Node) -> Lookback:
-        events, past, places = self.whole.lookback(node)
-        if past not in self._lookbacks:
+        events, queries, places = self.whole.lookback(node)
+        if queries not in self._lookbacks:
             wanted = self.rows if places is None else gather(places, self.rows)
             if len(wanted) and (wanted[0] < 0 or (wanted[1:] < wanted[:-1]).any()):
-                asked = np.zeros(past.n + 1, bool)
+                asked = np.zeros(queries.n + 1, bool)
                 asked[wanted] = True
                 places = np.append(np.cumsum(asked[:-1]) - 1, -1)[wanted]
                 wanted = np.flatnonzero(asked[:-1])
             else:
                 places = None
-            self._lookbacks[past] = Lookback(events, past.pick(wanted), places)
-        return self._lookbacks[past]
+            self._lookbacks[queries] = Lookback(events, queries.pick(wanted), places)
+        return self._lookbacks[queries]
 
 
 def _in_input_order(block: Block, places: Ints) -> list[Block]:

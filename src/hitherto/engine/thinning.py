@@ -4,14 +4,14 @@ from numbers import Real
 
 import numpy as np
 
-from hitherto.core.errors import PlanError, shorten, warn
-from hitherto.core.indexing import gather, ranges
-from hitherto.core.past import Past
+from hitherto.columns.indexing import gather, ranges
 from hitherto.engine.extent import Extent, longest_extents
-from hitherto.engine.graph import Graph
 from hitherto.engine.rows import Rows, Subset
+from hitherto.errors import PlanError, shorten, warn
+from hitherto.graph.graph import Graph
 from hitherto.kernels.arrays import Ints
 from hitherto.kernels.spacing import keep_apart, keep_pace
+from hitherto.time.queries import Queries
 
 # 0.57 * 100 is 56.99999999999999, yet 57 rows in 100 are meant to pass.
 _ROUNDING = 1 + 1e-14
@@ -29,15 +29,15 @@ def thin(graph: Graph, rows: Rows, max_overlap: object) -> tuple[Rows, Ints]:
     if not extents:
         warn("max_overlap keeps every row, since the plan has no window of limited length.")
         return rows, np.arange(rows.table.n)
-    _, past, places = rows.lookback(extents[0].node)
-    if len(extents) == 1 and past.n and extents[0].is_rigid(past):
-        kept = (_at_a_pace if extents[0].clock else _at_a_stride)(extents[0], past, share)
+    _, queries, places = rows.lookback(extents[0].node)
+    if len(extents) == 1 and queries.n and extents[0].is_rigid(queries):
+        kept = (_at_a_pace if extents[0].clock else _at_a_stride)(extents[0], queries, share)
     else:
         kept = np.concatenate(
-            past.in_parts(lambda part: _one_by_one(extents, part, share), whole_groups=True)
+            queries.in_parts(lambda part: _one_by_one(extents, part, share), whole_groups=True)
         )
     if places is not None:
-        chosen = np.zeros(past.n + 1, bool)  # The last is for rows with no time.
+        chosen = np.zeros(queries.n + 1, bool)  # The last is for rows with no time.
         chosen[kept] = True
         kept = np.flatnonzero(gather(chosen, places))
     return Subset(rows.table.take(kept), rows, kept), kept
@@ -51,17 +51,17 @@ def window_rows(graph: Graph, rows: Rows) -> tuple[Ints, Ints]:
     """
     firsts, lasts = np.full((2, rows.table.n), -1)
     if extents := longest_extents(graph):
-        _, past, places = rows.lookback(extents[0].node)
-        starts, ends, _ = zip(*(extent.positions(past) for extent in extents), strict=True)
+        _, queries, places = rows.lookback(extents[0].node)
+        starts, ends, _ = zip(*(extent.positions(queries) for extent in extents), strict=True)
         start, end = np.min(starts, axis=0), np.max(ends, axis=0)
-        places = np.arange(past.n) if places is None else places
+        places = np.arange(queries.n) if places is None else places
         held = np.append(start < end, False)[places]
-        firsts[held] = past.timeline.rows_at(start[places[held]])
-        lasts[held] = past.timeline.rows_at(end[places[held]] - 1)
+        firsts[held] = queries.timeline.rows_at(start[places[held]])
+        lasts[held] = queries.timeline.rows_at(end[places[held]] - 1)
     return firsts, lasts
 
 
-def _one_by_one(extents: list[Extent], part: Past, share: float) -> Ints:
+def _one_by_one(extents: list[Extent], part: Queries, share: float) -> Ints:
     measures = [e.ticks(part) if e.clock else e.positions(part) for e in extents]
     starts, ends, full = (
         np.stack(arrays) if len(arrays) > 1 else arrays[0][None]
@@ -72,26 +72,26 @@ def _one_by_one(extents: list[Extent], part: Past, share: float) -> Ints:
     return kept[:count] + part.start
 
 
-def _at_a_stride(extent: Extent, past: Past, share: float) -> Ints:
+def _at_a_stride(extent: Extent, queries: Queries, share: float) -> Ints:
     """What `_one_by_one` would keep of a rigid window, without visiting the other rows."""
-    sizes = np.diff(past.offsets)
-    probe = past.offsets[[sizes.argmax() + 1]] - 1
-    (start,), (end,), (full,) = extent.positions(past.pick(probe))
+    sizes = np.diff(queries.offsets)
+    probe = queries.offsets[[sizes.argmax() + 1]] - 1
+    (start,), (end,), (full,) = extent.positions(queries.pick(probe))
     if not full:
         return np.empty(0, np.int64)
     lead, stride = probe[0] - start, max(end - start - int(share * (end - start)), 1)
     counts = np.maximum((sizes - lead + stride - 1) // stride, 0)
     kept = ranges(np.zeros_like(counts), counts) * stride
-    kept += (past.offsets[:-1] + lead).repeat(counts)
+    kept += (queries.offsets[:-1] + lead).repeat(counts)
     return kept
 
 
-def _at_a_pace(extent: Extent, past: Past, share: float) -> Ints:
+def _at_a_pace(extent: Extent, queries: Queries, share: float) -> Ints:
     """Likewise in clock time, with one look at each row's time."""
-    ticks, kept = past.ticks, np.empty(past.n, np.int64)
-    (start,), (end,), _ = extent.ticks(past.pick(np.array([0])))
+    ticks, kept = queries.ticks, np.empty(queries.n, np.int64)
+    (start,), (end,), _ = extent.ticks(queries.pick(np.array([0])))
     pace = end - start - int(share * (end - start))
-    return kept[: keep_pace(ticks, past.offsets, ticks[0] - start, pace, kept)]
+    return kept[: keep_pace(ticks, queries.offsets, ticks[0] - start, pace, kept)]
 
 
 def _parse_share(value: object) -> float:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from hitherto.core.errors import FileError
+from hitherto.errors import FileError
 
 
 def check_target(path: str | os.PathLike[str]) -> Path:

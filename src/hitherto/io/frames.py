@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from hitherto.core.columns import Column, as_numbers, as_text, is_missing, missing_of
-from hitherto.core.errors import ColumnError, did_you_mean, shorten
-from hitherto.core.fields import Field, Kind
-from hitherto.core.names import find_name
-from hitherto.core.table import Table
-from hitherto.core.times import NO_TIME, ORDER_ONLY, Times
-from hitherto.engine.graph import Schema
+from hitherto.columns.columns import Column, as_numbers, as_text, is_missing, missing_of
+from hitherto.columns.fields import Field, Kind
+from hitherto.columns.names import find_name
+from hitherto.columns.table import Table
+from hitherto.columns.times import NO_TIME, ORDER_ONLY, Times
+from hitherto.errors import ColumnError, did_you_mean, shorten
+from hitherto.graph.graph import Schema
 from hitherto.io.plan_time import plan_time
 from hitherto.io.series import from_pandas, from_polars
 

@@ -2,10 +2,10 @@
 
 from typing import Any, NamedTuple
 
-from hitherto.core.errors import ColumnError, did_you_mean
-from hitherto.core.table import Table
-from hitherto.engine.graph import Graph, Schema
-from hitherto.engine.node import sources_of
+from hitherto.columns.table import Table
+from hitherto.errors import ColumnError, did_you_mean
+from hitherto.graph.graph import Graph, Schema
+from hitherto.graph.node import columns_of
 from hitherto.io.frames import Frame
 
 
@@ -22,9 +22,9 @@ def read_training(graph: Graph, frame: Frame, history: Any) -> TrainingInput:
     roles = graph.roles
     frames = [frame] if history is None else [frame, Frame(history)]
     _check_names(graph, frames)
-    for name in (*roles.identifiers, *graph.own_sources):
+    for name in (*roles.identifiers, *graph.own_columns):
         frame.require(name)
-    table, schema = frame.read([*graph.sources, *roles.by], roles.time, None, graph.read_in_pieces)
+    table, schema = frame.read([*graph.columns, *roles.by], roles.time, None, graph.read_in_pieces)
     if history is None:
         return TrainingInput(schema, table, None, False)
     earlier, seen = _read_history(graph, frames[1], schema)
@@ -36,11 +36,11 @@ def read_training(graph: Graph, frame: Frame, history: Any) -> TrainingInput:
 
 def read_input(graph: Graph, frame: Frame) -> Table:
     """Read rows for a fitted graph. What only their history must hold, they may lack."""
-    by = graph.roles.by if graph.lookers else ()
-    for name in (*graph.own_sources, *by):
+    by = graph.roles.by if graph.history_nodes else ()
+    for name in (*graph.own_columns, *by):
         frame.require(name)
     time = graph.roles.time if graph.reads_time else ()
-    return frame.read([*graph.sources, *by], time, graph.schema, graph.read_in_pieces)[0]
+    return frame.read([*graph.columns, *by], time, graph.schema, graph.read_in_pieces)[0]
 
 
 def read_history(graph: Graph, history: Any) -> Table:
@@ -50,14 +50,14 @@ def read_history(graph: Graph, history: Any) -> Table:
 def _read_history(graph: Graph, frame: Frame, like: Schema) -> tuple[Table, Schema]:
     for name in graph.roles.identifiers:
         frame.require(name, "The history")
-    return frame.read([*sources_of(graph.lookers), *graph.roles.by], graph.roles.time, like)
+    return frame.read([*columns_of(graph.history_nodes), *graph.roles.by], graph.roles.time, like)
 
 
 def _check_names(graph: Graph, frames: list[Frame]) -> None:
     """A slip in `target` or `delay` would leak in silence, so even unused names must exist."""
     roles = graph.roles
     spellings: dict[str, str] = {}
-    for name in (*roles.labels, *roles.known, *roles.delays, *graph.sources):
+    for name in (*roles.labels, *roles.known, *roles.delays, *graph.columns):
         found = next(filter(None, (frame.find(name) for frame in frames)), None)
         if found is None:
             options = [own for frame in frames for own in frame.names]

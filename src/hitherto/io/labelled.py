@@ -5,9 +5,9 @@ from typing import Any
 
 import polars as pl
 
-from hitherto.core.blocks import Block
-from hitherto.core.errors import PlanError
-from hitherto.engine.graph import Graph
+from hitherto.columns.blocks import Block
+from hitherto.errors import PlanError
+from hitherto.graph.graph import Graph
 from hitherto.io.frames import Frame
 from hitherto.io.output import to_pandas, to_polars
 from hitherto.kernels.arrays import Ints

@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from hitherto.core.errors import FileError, HithertoError, PlanError, did_you_mean, shorten
+from hitherto.errors import FileError, HithertoError, PlanError, did_you_mean, shorten
 from hitherto.io.atomic import atomic
 from hitherto.io.plan_text import parse_feature
-from hitherto.io.read.options import Options
+from hitherto.reader.options import Options
 
 MAX_PLAN_BYTES = 2**20
 

@@ -9,9 +9,9 @@ from functools import cache
 from typing import Any
 
 import hitherto.steps
-from hitherto.core.errors import PlanError, did_you_mean, shorten
-from hitherto.core.expressions import Arithmetic
-from hitherto.core.step import MAX_DEPTH, Step
+from hitherto.errors import PlanError, did_you_mean, shorten
+from hitherto.graph.expressions import Arithmetic
+from hitherto.graph.step import MAX_DEPTH, Step
 
 MAX_CHARACTERS = 1_000_000
 

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from hitherto.core.categories import as_categories
-from hitherto.core.columns import Column, as_numbers, as_text, as_times
-from hitherto.core.errors import ColumnError
-from hitherto.core.fields import NUMERIC, Field, Kind
-from hitherto.core.spans import HOUR
-from hitherto.core.times import MICROS, NO_TIME, ORDER_ONLY, Times
+from hitherto.columns.categories import as_categories
+from hitherto.columns.columns import Column, as_numbers, as_text, as_times
+from hitherto.columns.fields import NUMERIC, Field, Kind
+from hitherto.columns.times import MICROS, NO_TIME, ORDER_ONLY, Times
+from hitherto.errors import ColumnError
 from hitherto.io.series import from_polars
 from hitherto.kernels.arrays import Floats, Ints, Mask
+from hitherto.time.spans import HOUR
 
 _ISO_DATE = r"^\d{4}-\d\d-\d\d"
 

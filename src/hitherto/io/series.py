@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import polars as pl
 
-from hitherto.core.columns import Categories, Column, Text, take_or_miss
-from hitherto.core.errors import ColumnError, listing
-from hitherto.core.fields import Field, Kind
-from hitherto.core.masked import Masked
-from hitherto.core.spans import DAY, HOUR
-from hitherto.core.times import MICROS, NANOS, NO_TIME, Times
+from hitherto.columns.columns import Categories, Column, Text, take_or_miss
+from hitherto.columns.fields import Field, Kind
+from hitherto.columns.masked import Masked
+from hitherto.columns.times import MICROS, NANOS, NO_TIME, Times
+from hitherto.errors import ColumnError, listing
 from hitherto.kernels.arrays import Array, Ints
 from hitherto.kernels.threads import in_chunks
+from hitherto.time.spans import DAY, HOUR
 
 if TYPE_CHECKING:
     import pandas as pd

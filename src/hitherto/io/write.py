@@ -10,7 +10,7 @@ from pathlib import Path
 import polars as pl
 from polars.io.plugins import register_io_source
 
-from hitherto.core.errors import FileError
+from hitherto.errors import FileError
 from hitherto.io.atomic import atomic, check_target
 
 Writer = Callable[[pl.DataFrame, Iterator[pl.DataFrame], Path], None]

@@ -12,7 +12,7 @@ import numpy as np
 
 from hitherto.kernels.arrays import Floats, Ints
 from hitherto.kernels.jit import kernel_with
-from hitherto.kernels.lanes import (
+from hitherto.kernels.simd import (
     WIDTH,
     Lanes,
     if_above,

@@ -1,9 +1,11 @@
 """The one way in which kernels are compiled."""
 
 import logging
+import re
 import time
 import zlib
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -13,7 +15,7 @@ from numba.core import event
 F = TypeVar("F", bound=Callable[..., Any])
 
 _PATIENCE_SECONDS = 2.0
-_SOURCES = zlib.crc32(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py")))))
+_IMPORT = re.compile(rb"^from hitherto\.kernels(?:\.(\w+) import| import (.+))", re.MULTILINE)
 
 
 def kernel_with(**options: Any) -> Callable[[F], F]:
@@ -41,13 +43,22 @@ def inlined(function: F) -> F:
 
 
 def _fingerprint(function: Callable[..., Any]) -> str:
-    """What else a kernel's code depends on: the other kernels, and the values that it closes over.
+    """What else a kernel's code depends on: the kernels it imports, and the values it closes over.
 
     Numba names cache files and symbols after the function alone. It would keep an old callee after
     an upgrade, and could mistake one cached closure for another.
     """
     values = repr([cell.cell_contents for cell in function.__closure__ or ()])
-    return f"{zlib.crc32(values.encode(), _SOURCES):08x}"
+    return f"{zlib.crc32(values.encode(), _checksum(Path(function.__code__.co_filename))):08x}"
+
+
+@cache
+def _checksum(file: Path) -> int:
+    """Of a file and of the kernel files that it imports, at any depth."""
+    text = file.read_bytes()
+    names = (name for match in _IMPORT.findall(text) for name in b"".join(match).split(b", "))
+    files = (Path(__file__).with_name(f"{name.split()[0].decode()}.py") for name in names)
+    return zlib.crc32(repr(list(map(_checksum, files))).encode() + text)
 
 
 class _SlowCompileNotice(event.Listener):

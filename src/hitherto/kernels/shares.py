@@ -4,7 +4,7 @@ import numpy as np
 
 from hitherto.kernels.arrays import Codes, Floats, Ints
 from hitherto.kernels.jit import kernel
-from hitherto.kernels.lanes import WIDTH, lane, load, spread, store
+from hitherto.kernels.simd import WIDTH, lane, load, spread, store
 
 _MAX_PASSES = 50
 _SETTLED = 1e-3

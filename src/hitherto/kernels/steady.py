@@ -8,12 +8,12 @@ before a run and those within it have a centre each, which is the first value th
 import numpy as np
 from numpy import uint64
 
-from hitherto.kernels import lanes
+from hitherto.kernels import simd
 from hitherto.kernels.arrays import Bytes, Floats, Ints
 from hitherto.kernels.jit import inlined, kernel_with
-from hitherto.kernels.lanes import WIDTH, Lanes
 from hitherto.kernels.memory import prefetch
 from hitherto.kernels.moments import COUNT, MAX, MEAN, MIN, STD, SUM, VAR, Places
+from hitherto.kernels.simd import WIDTH, Lanes
 
 # Sums of the distances from the centre and of their squares, the least and the greatest value,
 # the count, and the centre.
@@ -45,8 +45,8 @@ def survey(x: Floats) -> tuple[bool, bool]:
 
 @inlined
 def _none_yet(centre: Lanes) -> Sums:
-    zero = lanes.spread(0.0)
-    return zero, zero, lanes.spread(np.inf), lanes.spread(-np.inf), zero, centre
+    zero = simd.spread(0.0)
+    return zero, zero, simd.spread(np.inf), simd.spread(-np.inf), zero, centre
 
 
 @inlined
@@ -54,11 +54,11 @@ def _add(sums: Sums, value: Lanes, gaps: bool | None) -> Sums:
     s1, s2, low, high, n, centre = sums
     d = value - centre
     if gaps is not None:
-        centre = lanes.if_above(n, 0.0, centre, value)
-        d = lanes.if_above(value, -np.inf, value - centre, 0.0)
-        n = lanes.if_above(value, -np.inf, n + 1.0, n)
-    low, high = lanes.smaller(value, low), lanes.larger(value, high)
-    return s1 + d, lanes.multiply_add(d, d, s2), low, high, n, centre
+        centre = simd.if_above(n, 0.0, centre, value)
+        d = simd.if_above(value, -np.inf, value - centre, 0.0)
+        n = simd.if_above(value, -np.inf, n + 1.0, n)
+    low, high = simd.smaller(value, low), simd.larger(value, high)
+    return s1 + d, simd.multiply_add(d, d, s2), low, high, n, centre
 
 
 @inlined
@@ -67,18 +67,18 @@ def _merge(
 ) -> Sums:
     """The rows before the run, which are stored `at` and centred on `centre`, and those since."""
     s1, s2, low, high, count, own_centre = since
-    low = lanes.smaller(low, lanes.load(room, at + 2 * WIDTH))
-    high = lanes.larger(high, lanes.load(room, at + 3 * WIDTH))
-    n = lanes.spread(length)
+    low = simd.smaller(low, simd.load(room, at + 2 * WIDTH))
+    high = simd.larger(high, simd.load(room, at + 3 * WIDTH))
+    n = simd.spread(length)
     if gaps is not None:
-        before = lanes.load(room, at + 4 * WIDTH)
-        n, centre = before + count, lanes.if_above(before, 0.0, centre, own_centre)
-        shift = lanes.if_above(count, 0.0, own_centre - centre, 0.0)
-        moved = lanes.multiply_add(count, shift, s1)
-        s1, s2 = moved, lanes.multiply_add(shift, s1 + moved, s2)
-        low, high = lanes.if_above(n, 0.0, low, np.nan), lanes.if_above(n, 0.0, high, np.nan)
-        centre = lanes.if_above(n, 0.0, centre, 0.0)
-    return s1 + lanes.load(room, at), s2 + lanes.load(room, at + WIDTH), low, high, n, centre
+        before = simd.load(room, at + 4 * WIDTH)
+        n, centre = before + count, simd.if_above(before, 0.0, centre, own_centre)
+        shift = simd.if_above(count, 0.0, own_centre - centre, 0.0)
+        moved = simd.multiply_add(count, shift, s1)
+        s1, s2 = moved, simd.multiply_add(shift, s1 + moved, s2)
+        low, high = simd.if_above(n, 0.0, low, np.nan), simd.if_above(n, 0.0, high, np.nan)
+        centre = simd.if_above(n, 0.0, centre, 0.0)
+    return s1 + simd.load(room, at), s2 + simd.load(room, at + WIDTH), low, high, n, centre
 
 
 @inlined
@@ -87,7 +87,7 @@ def _store(out: Floats, place: int | None, i: int, stride: int, values: Lanes) -
         at = np.int64(place) + i
         prefetch(out, at + (i % WIDTH) * stride + _AHEAD)
         for k in range(WIDTH):
-            out[uint64(at + k * stride)] = lanes.lane(values, k)
+            out[uint64(at + k * stride)] = simd.lane(values, k)
 
 
 @kernel
@@ -112,30 +112,30 @@ def write_windows(
     last = stop - (WIDTH - 1) * stride
     for run in range(first, last, len(room) // _ROOM):
         pivot, rows = first_end + run - 1, min(len(room) // _ROOM, last - run)
-        sums = _none_yet(lanes.load_every(x, pivot, stride))
+        sums = _none_yet(simd.load_every(x, pivot, stride))
         for row in range(length - 1, -1, -1):
-            sums = _add(sums, lanes.load_every(x, pivot + 1 - length + row, stride), gaps)
+            sums = _add(sums, simd.load_every(x, pivot + 1 - length + row, stride), gaps)
             if row < rows:
-                lanes.store(room, _ROOM * row, sums[0])
-                lanes.store(room, _ROOM * row + WIDTH, sums[1])
-                lanes.store(room, _ROOM * row + 2 * WIDTH, sums[2])
-                lanes.store(room, _ROOM * row + 3 * WIDTH, sums[3])
+                simd.store(room, _ROOM * row, sums[0])
+                simd.store(room, _ROOM * row + WIDTH, sums[1])
+                simd.store(room, _ROOM * row + 2 * WIDTH, sums[2])
+                simd.store(room, _ROOM * row + 3 * WIDTH, sums[3])
                 if gaps is not None:
-                    lanes.store(room, _ROOM * row + 4 * WIDTH, sums[4])
+                    simd.store(room, _ROOM * row + 4 * WIDTH, sums[4])
         earlier, sums = sums[5], _none_yet(sums[5])
         for row in range(rows):
             if row:
-                sums = _add(sums, lanes.load_every(x, pivot + row, stride), gaps)
+                sums = _add(sums, simd.load_every(x, pivot + row, stride), gaps)
             s1, s2, low, high, n, centre = _merge(room, _ROOM * row, earlier, sums, length, gaps)
-            variance = lanes.larger(s2 * n - s1 * s1, 0.0) * (1.0 / (n * (n - 1.0)))
+            variance = simd.larger(s2 * n - s1 * s1, 0.0) * (1.0 / (n * (n - 1.0)))
             i = run + row
             _store(out, places[COUNT], i, stride, n)
-            _store(out, places[SUM], i, stride, lanes.multiply_add(centre, n, s1))
+            _store(out, places[SUM], i, stride, simd.multiply_add(centre, n, s1))
             _store(out, places[MEAN], i, stride, centre + s1 / n)
             _store(out, places[MIN], i, stride, low)
             _store(out, places[MAX], i, stride, high)
             _store(out, places[VAR], i, stride, variance)
-            _store(out, places[STD], i, stride, lanes.sqrt(variance))
+            _store(out, places[STD], i, stride, simd.sqrt(variance))
 
 
 @kernel

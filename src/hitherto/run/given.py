@@ -1,7 +1,7 @@
 """The plan that a runner is given."""
 
-from hitherto.core.errors import PlanError
 from hitherto.engine.fitted import Fitted
+from hitherto.errors import PlanError
 from hitherto.plan import Plan
 
 

@@ -3,11 +3,11 @@
 from os import PathLike
 from typing import Any
 
-from hitherto.engine.graph import Graph
-from hitherto.io.read import merge_options
+from hitherto.graph.graph import Graph
 from hitherto.io.saved import decode_plan
 from hitherto.io.saved.document import decode, decoding, expect, read_document
 from hitherto.plan import Plan
+from hitherto.reader import merge_options
 from hitherto.run.live import restore
 
 

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from hitherto.core.categories import as_categories, compact
-from hitherto.core.columns import Categories, Column, Text
-from hitherto.core.table import Table
-from hitherto.engine.node import Node, groupings_of
+from hitherto.columns.categories import as_categories, compact
+from hitherto.columns.columns import Categories, Column, Text
+from hitherto.columns.table import Table
 from hitherto.engine.rows import Rows
+from hitherto.graph.node import Node, groupings_of
 from hitherto.kernels.arrays import Ints
 
 Keys = tuple[str, ...]
@@ -17,17 +17,17 @@ Keys = tuple[str, ...]
 ROW = "\0row"
 
 
-def shared_keys(lookers: Iterable[Node]) -> Keys:
+def shared_keys(history_nodes: Iterable[Node]) -> Keys:
     """The columns that every grouping at or under these steps has; rows that differ in them never
     see each other."""
-    first, *others = groupings_of(lookers)
+    first, *others = groupings_of(history_nodes)
     return tuple(sorted(set(first).intersection(*others)))
 
 
 def numbered(table: Table, start: int = 0) -> Table:
     """The table with a `ROW` column that counts from `start`."""
     columns = table.columns | {ROW: np.arange(start, start + table.n)}
-    return Table(table.n, columns, table.time, table.seeds)
+    return Table(table.n, columns, table.time, table.checkpoints)
 
 
 def numbers_of(table: Table) -> Ints:
@@ -46,4 +46,4 @@ def detached(table: Table) -> Table:
         name: compact(as_categories(column)) if isinstance(column, Text | Categories) else column
         for name, column in table.columns.items()
     }
-    return Table(table.n, columns, table.time, table.seeds)
+    return Table(table.n, columns, table.time, table.checkpoints)

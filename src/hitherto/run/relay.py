@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hitherto.core.columns import missing_of
-from hitherto.core.table import Table, stack
+from hitherto.columns.columns import missing_of
+from hitherto.columns.table import Table, stack
 from hitherto.engine.demand import tail
-from hitherto.engine.graph import Graph
 from hitherto.engine.history import refuse_unknown
-from hitherto.engine.node import Node, sources_of
 from hitherto.engine.rows import Rows, Subset
+from hitherto.graph.graph import Graph
+from hitherto.graph.node import Node, columns_of
 from hitherto.kernels.arrays import Ints
 from hitherto.run.partition import ROW, detached, numbered, numbers_of
 
@@ -29,14 +29,14 @@ class Leg(NamedTuple):
         carry: Table | None,
         table: Table,
         graph: Graph,
-        lookers: Sequence[Node],
+        history_nodes: Sequence[Node],
         history: Table | None = None,
     ) -> "Leg":
         """`table` is numbered from 0 on, and so are only those carried rows that were input.
 
         `history` are further rows, each numbered as the table's row that repeats it, or -1.
         """
-        sources = sources_of(lookers)
+        sources = columns_of(history_nodes)
         own = table.select([*sources, *graph.roles.by, ROW])
         absent = [name for name in sources if name not in own.columns]
         if history is not None:
@@ -47,7 +47,7 @@ class Leg(NamedTuple):
         if carry is not None and carry.n:
             events, asked = Rows(stack(carry, events.table)), asked + carry.n
         if absent:
-            refuse_unknown(lookers, events, asked, absent, numbers_of(events.table) >= 0)
+            refuse_unknown(history_nodes, events, asked, absent, numbers_of(events.table) >= 0)
         if events.table is own:
             events = Rows(Table(own.n, table.columns | own.columns, own.time))
             return cls(events, events)
@@ -63,10 +63,10 @@ class Leg(NamedTuple):
         for table, asked in zip(tables, np.split(self.rows.rows, ends[:-1]), strict=True):
             yield Subset(table, self.events, asked)
 
-    def carry(self, graph: Graph, lookers: Sequence[Node]) -> Table:
+    def carry(self, graph: Graph, history_nodes: Sequence[Node]) -> Table:
         """What the next part needs."""
-        needed = tail(lookers, self.events)
-        return detached(needed.select([*sources_of(lookers), *graph.roles.by, ROW]))
+        needed = tail(history_nodes, self.events)
+        return detached(needed.select([*columns_of(history_nodes), *graph.roles.by, ROW]))
 
 
 def _after_history(history: Table, own: Table) -> tuple[Rows, Ints]:

@@ -3,7 +3,7 @@
 import math
 from typing import Any, TypeGuard
 
-from hitherto.core.errors import PlanError, shorten
+from hitherto.errors import PlanError, shorten
 
 MAX_INT64 = 2**63 - 1
 

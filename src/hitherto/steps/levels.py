@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from hitherto.core.binding import Part, Training
-from hitherto.core.categories import count_levels, held_levels
-from hitherto.core.errors import ColumnError, did_you_mean, shorten
-from hitherto.core.fields import NUMERIC, Field, Kind
-from hitherto.core.times import MICROS, NANOS, Times
-from hitherto.core.zones import micros_of
+from hitherto.columns.categories import count_levels, held_levels
+from hitherto.columns.fields import NUMERIC, Field, Kind
+from hitherto.columns.times import MICROS, NANOS, Times
+from hitherto.columns.zones import micros_of
+from hitherto.errors import ColumnError, did_you_mean, shorten
+from hitherto.graph.binding import Part, Training
 
 _LONGEST_NAME = 80
 _SIGNS = {"<=": "le", "≤": "le", ">=": "ge", "≥": "ge", "<": "lt", ">": "gt", "+": "plus"}

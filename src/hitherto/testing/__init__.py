@@ -5,7 +5,7 @@ from typing import Any
 
 import polars as pl
 
-from hitherto.core.step import Step
+from hitherto.graph.step import Step
 from hitherto.testing import batch, runs
 from hitherto.testing.case import Case, Check
 from hitherto.testing.tables import sample_table

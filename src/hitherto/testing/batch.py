@@ -8,8 +8,8 @@ from datetime import datetime
 import numpy as np
 import polars as pl
 
-from hitherto.core.errors import HithertoError, LeakError, PlanError
-from hitherto.engine.node import groupings_of
+from hitherto.errors import HithertoError, LeakError, PlanError
+from hitherto.graph.node import groupings_of
 from hitherto.io.plan_text import parse_step
 from hitherto.plan import Plan
 from hitherto.testing.case import Case, Check, as_polars, quietly
@@ -160,7 +160,7 @@ def _keys(case: Case) -> list[str]:
 
 
 def _values(case: Case) -> list[str]:
-    return sorted(set(case.plan().resolve().sources) - {"time", "entity", *_keys(case)})
+    return sorted(set(case.plan().resolve().columns) - {"time", "entity", *_keys(case)})
 
 
 def _expect_blind(

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from hitherto.core.errors import HithertoWarning
-from hitherto.core.step import Step
+from hitherto.errors import HithertoWarning
+from hitherto.graph.step import Step
 from hitherto.plan import Plan
 
 TOLERANCE = 1e-9

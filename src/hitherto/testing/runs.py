@@ -9,9 +9,9 @@ import numpy as np
 import polars as pl
 
 from hitherto.plan import Plan
-from hitherto.run.chunks import in_chunks
 from hitherto.run.live import Live
 from hitherto.run.load import load
+from hitherto.run.stream.chunks import in_chunks
 from hitherto.testing.case import Case, Check, as_polars, quietly
 
 

@@ -7,10 +7,10 @@ import polars as pl
 import pytest
 
 import hitherto as ht
-from hitherto.core import categories, factorise
-from hitherto.core.categories import as_categories, count_levels, group_codes, recode
-from hitherto.core.columns import Categories, Text
-from hitherto.core.times import NO_TIME, Times
+from hitherto.columns import categories, factorise
+from hitherto.columns.categories import as_categories, count_levels, group_codes, recode
+from hitherto.columns.columns import Categories, Text
+from hitherto.columns.times import NO_TIME, Times
 from hitherto.kernels import factorise as kernels
 
 

@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 import hitherto as ht
-from hitherto.core.masked import Masked
+from hitherto.columns.masked import Masked
 from hitherto.steps.tabular import quantiles as module
 
 N = 70_001

@@ -10,9 +10,9 @@ from sklearn.linear_model import LogisticRegression
 from threadpoolctl import threadpool_limits
 
 import hitherto as ht
-from hitherto.core.binding import Context, Part
-from hitherto.core.columns import Text
-from hitherto.core.fields import Field, Kind
+from hitherto.columns.columns import Text
+from hitherto.columns.fields import Field, Kind
+from hitherto.graph.binding import Context, Part
 from hitherto.steps.text import vocabulary
 from hitherto.steps.text.pipeline import Pipeline
 

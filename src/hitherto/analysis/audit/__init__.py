@@ -7,9 +7,9 @@ from typing import Any
 from hitherto.analysis.audit.probes import Subject
 from hitherto.analysis.audit.search import Auditor
 from hitherto.analysis.given import spelled_as_in
-from hitherto.core.errors import PlanError, count_of
-from hitherto.core.literals import column_names
-from hitherto.engine.roles import Roles
+from hitherto.errors import PlanError, count_of
+from hitherto.graph.literals import column_names
+from hitherto.graph.roles import Roles
 from hitherto.io.frames import Frame
 from hitherto.plan import Plan
 

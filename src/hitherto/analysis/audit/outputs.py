@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from hitherto.core.columns import Categories, Text, as_numbers, as_text
-from hitherto.core.errors import ColumnError
-from hitherto.core.times import NO_TIME, Times
-from hitherto.engine.roles import Roles
+from hitherto.columns.columns import Categories, Text, as_numbers, as_text
+from hitherto.columns.times import NO_TIME, Times
+from hitherto.errors import ColumnError
+from hitherto.graph.roles import Roles
 from hitherto.io.frames import Frame
 from hitherto.kernels.arrays import Array, Ints, Mask
 

@@ -10,9 +10,9 @@ import polars as pl
 
 from hitherto.analysis.audit.outputs import Output, comparable, is_absent, row_hashes
 from hitherto.analysis.given import take_rows
-from hitherto.core.errors import ColumnError, PlanError, count_of
-from hitherto.core.times import NO_TIME, ORDER_ONLY, Times
-from hitherto.engine.roles import Roles
+from hitherto.columns.times import NO_TIME, ORDER_ONLY, Times
+from hitherto.errors import ColumnError, PlanError, count_of
+from hitherto.graph.roles import Roles
 from hitherto.io.frames import Frame
 from hitherto.kernels.arrays import Array, Ints, Mask
 

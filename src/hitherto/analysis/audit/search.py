@@ -9,8 +9,8 @@ import numpy as np
 from hitherto.analysis.audit.outputs import Output
 from hitherto.analysis.audit.probes import Moment, Subject
 from hitherto.analysis.given import take_rows
-from hitherto.core.errors import ColumnError, HithertoError, listing, shorten
-from hitherto.core.times import NO_TIME
+from hitherto.columns.times import NO_TIME
+from hitherto.errors import ColumnError, HithertoError, listing, shorten
 from hitherto.io.frames import Frame
 from hitherto.kernels.arrays import Ints, Mask
 

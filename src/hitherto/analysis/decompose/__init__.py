@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from hitherto.analysis.decompose.fit import Fit, solve
-from hitherto.core.blocks import Block
-from hitherto.core.columns import as_numbers
-from hitherto.core.errors import ColumnError, PlanError, shorten
-from hitherto.core.fields import Field, Kind
-from hitherto.core.literals import as_literal, column_names
-from hitherto.core.step import Step
+from hitherto.columns.blocks import Block
+from hitherto.columns.columns import as_numbers
+from hitherto.columns.fields import Field, Kind
+from hitherto.errors import ColumnError, PlanError, shorten
+from hitherto.graph.literals import as_literal, column_names
+from hitherto.graph.step import Step
 from hitherto.io.frames import Frame
 from hitherto.io.output import to_pandas, to_polars
 from hitherto.steps.arguments import check_whole

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from hitherto.core.errors import ColumnError
+from hitherto.errors import ColumnError
 from hitherto.kernels.arrays import Array, Floats
 from hitherto.plan import Plan
 from hitherto.steps.calendar.seasonal import Seasonal

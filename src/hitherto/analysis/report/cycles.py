@@ -13,18 +13,18 @@ from hitherto.analysis.report import style
 from hitherto.analysis.report.profiles import grouped, input_fields
 from hitherto.analysis.report.style import Panel, figure, number, plain
 from hitherto.analysis.report.view import View, binned, means_by
-from hitherto.core.binding import Context, RowWise
-from hitherto.core.blocks import unpack
-from hitherto.core.columns import Column, as_times
-from hitherto.core.errors import HithertoError
-from hitherto.core.fields import Field
-from hitherto.core.spans import DAY, parse_length
-from hitherto.core.times import NO_TIME
-from hitherto.engine.node import Node
+from hitherto.columns.blocks import unpack
+from hitherto.columns.columns import Column, as_times
+from hitherto.columns.fields import Field
+from hitherto.columns.times import NO_TIME
+from hitherto.errors import HithertoError
+from hitherto.graph.binding import Context, RowWise
+from hitherto.graph.node import Node
 from hitherto.kernels.arrays import Array
 from hitherto.steps.calendar.cyclic import Cyclic
 from hitherto.steps.calendar.seasonal import Seasonal
 from hitherto.steps.calendar.trend import Trend
+from hitherto.time.spans import DAY, parse_length
 
 _MOST_DOTS, _MOST_LABELS, _BINS = 400, 24, 120
 _MICROS_A_DAY = DAY // 1000

@@ -10,12 +10,12 @@ from hitherto.analysis.report import style
 from hitherto.analysis.report.profiles import input_fields
 from hitherto.analysis.report.style import Panel, figure, plain
 from hitherto.analysis.report.view import View
-from hitherto.core.binding import Historic
-from hitherto.core.columns import is_missing
-from hitherto.core.reach import Point, Reach
-from hitherto.core.spans import Span
-from hitherto.engine.node import Node, descend
+from hitherto.columns.columns import is_missing
+from hitherto.graph.binding import Historic
+from hitherto.graph.node import Node, descend
 from hitherto.steps.tabular.fill import Fill
+from hitherto.time.spans import Span
+from hitherto.time.windows import Point, Reach
 
 _MOST_LINES, _MOST_BARS = 30, 15
 
@@ -58,7 +58,7 @@ def _missing(view: View) -> tuple[go.Figure | None, str]:
 
 
 def _timeline(view: View) -> tuple[go.Figure | None, str]:
-    if not view.graph.lookers:
+    if not view.graph.history_nodes:
         return None, "No feature reads an earlier row."
     every = list(_lines(view))
     lines, horizon = every[:_MOST_LINES], view.graph.roles.horizon
@@ -109,13 +109,13 @@ def _lines(view: View) -> Iterator[tuple[str, Stretch]]:
     if own:
         yield ", ".join(dict.fromkeys(own[:100])), Stretch(Span(), Span())
     alike: dict[tuple[frozenset[str], Stretch], list[str]] = {}
-    for node in graph.lookers:
+    for node in graph.history_nodes:
         assert isinstance(node.bound, Historic)
         reads = node.bound.reads
         whole, inner = _stretch(node), _hull(list(map(_stretch, node.inputs)))
         for place, field in enumerate(node.fields):
             stretch = _of_reach(reads[place]).behind(inner) if reads else whole
-            alike.setdefault((node.sources, stretch), []).append(field.name)
+            alike.setdefault((node.columns, stretch), []).append(field.name)
     for (_, stretch), names in alike.items():
         yield names[0] + f" and {len(names) - 1:,} more" * (len(names) > 1), stretch
 

@@ -15,7 +15,7 @@ from plotly.offline import get_plotlyjs
 from hitherto.analysis.report import accuracy, cycles, inputs, profiles, signals, summary, texts
 from hitherto.analysis.report.style import Panel, plain
 from hitherto.analysis.report.view import View
-from hitherto.core.errors import PlanError, did_you_mean
+from hitherto.errors import PlanError, did_you_mean
 
 if TYPE_CHECKING:
     from hitherto.analysis.evaluate import Evaluation

@@ -10,10 +10,10 @@ import plotly.graph_objects as go
 from hitherto.analysis.report import style
 from hitherto.analysis.report.style import Panel, figure, number, plain
 from hitherto.analysis.report.view import View, means_by
-from hitherto.core.categories import count_levels, recode
-from hitherto.core.columns import Column
-from hitherto.core.fields import NUMERIC, Field
-from hitherto.engine.node import Node
+from hitherto.columns.categories import count_levels, recode
+from hitherto.columns.columns import Column
+from hitherto.columns.fields import NUMERIC, Field
+from hitherto.graph.node import Node
 from hitherto.kernels.arrays import Array, Floats
 from hitherto.steps.calendar.cyclic import Cyclic
 from hitherto.steps.calendar.seasonal import Seasonal

@@ -10,13 +10,13 @@ from hitherto.analysis.report import style
 from hitherto.analysis.report.profiles import input_fields
 from hitherto.analysis.report.style import Panel, figure, plain
 from hitherto.analysis.report.view import View
-from hitherto.core.binding import Context, Historic
-from hitherto.core.blocks import unpack
-from hitherto.core.spans import SECOND
-from hitherto.engine.node import Node
+from hitherto.columns.blocks import unpack
+from hitherto.graph.binding import Context, Historic
+from hitherto.graph.node import Node
 from hitherto.kernels.arrays import Floats, Ints
 from hitherto.steps.history.patterns import Patterns
 from hitherto.steps.history.spectrum import Spectrum
+from hitherto.time.spans import SECOND
 
 _MOST_WINDOWS, _MOST_FREQUENCIES, _MOST_VALUES = 500, 100, 1 << 22
 _MOST_PATTERNS, _PATTERN_CELLS = 12, 1 << 26

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from hitherto.core.errors import shorten
+from hitherto.errors import shorten
 
 INK, GREY, PALE, GRID = "#1c2733", "#8a94a0", "#cdd6e0", "#edf0f4"
 BLUE, ORANGE, GREEN, RED = "#1f6fd0", "#d9730d", "#1a8a5a", "#c8402f"

@@ -7,7 +7,7 @@ import numpy as np
 from hitherto.analysis.gains import feature_name
 from hitherto.analysis.report.style import number
 from hitherto.analysis.report.view import View
-from hitherto.core.errors import count_of, shorten
+from hitherto.errors import count_of, shorten
 
 SCORE_NAMES = {
     "mae": "Mean absolute error",

@@ -10,7 +10,7 @@ from hitherto.analysis.report import style
 from hitherto.analysis.report.profiles import input_fields
 from hitherto.analysis.report.style import Panel, number
 from hitherto.analysis.report.view import View
-from hitherto.engine.node import Node
+from hitherto.graph.node import Node
 from hitherto.steps.text.tfidf import TfIdf
 from hitherto.steps.text.topics import Topics
 from hitherto.steps.text.words import Words

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from hitherto.core.blocks import unpack
-from hitherto.core.columns import Column, as_numbers
-from hitherto.core.times import NO_TIME, ORDER_ONLY
-from hitherto.engine.node import Node, descend
+from hitherto.columns.blocks import unpack
+from hitherto.columns.columns import Column, as_numbers
+from hitherto.columns.times import NO_TIME, ORDER_ONLY
 from hitherto.engine.rows import Rows, Subset
+from hitherto.graph.node import Node, descend
 from hitherto.kernels.arrays import Array, Floats, Ints
 
 if TYPE_CHECKING:

@@ -12,10 +12,10 @@ from hitherto.analysis.suggest.columns import profiles
 from hitherto.analysis.suggest.giveaways import give_aways
 from hitherto.analysis.suggest.setting import Setting
 from hitherto.analysis.suggest.stages import choose
-from hitherto.core.errors import PlanError, shorten
-from hitherto.core.spans import SECOND, parse_clock
+from hitherto.errors import PlanError, shorten
 from hitherto.plan import Plan
 from hitherto.steps.text.tfidf import TfIdf
+from hitherto.time.spans import SECOND, parse_clock
 
 _MOST_DENSE_CELLS = 1 << 27
 

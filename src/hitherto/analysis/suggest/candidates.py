@@ -9,9 +9,8 @@ import numpy as np
 from hitherto.analysis.suggest.cycles import YEAR, Cycles, spell_period
 from hitherto.analysis.suggest.profile import MOST_LEVELS, Profile
 from hitherto.analysis.suggest.setting import Setting
-from hitherto.core.columns import as_numbers
-from hitherto.core.spans import DAY, HOUR
-from hitherto.core.step import Input
+from hitherto.columns.columns import as_numbers
+from hitherto.graph.step import Input
 from hitherto.steps.calendar.calendar import Calendar
 from hitherto.steps.calendar.cyclic import Cyclic
 from hitherto.steps.calendar.seasonal import Seasonal
@@ -23,6 +22,7 @@ from hitherto.steps.tabular.log import Log
 from hitherto.steps.tabular.one_hot import OneHot
 from hitherto.steps.tabular.present import Present
 from hitherto.steps.text.tfidf import TfIdf
+from hitherto.time.spans import DAY, HOUR
 
 MOST_TERMS = 3000
 _WIDEST_PRODUCT = 400

@@ -7,16 +7,16 @@ from itertools import combinations
 import numpy as np
 import polars as pl
 
-from hitherto.core.categories import group_codes
-from hitherto.core.columns import Column, as_numbers, as_text, is_missing
-from hitherto.core.errors import ColumnError, shorten
-from hitherto.core.fields import NUMERIC, Field
-from hitherto.core.spans import DAY, HOUR, SECOND, Span
-from hitherto.core.timeline import Timeline
-from hitherto.core.times import NO_TIME, Times
+from hitherto.columns.categories import group_codes
+from hitherto.columns.columns import Column, as_numbers, as_text, is_missing
+from hitherto.columns.fields import NUMERIC, Field
+from hitherto.columns.times import NO_TIME, Times
+from hitherto.errors import ColumnError, shorten
 from hitherto.io.plan_time import plan_time
-from hitherto.io.read.options import option
 from hitherto.kernels.arrays import Array, Ints
+from hitherto.reader.options import option
+from hitherto.time.spans import DAY, HOUR, SECOND, Span
+from hitherto.time.timeline import Timeline
 
 Columns = dict[str, tuple[Field, Column]]
 

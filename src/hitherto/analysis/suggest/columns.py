@@ -5,7 +5,7 @@ import numpy as np
 from hitherto.analysis.suggest.clock import words_of
 from hitherto.analysis.suggest.profile import MOST_LEVELS, Profile, profile_of
 from hitherto.analysis.suggest.setting import Setting
-from hitherto.core.fields import Field, Kind
+from hitherto.columns.fields import Field, Kind
 
 _ID_WORDS = {"id", "uuid", "guid", "key", "index", "idx"}
 

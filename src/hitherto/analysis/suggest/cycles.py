@@ -6,8 +6,8 @@ import numpy as np
 
 from hitherto.analysis.suggest.clock import MONTH, spell_nanos
 from hitherto.analysis.suggest.setting import Setting
-from hitherto.core.spans import DAY, HOUR, SECOND, Span
 from hitherto.kernels.arrays import Floats
+from hitherto.time.spans import DAY, HOUR, SECOND, Span
 
 YEAR = Span(months=12).usual_nanos
 _CALENDAR = (HOUR, DAY, 7 * DAY, MONTH, YEAR)

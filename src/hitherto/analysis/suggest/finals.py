@@ -4,8 +4,8 @@ from time import monotonic
 
 from hitherto.analysis.evaluate import Evaluation, evaluate
 from hitherto.analysis.suggest.setting import Setting
-from hitherto.core.errors import HithertoError
-from hitherto.core.step import Input
+from hitherto.errors import HithertoError
+from hitherto.graph.step import Input
 
 # A list must lower the loss by this share to replace the best so far.
 _MARGIN = 0.002

@@ -5,7 +5,7 @@ import numpy as np
 from hitherto.analysis.suggest.profile import Profile
 from hitherto.analysis.suggest.setting import Setting
 from hitherto.analysis.target import Target
-from hitherto.core.errors import listing
+from hitherto.errors import listing
 from hitherto.kernels.arrays import Floats, Ints, Mask
 
 # A formula that leaves less of the target's variance than this is its definition, not a model.

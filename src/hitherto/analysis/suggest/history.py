@@ -8,9 +8,8 @@ from hitherto.analysis.suggest.candidates import Candidate, one_hot
 from hitherto.analysis.suggest.cycles import YEAR, Cycles
 from hitherto.analysis.suggest.profile import Profile, profile_of
 from hitherto.analysis.suggest.setting import Setting
-from hitherto.core.expressions import Col
-from hitherto.core.spans import DAY, HOUR
-from hitherto.core.step import Input, Step
+from hitherto.graph.expressions import Col
+from hitherto.graph.step import Input, Step
 from hitherto.steps.history.change import Change
 from hitherto.steps.history.ewm import Ewm
 from hitherto.steps.history.lag import Lag
@@ -19,6 +18,7 @@ from hitherto.steps.history.since import Since
 from hitherto.steps.history.spectrum import Spectrum
 from hitherto.steps.tabular.fill import Fill
 from hitherto.steps.tabular.is_in import IsIn
+from hitherto.time.spans import DAY, HOUR
 
 _MOST_COLUMNS = 12
 

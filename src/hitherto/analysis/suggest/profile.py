@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hitherto.core.categories import as_categories, compact
-from hitherto.core.columns import Column, as_numbers, as_text, is_missing
-from hitherto.core.fields import NUMERIC, Field
+from hitherto.columns.categories import as_categories, compact
+from hitherto.columns.columns import Column, as_numbers, as_text, is_missing
+from hitherto.columns.fields import NUMERIC, Field
 from hitherto.kernels.arrays import Floats, Ints
 
 MOST_LEVELS = 100

@@ -4,10 +4,10 @@ import numpy as np
 
 from hitherto.analysis.given import take_rows
 from hitherto.analysis.suggest.clock import Columns
-from hitherto.core.columns import as_text
-from hitherto.core.timeline import Timeline
+from hitherto.columns.columns import as_text
 from hitherto.io.frames import Frame
 from hitherto.kernels.arrays import Ints, Mask
+from hitherto.time.timeline import Timeline
 
 # What a second of the budget pays for: rows to score, cells to look over, and text to read.
 _ROWS, _CELLS, _TEXT_ROWS, _TEXT_BYTES = 1500, 150_000, 300, 150_000

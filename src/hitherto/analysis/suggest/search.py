@@ -10,8 +10,8 @@ import numpy as np
 from hitherto.analysis.suggest.candidates import Candidate
 from hitherto.analysis.suggest.ridge import Block, Ridge
 from hitherto.analysis.suggest.setting import Setting
-from hitherto.core.errors import HithertoError
-from hitherto.core.fields import Kind
+from hitherto.columns.fields import Kind
+from hitherto.errors import HithertoError
 from hitherto.kernels.arrays import Floats
 
 # A feature must take this share off the loss, and a little more for each of its columns.

@@ -11,17 +11,17 @@ from hitherto.analysis.suggest.clock import FEW_TIES, Columns, Pace, find_entiti
 from hitherto.analysis.suggest.profile import profile_of
 from hitherto.analysis.suggest.sampling import glance_at, rows_to_read, sample
 from hitherto.analysis.target import MAX_CLASSES, Target
-from hitherto.core.columns import as_numbers
-from hitherto.core.errors import ColumnError, PlanError, listing
-from hitherto.core.expressions import Col
-from hitherto.core.fields import NUMERIC
-from hitherto.core.step import Input
-from hitherto.core.timeline import Timeline, timeline_of
-from hitherto.engine.roles import Roles
+from hitherto.columns.columns import as_numbers
+from hitherto.columns.fields import NUMERIC
+from hitherto.errors import ColumnError, PlanError, listing
+from hitherto.graph.expressions import Col
+from hitherto.graph.roles import Roles
+from hitherto.graph.step import Input
 from hitherto.io.frames import Frame
-from hitherto.io.read.options import option
 from hitherto.plan import Plan
+from hitherto.reader.options import option
 from hitherto.steps.history.rolling import Rolling
+from hitherto.time.timeline import Timeline, timeline_of
 
 LEAST_ROWS = 20
 

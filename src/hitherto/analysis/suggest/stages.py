@@ -11,8 +11,8 @@ from hitherto.analysis.suggest.profile import Profile
 from hitherto.analysis.suggest.sampling import rows_to_score
 from hitherto.analysis.suggest.search import Search
 from hitherto.analysis.suggest.setting import Setting
-from hitherto.core.errors import ColumnError, shorten
-from hitherto.core.step import Input
+from hitherto.errors import ColumnError, shorten
+from hitherto.graph.step import Input
 
 # The default model is fitted to classes on up to so many rows for each second of the budget.
 _FINAL_ROWS = 400

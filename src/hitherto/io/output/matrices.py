@@ -6,8 +6,16 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from hitherto.core.blocks import Block, Dense, Gapped, Indicators, Sparse, dense_zeros, index_type
-from hitherto.core.fields import Field
+from hitherto.columns.blocks import (
+    Block,
+    Dense,
+    Gapped,
+    Indicators,
+    Sparse,
+    dense_zeros,
+    index_type,
+)
+from hitherto.columns.fields import Field
 from hitherto.io.output.values import as_type, copy_into, numbers_of, with_fields
 from hitherto.kernels.arrays import Array
 from hitherto.kernels.threads import in_chunks

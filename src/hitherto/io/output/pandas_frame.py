@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from hitherto.core.blocks import Block, Gapped, Wide
-from hitherto.core.categories import as_categories
-from hitherto.core.columns import Categories, Column, as_times
-from hitherto.core.fields import NUMERIC, Field, Kind
-from hitherto.core.zones import fixed_offset, tzinfo_of
+from hitherto.columns.blocks import Block, Gapped, Wide
+from hitherto.columns.categories import as_categories
+from hitherto.columns.columns import Categories, Column, as_times
+from hitherto.columns.fields import NUMERIC, Field, Kind
+from hitherto.columns.zones import fixed_offset, tzinfo_of
 from hitherto.io.output.values import (
     WHOLE_TYPES,
     as_type,

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from hitherto.core.blocks import Block, Dense, Gapped, Indicators, Wide, dense_zeros
-from hitherto.core.columns import Column, as_text, as_times
-from hitherto.core.fields import NUMERIC, Field, Kind
-from hitherto.core.room import bitmaps_for
-from hitherto.core.zones import fixed_offset
+from hitherto.columns.blocks import Block, Dense, Gapped, Indicators, Wide, dense_zeros
+from hitherto.columns.buffers import bitmaps_for
+from hitherto.columns.columns import Column, as_text, as_times
+from hitherto.columns.fields import NUMERIC, Field, Kind
+from hitherto.columns.zones import fixed_offset
 from hitherto.io.output.values import (
     WHOLE_TYPES,
     as_type,

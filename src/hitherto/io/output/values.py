@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import polars as pl
 
-from hitherto.core.blocks import Block, Dense, Wide
-from hitherto.core.categories import recode
-from hitherto.core.columns import Categories, Column, as_numbers, as_text
-from hitherto.core.errors import ColumnError, PlanError
-from hitherto.core.fields import NUMERIC, Field, Kind
-from hitherto.core.room import Lease
+from hitherto.columns.blocks import Block, Dense, Wide
+from hitherto.columns.buffers import Lease
+from hitherto.columns.categories import recode
+from hitherto.columns.columns import Categories, Column, as_numbers, as_text
+from hitherto.columns.fields import NUMERIC, Field, Kind
+from hitherto.errors import ColumnError, PlanError
 from hitherto.kernels.arrays import Array
 from hitherto.kernels.threads import CHUNK_ROWS, in_chunks
 

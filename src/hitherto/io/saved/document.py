@@ -9,7 +9,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, NoReturn, TypeVar
 
-from hitherto.core.errors import FileError, HithertoError, shorten
+from hitherto.errors import FileError, HithertoError, shorten
 from hitherto.io.atomic import atomic
 
 T = TypeVar("T")

@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from hitherto.core.errors import FileError, HistoryError, PlanError, shorten
-from hitherto.core.expressions import Col
-from hitherto.core.step import Step
-from hitherto.core.table import Table
+from hitherto.columns.table import Table
 from hitherto.engine.carried import Carried
 from hitherto.engine.fitted import Fitted, Memory
-from hitherto.engine.graph import Graph, Schema
+from hitherto.errors import FileError, HistoryError, PlanError, shorten
+from hitherto.graph.expressions import Col
+from hitherto.graph.graph import Graph, Schema
+from hitherto.graph.step import Step
 from hitherto.io.plan_text import parse_step
 from hitherto.io.saved.document import Document, decode, encode, expect, write_document
 from hitherto.io.saved.tables import decode_field, decode_table, encode_field, encode_table
@@ -111,7 +111,7 @@ def _as_written(step: Step) -> Step | str:
 
 def _encode_memory(fitted: Fitted) -> Document:
     graph, memory = fitted.graph, fitted.memory
-    if memory is None and graph.lookers and (graph.roles.time or fitted.on_cutoffs):
+    if memory is None and graph.history_nodes and (graph.roles.time or fitted.on_cutoffs):
         raise HistoryError(
             "This plan was loaded without its rows, so it has none to save. "
             "Save it with history=False, or fit it again."

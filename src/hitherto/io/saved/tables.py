@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from hitherto.core.categories import as_categories, compact
-from hitherto.core.columns import Categories, Column
-from hitherto.core.fields import NUMERIC, Field, Kind
-from hitherto.core.table import Seeds, Table
-from hitherto.core.times import MICROS, NANOS, NO_TIME, ORDER_ONLY, Times
-from hitherto.core.zones import periods
-from hitherto.engine.graph import Graph
+from hitherto.columns.categories import as_categories, compact
+from hitherto.columns.columns import Categories, Column
+from hitherto.columns.fields import NUMERIC, Field, Kind
+from hitherto.columns.table import Checkpoints, Table
+from hitherto.columns.times import MICROS, NANOS, NO_TIME, ORDER_ONLY, Times
+from hitherto.columns.zones import periods
+from hitherto.graph.graph import Graph
 from hitherto.io.plan_text import parse_step
 from hitherto.io.saved.document import Document, decode, encode, expect
 from hitherto.kernels.arrays import Array, Floats, Ints
@@ -49,11 +49,11 @@ def encode_table(table: Table, graph: Graph) -> Document:
     saved["seeds"] = [
         {
             "step": repr(steps[key]),
-            "rows": seeds.rows.tolist(),
-            "states": [_encode_floats(values) for values in seeds.states.T],
+            "rows": checkpoints.rows.tolist(),
+            "states": [_encode_floats(values) for values in checkpoints.states.T],
         }
-        for key, seeds in table.seeds.items()
-        if len(seeds.rows)
+        for key, checkpoints in table.checkpoints.items()
+        if len(checkpoints.rows)
     ]
     return saved
 
@@ -71,14 +71,14 @@ def decode_table(saved: Document, graph: Graph) -> Table:
     if n < 0 or any(len(column) != n for column in [*columns.values(), time] if column is not None):
         raise ValueError(f"a column does not have {n} rows")
     keys = {node.step: node.step.key for node in graph.nodes}
-    seeds = {}
+    checkpoints = {}
     for entry in saved["seeds"]:
         rows = decode_indices(entry["rows"], 0, n)
         states = np.empty((len(rows), len(entry["states"])))
         for place, values in enumerate(entry["states"]):
             states[:, place] = _array(values, np.float64).reshape(len(rows))
-        seeds[keys[parse_step(entry["step"])]] = Seeds(rows, states)
-    return Table(n, columns, time, seeds)
+        checkpoints[keys[parse_step(entry["step"])]] = Checkpoints(rows, states)
+    return Table(n, columns, time, checkpoints)
 
 
 def decode_indices(values: list[Any], low: int, stop: int) -> Ints:

@@ -4,17 +4,17 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hitherto.core.binding import Bound, Context, RowWise, State
-from hitherto.core.blocks import Block
-from hitherto.core.columns import Column, as_times
-from hitherto.core.errors import ColumnError, PlanError, did_you_mean, shorten
-from hitherto.core.fields import Field
-from hitherto.core.literals import as_tuple
-from hitherto.core.step import Input, Step
+from hitherto.columns.blocks import Block
+from hitherto.columns.columns import Column, as_times
+from hitherto.columns.fields import Field
+from hitherto.errors import ColumnError, PlanError, did_you_mean, shorten
+from hitherto.graph.binding import Bound, Context, RowWise, State
+from hitherto.graph.literals import as_tuple
+from hitherto.graph.step import Input, Step
 from hitherto.kernels.calendar import look_round
 from hitherto.steps.arguments import check_whole
+from hitherto.steps.calendar.local_time import Wall, fill_by_wall, prefix, require_clock, time_input
 from hitherto.steps.calendar.parts import ERA_DAYS, ERA_YEARS, HEMISPHERES, PARTS, Part, values
-from hitherto.steps.calendar.wall import Wall, fill_by_wall, prefix, require_clock, time_input
 
 
 class Calendar(Step):

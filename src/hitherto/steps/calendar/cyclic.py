@@ -2,19 +2,19 @@
 
 import numpy as np
 
-from hitherto.core.binding import Bound, Context, RowWise, State
-from hitherto.core.blocks import Block, Dense, real_block
-from hitherto.core.categories import recode
-from hitherto.core.columns import Column, as_numbers, as_text, as_times
-from hitherto.core.errors import ColumnError, PlanError, shorten
-from hitherto.core.fields import NUMERIC, Field, Kind
-from hitherto.core.step import Input, Step
+from hitherto.columns.blocks import Block, Dense, real_block
+from hitherto.columns.categories import recode
+from hitherto.columns.columns import Column, as_numbers, as_text, as_times
+from hitherto.columns.fields import NUMERIC, Field, Kind
+from hitherto.errors import ColumnError, PlanError, shorten
+from hitherto.graph.binding import Bound, Context, RowWise, State
+from hitherto.graph.step import Input, Step
 from hitherto.kernels.arrays import Array, Floats
 from hitherto.kernels.calendar import look_round_pairs
 from hitherto.steps.arguments import is_number
 from hitherto.steps.calendar.calendar import Calendar
+from hitherto.steps.calendar.local_time import blank, read_wall
 from hitherto.steps.calendar.parts import PARTS, Part, circle
-from hitherto.steps.calendar.wall import blank, read_wall
 from hitherto.steps.calendar.waves import check_harmonics, wave_fields, write_waves
 
 _FIXED_CYCLES = {

@@ -4,23 +4,23 @@ import datetime as dt
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from hitherto.core.binding import Bound, Context, RowWise, State
-from hitherto.core.blocks import Block
-from hitherto.core.columns import Column, as_times
-from hitherto.core.errors import PlanError, listing, shorten
-from hitherto.core.step import Input, Step
+from hitherto.columns.blocks import Block
+from hitherto.columns.columns import Column, as_times
+from hitherto.errors import PlanError, listing, shorten
+from hitherto.graph.binding import Bound, Context, RowWise, State
+from hitherto.graph.step import Input, Step
 from hitherto.kernels.arrays import Array, Ints
-from hitherto.steps.calendar.diary import (
+from hitherto.steps.calendar.local_time import prefix, require_clock, time_input
+from hitherto.steps.calendar.parts import day_number, weekday
+from hitherto.steps.calendar.special_days import (
     Columns,
-    Diary,
     Entry,
+    SpecialDays,
     check_gives,
     consult,
     day_range,
     diary_fields,
 )
-from hitherto.steps.calendar.parts import day_number, weekday
-from hitherto.steps.calendar.wall import prefix, require_clock, time_input
 
 MAX_NAMES = 5000
 
@@ -89,7 +89,7 @@ class Events(Step):
     def bind(self, context: Context, state: State) -> Bound:
         stem = f"{prefix(self.of, require_clock(context.inputs[0]))}event"
         asked = Columns(self.gives, len(self.titles) * ("each" in self.gives))
-        diaries = [Diary(self.entries, asked, _works)]
+        diaries = [SpecialDays(self.entries, asked, _works)]
 
         def compute(columns: list[Column]) -> list[Block]:
             times = as_times(columns[0])

@@ -6,24 +6,16 @@ from functools import lru_cache
 
 import numpy as np
 
-from hitherto.core.binding import Bound, Context, Part, RowWise, State, Training
-from hitherto.core.blocks import Block
-from hitherto.core.categories import as_categories, count_levels, recode
-from hitherto.core.columns import Column, as_times
-from hitherto.core.errors import ColumnError, PlanError, shorten, warn
-from hitherto.core.fields import Kind
-from hitherto.core.step import Input, Step
+from hitherto.columns.blocks import Block
+from hitherto.columns.categories import as_categories, count_levels, recode
+from hitherto.columns.columns import Column, as_times
+from hitherto.columns.fields import Kind
+from hitherto.errors import ColumnError, PlanError, shorten, warn
+from hitherto.graph.binding import Bound, Context, Part, RowWise, State, Training
+from hitherto.graph.step import Input, Step
 from hitherto.kernels.arrays import Array, Codes, Ints
 from hitherto.kernels.clock import civil_from_days
-from hitherto.steps.calendar.diary import (
-    Columns,
-    Diary,
-    Entry,
-    check_gives,
-    consult,
-    day_range,
-    diary_fields,
-)
+from hitherto.steps.calendar.local_time import prefix, require_clock, time_input
 from hitherto.steps.calendar.parts import day_number
 from hitherto.steps.calendar.regions import (
     Region,
@@ -32,7 +24,15 @@ from hitherto.steps.calendar.regions import (
     known_years,
     workdays_in,
 )
-from hitherto.steps.calendar.wall import prefix, require_clock, time_input
+from hitherto.steps.calendar.special_days import (
+    Columns,
+    Entry,
+    SpecialDays,
+    check_gives,
+    consult,
+    day_range,
+    diary_fields,
+)
 
 # A diary holds a year either side of its rows, so every batch sees this far and no further.
 _SIGHT_DAYS = 366
@@ -189,7 +189,7 @@ def _warn_of_unknown(region: Region, years: range) -> None:
 
 
 @lru_cache(1024)
-def _diary(region: Region, years: range, asked: Columns, names: tuple[str, ...]) -> Diary:
+def _diary(region: Region, years: range, asked: Columns, names: tuple[str, ...]) -> SpecialDays:
     known = known_years(region)
     loaded = _overlap(range(years.start - 1, years.stop + 1), known)
     if not {"until", "since"}.intersection(asked.gives):
@@ -208,9 +208,9 @@ def _diary(region: Region, years: range, asked: Columns, names: tuple[str, ...])
         return working.take(days - first_day, mode="clip")
 
     if _overlap(years, known) == years:
-        return Diary(entries, asked, works, sight=_SIGHT_DAYS)
+        return SpecialDays(entries, asked, works, sight=_SIGHT_DAYS)
     limits = (_new_year(known.start), _new_year(known.stop) - 1)
-    return Diary(entries, asked, works, limits, _SIGHT_DAYS)
+    return SpecialDays(entries, asked, works, limits, _SIGHT_DAYS)
 
 
 def _new_year(year: int) -> int:

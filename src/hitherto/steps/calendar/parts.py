@@ -10,10 +10,10 @@ from functools import cache, lru_cache
 
 import numpy as np
 
-from hitherto.core.fields import Field, Kind
+from hitherto.columns.fields import Field, Kind
 from hitherto.kernels.arrays import Array, Floats, Ints
 from hitherto.kernels.calendar import DAY_SECONDS
-from hitherto.steps.calendar.wall import Wall
+from hitherto.steps.calendar.local_time import Wall
 
 ERA_YEARS, ERA_DAYS = 400, 146_097
 WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")

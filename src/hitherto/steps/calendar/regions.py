@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from hitherto.core.errors import HithertoError, PlanError, did_you_mean, shorten
+from hitherto.errors import HithertoError, PlanError, did_you_mean, shorten
 from hitherto.kernels.arrays import Mask
 from hitherto.steps.calendar.parts import day_number
 

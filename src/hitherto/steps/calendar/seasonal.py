@@ -4,17 +4,17 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hitherto.core.binding import Bound, Context, RowWise, State
-from hitherto.core.blocks import Block, real_block
-from hitherto.core.columns import Column, as_times
-from hitherto.core.errors import ColumnError, PlanError
-from hitherto.core.literals import as_tuple
-from hitherto.core.spans import DAY, parse_length
-from hitherto.core.step import Input, Step
+from hitherto.columns.blocks import Block, real_block
+from hitherto.columns.columns import Column, as_times
+from hitherto.errors import ColumnError, PlanError
+from hitherto.graph.binding import Bound, Context, RowWise, State
+from hitherto.graph.literals import as_tuple
+from hitherto.graph.step import Input, Step
 from hitherto.kernels.arrays import Floats
 from hitherto.kernels.calendar import turns_of
-from hitherto.steps.calendar.wall import prefix, require_clock, time_input
+from hitherto.steps.calendar.local_time import prefix, require_clock, time_input
 from hitherto.steps.calendar.waves import check_harmonics, wave_fields, write_waves
+from hitherto.time.spans import DAY, parse_length
 
 
 class Seasonal(Step):

@@ -2,17 +2,17 @@
 
 import numpy as np
 
-from hitherto.core.binding import Bound, Context, RowWise, State, Training
-from hitherto.core.blocks import Block, real_block
-from hitherto.core.columns import Column, as_times
-from hitherto.core.errors import ColumnError
-from hitherto.core.fields import Field, Kind
-from hitherto.core.step import Input, Step
-from hitherto.core.times import MICROS, NO_TIME, ORDER_ONLY, Times
+from hitherto.columns.blocks import Block, real_block
+from hitherto.columns.columns import Column, as_times
+from hitherto.columns.fields import Field, Kind
+from hitherto.columns.times import MICROS, NO_TIME, ORDER_ONLY, Times
+from hitherto.errors import ColumnError
+from hitherto.graph.binding import Bound, Context, RowWise, State, Training
+from hitherto.graph.step import Input, Step
 from hitherto.kernels.arrays import Floats
 from hitherto.kernels.calendar import next_legendre, rescale
 from hitherto.steps.arguments import check_whole
-from hitherto.steps.calendar.wall import extent, prefix, require_clock, time_input
+from hitherto.steps.calendar.local_time import extent, prefix, require_clock, time_input
 
 MAX_DEGREE = 30
 

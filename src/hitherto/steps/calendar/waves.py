@@ -1,6 +1,6 @@
 """Sine and cosine columns, as `Cyclic` and `Seasonal` give them."""
 
-from hitherto.core.fields import Field
+from hitherto.columns.fields import Field
 from hitherto.kernels.arrays import Floats
 from hitherto.kernels.calendar import wave
 from hitherto.steps.arguments import check_whole

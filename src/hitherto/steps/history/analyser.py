@@ -8,8 +8,8 @@ import numpy as np
 from hitherto.kernels import spectra
 from hitherto.kernels.arrays import Floats, Ints, Mask
 from hitherto.kernels.fourier import Fourier
-from hitherto.kernels.lanes import WIDTH
 from hitherto.kernels.memory import aligned
+from hitherto.kernels.simd import WIDTH
 
 _SAMPLES_AT_ONCE = 1 << 16
 

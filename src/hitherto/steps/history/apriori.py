@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from itertools import islice
 
-from hitherto.core.errors import PlanError
+from hitherto.errors import PlanError
 from hitherto.steps.history.matcher import Pattern
 
 MAX_PATTERNS = 10_000

@@ -2,19 +2,19 @@
 
 from collections.abc import Sequence
 
-from hitherto.core.binding import Bound, Context, Historic, State
-from hitherto.core.blocks import Block
-from hitherto.core.columns import Column, as_numbers
-from hitherto.core.delay import Delay
-from hitherto.core.fields import Field
-from hitherto.core.literals import as_tuple
-from hitherto.core.past import Past
-from hitherto.core.reach import Point
-from hitherto.core.spans import Span, parse_length
-from hitherto.core.step import Inputs, Step
+from hitherto.columns.blocks import Block
+from hitherto.columns.columns import Column, as_numbers
+from hitherto.columns.fields import Field
+from hitherto.graph.binding import Bound, Context, Historic, State
+from hitherto.graph.literals import as_tuple
+from hitherto.graph.step import Inputs, Step
 from hitherto.kernels.arrays import Floats
 from hitherto.kernels.matches import fetch_changes
 from hitherto.steps.history.lag import check_ties, locate
+from hitherto.time.delay import Delay
+from hitherto.time.queries import Queries
+from hitherto.time.spans import Span, parse_length
+from hitherto.time.windows import Point
 
 
 class Change(Step):
@@ -54,10 +54,10 @@ class Change(Step):
         *earlier, newest = context.points
         names = [f"{field.name}_change_{over}" for field in context.numbers() for over in self.over]
 
-        def compute(past: Past, columns: list[Column]) -> list[Block]:
+        def compute(queries: Queries, columns: list[Column]) -> list[Block]:
             values = list(map(as_numbers, columns))
 
-            def write(part: Past, out: Floats) -> None:
+            def write(part: Queries, out: Floats) -> None:
                 for place, point in enumerate(earlier):
                     by_clock = point.back.is_clock and bool(point.delay.spans)
                     now = locate(newest, part, self.ties, by_clock)
@@ -67,6 +67,6 @@ class Change(Step):
                             x, now, then, out[column * len(earlier) + place, part.start :]
                         )
 
-            return [past.fill(len(names), write)]
+            return [queries.fill(len(names), write)]
 
         return Historic(list(map(Field, names)), compute, reads=earlier * len(context.fields))

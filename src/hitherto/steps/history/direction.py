@@ -2,18 +2,18 @@
 
 import numpy as np
 
-from hitherto.core.binding import Bound, Context, RowWise, State
-from hitherto.core.blocks import Block
-from hitherto.core.columns import Categories, Column, as_numbers
-from hitherto.core.errors import PlanError, shorten
-from hitherto.core.fields import Field, Kind
-from hitherto.core.spans import DAY, Span, parse_window
-from hitherto.core.step import Input, Step
+from hitherto.columns.blocks import Block
+from hitherto.columns.columns import Categories, Column, as_numbers
+from hitherto.columns.fields import Field, Kind
+from hitherto.errors import PlanError, shorten
+from hitherto.graph.binding import Bound, Context, RowWise, State
+from hitherto.graph.step import Input, Step
 from hitherto.kernels.arrays import Floats
 from hitherto.kernels.signs import signs
 from hitherto.kernels.threads import in_chunks
 from hitherto.steps.arguments import is_number
 from hitherto.steps.history.rolling import Rolling
+from hitherto.time.spans import DAY, Span, parse_window
 
 LEVELS = ("decreasing", "stable", "increasing")
 # A slope on the threshold must be stable however its sums were rounded, which varies by run.

@@ -3,22 +3,22 @@
 from collections.abc import Sequence
 from itertools import product
 
-from hitherto.core.binding import Bound, Context, Historic, State
-from hitherto.core.blocks import Block
-from hitherto.core.columns import Column, as_numbers
-from hitherto.core.delay import Delay
-from hitherto.core.errors import PlanError
-from hitherto.core.fields import Field
-from hitherto.core.literals import as_tuple
-from hitherto.core.past import Past
-from hitherto.core.reach import Window
-from hitherto.core.spans import parse_length
-from hitherto.core.step import Inputs, Step
+from hitherto.columns.blocks import Block
+from hitherto.columns.columns import Column, as_numbers
+from hitherto.columns.fields import Field
+from hitherto.errors import PlanError
+from hitherto.graph.binding import Bound, Context, Historic, State
+from hitherto.graph.literals import as_tuple
+from hitherto.graph.step import Inputs, Step
 from hitherto.kernels.arrays import Floats, Ints
 from hitherto.kernels.scans import weighted_means
 from hitherto.steps.arguments import check_flag
 from hitherto.steps.history.options import NO_TICKS, entity_suffix
 from hitherto.steps.history.scan import Scan
+from hitherto.time.delay import Delay
+from hitherto.time.queries import Queries
+from hitherto.time.spans import parse_length
+from hitherto.time.windows import Window
 
 
 class Ewm(Step):
@@ -69,22 +69,28 @@ class Ewm(Step):
         ]
 
         def advance(
-            track: int, past: Past, x: Floats, begins: Ints, states: Floats, ends: Ints, out: Floats
+            track: int,
+            queries: Queries,
+            x: Floats,
+            begins: Ints,
+            states: Floats,
+            ends: Ints,
+            out: Floats,
         ) -> None:
             span = self.spans[track % len(self.spans)]
-            ticks = past.ticks if span.is_clock else NO_TICKS
-            halflife = float(span.rows or span.usual_nanos / past.clock.unit)
-            row = out[track, past.start :]
-            weighted_means(x, ticks, past.splits, begins, states, ends, halflife, row)
+            ticks = queries.ticks if span.is_clock else NO_TICKS
+            halflife = float(span.rows or span.usual_nanos / queries.clock.unit)
+            row = out[track, queries.start :]
+            weighted_means(x, ticks, queries.splits, begins, states, ends, halflife, row)
 
         window = context.windows[0]
         tracks = [(row // len(self.spans), [row]) for row in range(len(fields))]
         scan = Scan(self.key, window, advance, 3, tracks)
 
-        def compute(past: Past, columns: list[Column]) -> list[Block]:
+        def compute(queries: Queries, columns: list[Column]) -> list[Block]:
             values = list(map(as_numbers, columns))
             return [
-                past.fill(
+                queries.fill(
                     len(fields), lambda part, out: scan.write(part, values, out), whole_groups=True
                 )
             ]

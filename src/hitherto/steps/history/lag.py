@@ -3,20 +3,20 @@
 from collections.abc import Sequence
 from functools import partial
 
-from hitherto.core.binding import Bound, Context, Historic, State
-from hitherto.core.blocks import Block
-from hitherto.core.categories import as_categories
-from hitherto.core.columns import Column, as_numbers, outgrows_floats, take_or_miss
-from hitherto.core.delay import Delay
-from hitherto.core.errors import ColumnError, LeakError, PlanError
-from hitherto.core.fields import NUMERIC
-from hitherto.core.literals import as_tuple
-from hitherto.core.past import Past
-from hitherto.core.reach import Point
-from hitherto.core.spans import Span, parse_clock, parse_span
-from hitherto.core.step import Inputs, Step
+from hitherto.columns.blocks import Block
+from hitherto.columns.categories import as_categories
+from hitherto.columns.columns import Column, as_numbers, outgrows_floats, take_or_miss
+from hitherto.columns.fields import NUMERIC
+from hitherto.errors import ColumnError, LeakError, PlanError
+from hitherto.graph.binding import Bound, Context, Historic, State
+from hitherto.graph.literals import as_tuple
+from hitherto.graph.step import Inputs, Step
 from hitherto.kernels.arrays import Floats, Ints
 from hitherto.kernels.matches import fetch
+from hitherto.time.delay import Delay
+from hitherto.time.queries import Queries
+from hitherto.time.spans import Span, parse_clock, parse_span
+from hitherto.time.windows import Point
 
 
 class Lag(Step):
@@ -66,14 +66,14 @@ class Lag(Step):
         inputs = context.fields
         numeric = all(field.kind in NUMERIC for field in inputs)
 
-        def compute(past: Past, columns: list[Column]) -> list[Block]:
+        def compute(queries: Queries, columns: list[Column]) -> list[Block]:
             if not numeric or any(map(outgrows_floats, columns)):
                 columns = list(map(as_categories, columns)) if numeric else columns
-                matches = [locate(point, past, self.ties) for point in points]
+                matches = [locate(point, queries, self.ties) for point in points]
                 return [take_or_miss(column, found) for column in columns for found in matches]
-            return [past.fill(len(fields), partial(write, list(map(as_numbers, columns))))]
+            return [queries.fill(len(fields), partial(write, list(map(as_numbers, columns))))]
 
-        def write(values: list[Floats], part: Past, out: Floats) -> None:
+        def write(values: list[Floats], part: Queries, out: Floats) -> None:
             own = out[:, part.start :] if part.start else out
             for row, point in enumerate(points):
                 found = locate(point, part, self.ties)
@@ -91,11 +91,11 @@ def check_ties(ties: object) -> str:
     return str(ties)
 
 
-def locate(point: Point, past: Past, ties: str, clock: bool = False) -> Ints:
+def locate(point: Point, queries: Queries, ties: str, clock: bool = False) -> Ints:
     """The position that each row reads, or -1."""
-    found, several = point.locate(past, clock)
+    found, several = point.locate(queries, clock)
     if several >= 0 and ties == "error":
-        moment = past.clock.like(past.ticks).spell(int(found[several]))
+        moment = queries.clock.like(queries.ticks).spell(int(found[several]))
         raise ColumnError(
             f"Several rows have the time {moment}, so it is unclear which to read. "
             "If they belong to different entities, name those in by=; otherwise pass ties='last'."

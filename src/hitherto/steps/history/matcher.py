@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hitherto.core.indexing import ranges
-from hitherto.core.past import Past
-from hitherto.core.reach import Window
+from hitherto.columns.indexing import ranges
 from hitherto.kernels import bitsets
 from hitherto.kernels.arrays import Array, Bytes, Codes, Ints, Mask
 from hitherto.kernels.bitsets import EVERY, MARGIN, Words
 from hitherto.kernels.threads import in_chunks
+from hitherto.time.queries import Queries
+from hitherto.time.windows import Window
 
 # Items are numbered from 1, column by column.
 Group = tuple[int, ...]
@@ -34,7 +34,7 @@ class Stretch:
     """Some rows' windows, and the items at the positions that they cover."""
 
     def __init__(
-        self, part: Past, window: Window, codes: Sequence[Coded], count: int, counting: bool
+        self, part: Queries, window: Window, codes: Sequence[Coded], count: int, counting: bool
     ) -> None:
         self.rows, self.full = window.rows, np.ones(part.n, bool)
         end = window.steady_end(part) if window.rows and not counting and part.n > 1 else None
@@ -129,12 +129,12 @@ class Matcher:
         return self._parts[chain]
 
 
-def part_size(past: Past, window: Window) -> int:
+def part_size(queries: Queries, window: Window) -> int:
     """As many rows as cover a stretch whose sets fit in the cache, in whole words."""
-    positions = max(int(past.timeline.offsets[-1]), past.n)
+    positions = max(int(queries.timeline.offsets[-1]), queries.n)
     parts = positions // max(_PART_POSITIONS, 4 * window.rows)
     # An even number of equal parts keeps two threads busy to the end.
-    return 64 * (past.n // (64 * max(parts + parts % 2, 1)) + 1)
+    return 64 * (queries.n // (64 * max(parts + parts % 2, 1)) + 1)
 
 
 def as_words(flags: Mask) -> Words:

@@ -6,17 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from hitherto.core.binding import Bound, Context, Historic, Part, State, Training
-from hitherto.core.blocks import MAX_DENSE_BYTES, Block, Gapped
-from hitherto.core.categories import Lookup, recode_lazily
-from hitherto.core.columns import Column
-from hitherto.core.delay import Delay
-from hitherto.core.errors import ColumnError, PlanError, shorten, warn
-from hitherto.core.fields import Field, Kind
-from hitherto.core.past import Past
-from hitherto.core.reach import Window
-from hitherto.core.spans import MAX_ROWS, parse_window
-from hitherto.core.step import Input, Step
+from hitherto.columns.blocks import MAX_DENSE_BYTES, Block, Gapped
+from hitherto.columns.categories import Lookup, recode_lazily
+from hitherto.columns.columns import Column
+from hitherto.columns.fields import Field, Kind
+from hitherto.errors import ColumnError, PlanError, shorten, warn
+from hitherto.graph.binding import Bound, Context, Historic, Part, State, Training
+from hitherto.graph.step import Input, Step
 from hitherto.kernels.arrays import Array, Codes, Ints
 from hitherto.steps.arguments import check_whole, is_number
 from hitherto.steps.history.apriori import mine
@@ -36,6 +32,10 @@ from hitherto.steps.levels import (
     show_level,
     tally_levels,
 )
+from hitherto.time.delay import Delay
+from hitherto.time.queries import Queries
+from hitherto.time.spans import MAX_ROWS, parse_window
+from hitherto.time.windows import Window
 
 MAX_SIZE = 50
 MAX_LEVELS = 1000
@@ -130,18 +130,20 @@ class Patterns(Step):
         matcher = Matcher(patterns, items.count, self.max_gap)
         counting = self.give == "count"
 
-        def compute(past: Past, columns: list[Column]) -> list[Block]:
-            if len(patterns) * past.n * (4 if counting else 1) > MAX_DENSE_BYTES:
+        def compute(queries: Queries, columns: list[Column]) -> list[Block]:
+            if len(patterns) * queries.n * (4 if counting else 1) > MAX_DENSE_BYTES:
                 raise PlanError(
-                    f"{len(patterns):,} patterns for {past.n:,} rows would pass the limit of "
+                    f"{len(patterns):,} patterns for {queries.n:,} rows would pass the limit of "
                     f"{MAX_DENSE_BYTES >> 30} GiB. Raise support=, or keep fewer rows with "
                     "table(max_overlap=)."
                 )
-            codes, full = items.encode(columns), np.empty(past.n, bool)
-            length, dtype = (past.n, np.int32) if counting else ((past.n + 63) // 64, np.uint64)
+            codes, full = items.encode(columns), np.empty(queries.n, bool)
+            length, dtype = (
+                (queries.n, np.int32) if counting else ((queries.n + 63) // 64, np.uint64)
+            )
             out: Array = np.empty((len(patterns), length), dtype)
 
-            def write(part: Past) -> None:
+            def write(part: Queries) -> None:
                 stretch = items.stretch(part, codes, counting)
                 first, stop = part.start, part.start + part.n
                 full[first:stop] = stretch.full
@@ -150,8 +152,8 @@ class Patterns(Step):
                 else:
                     out[:, first // 64 : (stop + 63) // 64] = matcher.flags(stretch)
 
-            past.in_parts(write, part_size(past, items.window))
-            blocks = [out] if counting else as_flags(out, past.n)
+            queries.in_parts(write, part_size(queries, items.window))
+            blocks = [out] if counting else as_flags(out, queries.n)
             missing = ~full
             return [Gapped(values, missing) for values in blocks]
 
@@ -186,7 +188,7 @@ class _Items:
     def encode(self, columns: Sequence[Column]) -> list[Coded]:
         return list(map(_coded, columns, self._numbers, self._items))
 
-    def stretch(self, part: Past, codes: Sequence[Coded], counting: bool) -> Stretch:
+    def stretch(self, part: Queries, codes: Sequence[Coded], counting: bool) -> Stretch:
         return Stretch(part, self.window, codes, self.count, counting)
 
 
@@ -220,20 +222,22 @@ def _learn_levels(fields: Sequence[Field], training: Training) -> list[list[Any]
 
 def _tally(items: _Items, candidates: list[Pattern], max_gap: int | None, rows: Part) -> Ints:
     """The number of full windows, then of those that hold each candidate."""
-    assert rows.past is not None
+    assert rows.queries is not None
     codes = items.encode(rows.columns)
     matchers = [
         Matcher(candidates[first : first + _CANDIDATES_AT_ONCE], items.count, max_gap)
         for first in range(0, len(candidates), _CANDIDATES_AT_ONCE)
     ]
 
-    def tally(part: Past) -> Ints:
+    def tally(part: Queries) -> Ints:
         stretch = items.stretch(part, codes, counting=False)
         full = as_words(stretch.full)
         found = [full[None], *(matcher.flags(stretch) & full for matcher in matchers)]
         return np.concatenate([np.bitwise_count(bits).sum(1, np.int64) for bits in found])
 
-    counts: Ints = np.sum(rows.past.in_parts(tally, part_size(rows.past, items.window)), axis=0)
+    counts: Ints = np.sum(
+        rows.queries.in_parts(tally, part_size(rows.queries, items.window)), axis=0
+    )
     return counts
 
 

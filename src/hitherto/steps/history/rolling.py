@@ -7,20 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from hitherto.core.binding import Bound, Context, Historic, State
-from hitherto.core.blocks import Block, Dense
-from hitherto.core.categories import as_categories
-from hitherto.core.columns import Categories, Column, as_numbers, outgrows_floats
-from hitherto.core.delay import Delay
-from hitherto.core.errors import PlanError
-from hitherto.core.fields import NUMERIC, Field, Kind
-from hitherto.core.literals import as_tuple
-from hitherto.core.past import PART_ROWS, Past
-from hitherto.core.reach import Window
-from hitherto.core.room import bitmaps_for, output_rows
-from hitherto.core.spans import MAX_ROWS, parse_clock, parse_window
-from hitherto.core.step import Inputs, Step
-from hitherto.core.table import Seeds
+from hitherto.columns.blocks import Block, Dense
+from hitherto.columns.buffers import bitmaps_for, output_rows
+from hitherto.columns.categories import as_categories
+from hitherto.columns.columns import Categories, Column, as_numbers, outgrows_floats
+from hitherto.columns.fields import NUMERIC, Field, Kind
+from hitherto.columns.table import Checkpoints
+from hitherto.errors import PlanError
+from hitherto.graph.binding import Bound, Context, Historic, State
+from hitherto.graph.literals import as_tuple
+from hitherto.graph.step import Inputs, Step
 from hitherto.kernels.arrays import Bytes, Floats
 from hitherto.kernels.bitmaps import mark_present
 from hitherto.kernels.moments import STATE_WIDTH
@@ -30,6 +26,10 @@ from hitherto.steps.arguments import check_flag, check_whole
 from hitherto.steps.history.options import entity_suffix
 from hitherto.steps.history.scan import Scan
 from hitherto.steps.history.statistics import COUNTING, PICKING, Statistics, check_statistic
+from hitherto.time.delay import Delay
+from hitherto.time.queries import PART_ROWS, Queries
+from hitherto.time.spans import MAX_ROWS, parse_clock, parse_window
+from hitherto.time.windows import Window
 
 
 class Rolling(Step):
@@ -111,20 +111,22 @@ class Rolling(Step):
         compares = not windows.folds and {*self.stats} <= {*PICKING, *COUNTING}
         as_ranks = partial(_as_ranks, compares)
 
-        def compute(past: Past, columns: list[Column]) -> list[Block]:
+        def compute(queries: Queries, columns: list[Column]) -> list[Block]:
             if windows.numeric and not (compares and any(map(outgrows_floats, columns))):
-                return [windows.compute(past, list(map(as_numbers, columns)))]
+                return [windows.compute(queries, list(map(as_numbers, columns)))]
             values, levels = zip(*map(as_ranks, context.fields, columns), strict=True)
             return [
                 Categories(np.nan_to_num(row, nan=-1).astype(np.int32), own)
                 if picks[place] and (own := levels[place // each]) is not None
                 else row
-                for place, row in enumerate(windows.compute(past, values).values)
+                for place, row in enumerate(windows.compute(queries, values).values)
             ]
 
-        def fold(past: Past, columns: list[Column]) -> Seeds:
+        def fold(queries: Queries, columns: list[Column]) -> Checkpoints:
             assert windows.scan is not None
-            return windows.scan.fold(past, [x for x, _ in map(as_ranks, context.fields, columns)])
+            return windows.scan.fold(
+                queries, [x for x, _ in map(as_ranks, context.fields, columns)]
+            )
 
         reads = context.windows * (len(fields) // len(self.over))
         return Historic(fields, compute, fold if windows.folds else None, reads)
@@ -170,17 +172,17 @@ class _Windows:
             # A category's rank holds within one batch only, so no state can keep it.
             self.folds = not jobs[0][0].ranked and (self.numeric or not jobs[0][0].edges)
 
-    def compute(self, past: Past, values: Sequence[Floats]) -> Dense:
-        out, present = output_rows(self.width, past.n), None
-        if past.n > PART_ROWS:
+    def compute(self, queries: Queries, values: Sequence[Floats]) -> Dense:
+        out, present = output_rows(self.width, queries.n), None
+        if queries.n > PART_ROWS:
             present = bitmaps_for(out)
         if self.jobs:
-            past.in_parts(
-                partial(self._write_bounded, values, out, present), self._part_rows(past.n)
+            queries.in_parts(
+                partial(self._write_bounded, values, out, present), self._part_rows(queries.n)
             )
         if not self.expanding:
             return Dense(out, present)
-        past.in_parts(partial(self._write_expanding, values, out), whole_groups=True)
+        queries.in_parts(partial(self._write_expanding, values, out), whole_groups=True)
         return Dense(out)
 
     def _part_rows(self, n: int) -> int:
@@ -189,7 +191,7 @@ class _Windows:
         return max(even_size(n, PART_ROWS), 8 * self.longest, 8 * (n // (8 * parts) + 1))
 
     def _write_bounded(
-        self, values: Sequence[Floats], out: Floats, present: Bytes | None, part: Past
+        self, values: Sequence[Floats], out: Floats, present: Bytes | None, part: Queries
     ) -> None:
         surveys: dict[int, tuple[bool, bool]] = {}
         for jobs in self.jobs:
@@ -211,7 +213,7 @@ class _Windows:
                     for row in rows:
                         mark_present(out[row : row + 1], part.start, stop, present[row : row + 1])
 
-    def _write_expanding(self, values: Sequence[Floats], out: Floats, part: Past) -> None:
+    def _write_expanding(self, values: Sequence[Floats], out: Floats, part: Queries) -> None:
         assert self.expanding is not None
         assert self.scan is not None
         self.scan.write(part, values, out)

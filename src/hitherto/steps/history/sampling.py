@@ -6,7 +6,7 @@ from typing import TypedDict
 
 import numpy as np
 
-from hitherto.core.binding import Part, Training
+from hitherto.graph.binding import Part, Training
 from hitherto.kernels.arrays import Ints
 from hitherto.kernels.gaps import BINS, tally_gaps
 from hitherto.kernels.threads import in_chunks
@@ -51,8 +51,12 @@ def learn_sampling(training: Training) -> Sampling | None:
 
 def _tally(part: Part) -> dict[int, tuple[int, int]]:
     """For each size of gap: how many there are, and their nanoseconds in all."""
-    assert part.past is not None
-    ticks, offsets, unit = part.past.ticks, part.past.timeline.offsets, part.past.clock.unit
+    assert part.queries is not None
+    ticks, offsets, unit = (
+        part.queries.ticks,
+        part.queries.timeline.offsets,
+        part.queries.clock.unit,
+    )
 
     def scan(chunk: slice) -> Ints:
         tally = np.zeros((BINS, 3), np.int64)

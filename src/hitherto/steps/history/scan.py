@@ -1,19 +1,19 @@
-"""Runs a kernel of unbounded reach from each group's seed, and makes the next seeds."""
+"""Runs a kernel of unbounded reach from each group's checkpoint, and makes the next checkpoints."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from hitherto.core.columns import Column, as_numbers
-from hitherto.core.past import Past
-from hitherto.core.reach import Window
-from hitherto.core.table import Seeds
+from hitherto.columns.columns import Column, as_numbers
+from hitherto.columns.table import Checkpoints
 from hitherto.kernels.arrays import Floats, Ints
+from hitherto.time.queries import Queries
+from hitherto.time.windows import Window
 
 # Takes a track's number, the past, the track's values, each group's first position and state, and
-# the rising ends. It writes its rows of `out` from `past.start` on, and updates the states.
-Advance = Callable[[int, Past, Floats, Ints, Floats, Ints, Floats], None]
+# the rising ends. It writes its rows of `out` from `queries.start` on, and updates the states.
+Advance = Callable[[int, Queries, Floats, Ints, Floats, Ints, Floats], None]
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Scan:
     # For each track, its input column and its rows of the output.
     tracks: Sequence[tuple[int, Sequence[int]]]
 
-    def write(self, part: Past, values: Sequence[Floats], out: Floats) -> None:
+    def write(self, part: Queries, values: Sequence[Floats], out: Floats) -> None:
         """Fill the tracks' rows of `out` for a part of whole groups."""
         ends, restore = self.window.ends(part), None
         if self.window.delay.clock_spans and (ends[1:] < ends[:-1]).any():
@@ -40,27 +40,29 @@ class Scan:
                 written = out[row, part.start : part.start + part.n]
                 written[:] = written[restore]
 
-    def fold(self, past: Past, columns: Sequence[Column]) -> Seeds:
-        """The seeds for one row of each group."""
+    def fold(self, queries: Queries, columns: Sequence[Column]) -> Checkpoints:
+        """The checkpoints for one row of each group."""
         rows = 1 + max(row for _, rows in self.tracks for row in rows)
-        values, unused = list(map(as_numbers, columns)), np.empty((rows, past.n))
+        values, unused = list(map(as_numbers, columns)), np.empty((rows, queries.n))
 
-        def seeds(part: Past) -> Seeds:
+        def checkpoints(part: Queries) -> Checkpoints:
             ends = self.window.ends(part)
             begins, states = self._run(part, values, ends, unused)
             ends = np.maximum(ends, begins)
-            return Seeds(np.where(ends > part.offsets[:-1], ends - 1, -1), np.hstack(states))
+            return Checkpoints(np.where(ends > part.offsets[:-1], ends - 1, -1), np.hstack(states))
 
-        return Seeds(*map(np.concatenate, zip(*past.in_parts_by_history(seeds), strict=True)))
+        return Checkpoints(
+            *map(np.concatenate, zip(*queries.in_parts_by_history(checkpoints), strict=True))
+        )
 
     def _run(
-        self, past: Past, values: Sequence[Floats], ends: Ints, out: Floats
+        self, queries: Queries, values: Sequence[Floats], ends: Ints, out: Floats
     ) -> tuple[Ints, list[Floats]]:
         width = self.state_width
-        seeded, seeds = past.seeds(self.key, width * len(self.tracks))
-        begins = np.maximum(seeded + 1, past.offsets[:-1])
+        seeded, checkpoints = queries.checkpoints(self.key, width * len(self.tracks))
+        begins = np.maximum(seeded + 1, queries.offsets[:-1])
         states = []
         for track, (column, _) in enumerate(self.tracks):
-            states.append(seeds[:, track * width : (track + 1) * width].copy())
-            self.advance(track, past, values[column], begins, states[-1], ends, out)
+            states.append(checkpoints[:, track * width : (track + 1) * width].copy())
+            self.advance(track, queries, values[column], begins, states[-1], ends, out)
         return begins, states

@@ -4,21 +4,21 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hitherto.core.binding import Bound, Context, Historic, State
-from hitherto.core.blocks import Block
-from hitherto.core.columns import Column, as_numbers
-from hitherto.core.delay import Delay
-from hitherto.core.fields import Field
-from hitherto.core.past import Past
-from hitherto.core.reach import Point, Reach, Window
-from hitherto.core.spans import Span
-from hitherto.core.step import Inputs, Step
-from hitherto.core.table import Seeds
+from hitherto.columns.blocks import Block
+from hitherto.columns.columns import Column, as_numbers
+from hitherto.columns.fields import Field
+from hitherto.columns.table import Checkpoints
+from hitherto.graph.binding import Bound, Context, Historic, State
+from hitherto.graph.step import Inputs, Step
 from hitherto.kernels.arrays import Floats, Ints
 from hitherto.kernels.scans import add_days, days_since
 from hitherto.steps.arguments import check_flag
 from hitherto.steps.history.options import entity_suffix
 from hitherto.steps.history.scan import Scan
+from hitherto.time.delay import Delay
+from hitherto.time.queries import Queries
+from hitherto.time.spans import Span
+from hitherto.time.windows import Point, Reach, Window
 
 
 class Since(Step):
@@ -66,10 +66,10 @@ class Since(Step):
             tracks = [(row, [row]) for row in range(len(fields))]
             scan = Scan(self.key, context.windows[0], _advance, 2, tracks)
 
-        def compute(past: Past, columns: list[Column]) -> list[Block]:
+        def compute(queries: Queries, columns: list[Column]) -> list[Block]:
             values = list(map(as_numbers, columns))
 
-            def write(part: Past, out: Floats) -> None:
+            def write(part: Queries, out: Floats) -> None:
                 days = out[:, part.start : part.start + part.n]
                 if scan is None:
                     starts, ends = reach.bounds(part)
@@ -82,11 +82,11 @@ class Since(Step):
                 for row in days:
                     add_days(part.clock.ticks, part.ticks, ends, float(part.clock.per_day), row)
 
-            return [past.fill(len(fields), write, whole_groups=True)]
+            return [queries.fill(len(fields), write, whole_groups=True)]
 
-        def last_row(past: Past, columns: list[Column]) -> Seeds:
-            starts, ends = reach.bounds(past)
-            return Seeds(np.where(starts < ends, ends - 1, -1), np.empty((past.n, 0)))
+        def last_row(queries: Queries, columns: list[Column]) -> Checkpoints:
+            starts, ends = reach.bounds(queries)
+            return Checkpoints(np.where(starts < ends, ends - 1, -1), np.empty((queries.n, 0)))
 
         return Historic(
             fields, compute, scan.fold if scan else last_row if context.windows else None
@@ -94,7 +94,9 @@ class Since(Step):
 
 
 def _advance(
-    track: int, past: Past, x: Floats, begins: Ints, states: Floats, ends: Ints, out: Floats
+    track: int, queries: Queries, x: Floats, begins: Ints, states: Floats, ends: Ints, out: Floats
 ) -> None:
-    per_day = float(past.clock.per_day)
-    days_since(x, past.ticks, per_day, past.splits, begins, states, ends, out[track, past.start :])
+    per_day = float(queries.clock.per_day)
+    days_since(
+        x, queries.ticks, per_day, queries.splits, begins, states, ends, out[track, queries.start :]
+    )

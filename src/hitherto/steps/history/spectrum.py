@@ -4,22 +4,22 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from hitherto.core.binding import Bound, Context, Historic, State, Training
-from hitherto.core.blocks import Block
-from hitherto.core.columns import Column, as_numbers
-from hitherto.core.delay import Delay
-from hitherto.core.errors import ColumnError, PlanError, did_you_mean, shorten
-from hitherto.core.fields import Field, Kind
-from hitherto.core.past import Past
-from hitherto.core.reach import Window
-from hitherto.core.spans import SECOND, Span
-from hitherto.core.step import Input, Step
+from hitherto.columns.blocks import Block
+from hitherto.columns.columns import Column, as_numbers
+from hitherto.columns.fields import Field, Kind
+from hitherto.errors import ColumnError, PlanError, did_you_mean, shorten
+from hitherto.graph.binding import Bound, Context, Historic, State, Training
+from hitherto.graph.step import Input, Step
 from hitherto.kernels import spectra
 from hitherto.kernels.arrays import Floats
-from hitherto.kernels.lanes import WIDTH
+from hitherto.kernels.simd import WIDTH
 from hitherto.steps.arguments import is_number
 from hitherto.steps.history.analyser import Analyser
 from hitherto.steps.history.sampling import learn_sampling
+from hitherto.time.delay import Delay
+from hitherto.time.queries import Queries
+from hitherto.time.spans import SECOND, Span
+from hitherto.time.windows import Window
 
 # Three rows have one frequency, which leaves nothing to find.
 MIN_ROWS = 4
@@ -130,10 +130,10 @@ class Spectrum(Step):
         usual = state["interval"] * (n - 1) if state else 0
         longest = max(usual * _STRETCH, usual + state["clock_step"]) if state else None
 
-        def compute(past: Past, columns: list[Column]) -> list[Block]:
+        def compute(queries: Queries, columns: list[Column]) -> list[Block]:
             signals = [as_numbers(column) for column in columns]
 
-            def write(part: Past, out: Floats) -> None:
+            def write(part: Queries, out: Floats) -> None:
                 starts, ends = window.bounds(part)
                 usable = ends - starts == n
                 if longest is not None and len(ticks := part.ticks):
@@ -143,7 +143,7 @@ class Spectrum(Step):
                     own = out[place * len(picks) : (place + 1) * len(picks)]
                     analyser.write(values, starts, usable, own, part.start)
 
-            return [past.fill(len(signals) * len(picks), write, _part_size(past, n))]
+            return [queries.fill(len(signals) * len(picks), write, _part_size(queries, n))]
 
         fields = [
             Field(f"{field.name}_{word}_{n}", note=note)
@@ -196,9 +196,9 @@ def _has_clock(context: Context) -> bool:
     return context.time is not None and context.time.kind is Kind.TIME
 
 
-def _part_size(past: Past, n: int) -> int:
+def _part_size(queries: Queries, n: int) -> int:
     """Rows worth a few milliseconds, so that threads share even a few long windows."""
-    if past.given_positions is None:
+    if queries.given_positions is None:
         return min(max(4096 // n, 1), 64) * spectra.LONGEST_RUN * WIDTH
     return max(2**17 // n, 1) * WIDTH
 

@@ -5,13 +5,13 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from hitherto.core.errors import PlanError, did_you_mean, shorten
-from hitherto.core.past import Past
-from hitherto.core.reach import Window
+from hitherto.errors import PlanError, did_you_mean, shorten
 from hitherto.kernels import moments, ranks, steady
 from hitherto.kernels.arrays import Bytes, Floats, Ints
 from hitherto.kernels.scans import edges
 from hitherto.steps.history.options import NO_TICKS
+from hitherto.time.queries import Queries
+from hitherto.time.windows import Window
 
 # Those that give one of the window's values, those that only count, and those that a small state
 # cannot sum up.
@@ -54,14 +54,14 @@ class Statistics:
             self.has_higher or self.edges or self.ranked or window.max_gap
         )
 
-    def steady_end(self, part: Past, out: Floats) -> int | None:
+    def steady_end(self, part: Queries, out: Floats) -> int | None:
         """Where the first window ends, if `write_steady` can serve, given no huge values."""
         if self.may_be_steady and out.shape[1] >= _MANY_ROWS:
             return self.window.steady_end(part)
         return None
 
     def write_steady(
-        self, part: Past, x: Floats, end: int, has_gaps: bool, out: Floats, present: Bytes
+        self, part: Queries, x: Floats, end: int, has_gaps: bool, out: Floats, present: Bytes
     ) -> None:
         """`present` is right only without gaps."""
         length = self.min_rows
@@ -75,7 +75,7 @@ class Statistics:
                 own = out[row, part.start :], present[row, part.start // 8 :]
                 steady.blank_short(part.offsets, part.splits, end, length, *own)
 
-    def write(self, part: Past, x: Floats, starts: Ints, ends: Ints, out: Floats) -> None:
+    def write(self, part: Queries, x: Floats, starts: Ints, ends: Ints, out: Floats) -> None:
         """All the statistics that `advance` does not give."""
         min_rows, min_values = self.min_rows, self.min_values
         if self.ranked:
@@ -96,14 +96,14 @@ class Statistics:
                 )
 
     def advance(
-        self, past: Past, x: Floats, begins: Ints, states: Floats, ends: Ints, out: Floats
+        self, queries: Queries, x: Floats, begins: Ints, states: Floats, ends: Ints, out: Floats
     ) -> None:
-        per_unit, places = 1.0 if self.has_higher else None, self._places(past, out)
+        per_unit, places = 1.0 if self.has_higher else None, self._places(queries, out)
         moments.expanding(
-            x, past.splits, begins, states, ends, self.min_values, per_unit, places, out.ravel()
+            x, queries.splits, begins, states, ends, self.min_values, per_unit, places, out.ravel()
         )
 
-    def _places(self, part: Past, out: Floats) -> moments.Places:
+    def _places(self, part: Queries, out: Floats) -> moments.Places:
         n, start = out.shape[1], part.start
         if n == 1:
             return self.rows

@@ -5,13 +5,13 @@ from itertools import pairwise
 
 import numpy as np
 
-from hitherto.core.binding import Bound, Context, RowWise, State, Training
-from hitherto.core.blocks import Block, numbers_at
-from hitherto.core.columns import Categories, Column
-from hitherto.core.errors import ColumnError, PlanError, listing, shorten
-from hitherto.core.fields import Field, Kind
-from hitherto.core.literals import as_tuple
-from hitherto.core.step import Inputs, Step
+from hitherto.columns.blocks import Block, numbers_at
+from hitherto.columns.columns import Categories, Column
+from hitherto.columns.fields import Field, Kind
+from hitherto.errors import ColumnError, PlanError, listing, shorten
+from hitherto.graph.binding import Bound, Context, RowWise, State, Training
+from hitherto.graph.literals import as_tuple
+from hitherto.graph.step import Inputs, Step
 from hitherto.kernels.arrays import Codes, Floats
 from hitherto.kernels.elementwise import find_buckets
 from hitherto.kernels.threads import in_chunks

@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from hitherto.core.binding import Context, State, Training
-from hitherto.core.blocks import Indicators
-from hitherto.core.categories import any_below, level_at, recode_lazily
-from hitherto.core.columns import Column, is_missing
-from hitherto.core.errors import ColumnError, PlanError, warn
-from hitherto.core.fields import Field
+from hitherto.columns.blocks import Indicators
+from hitherto.columns.categories import any_below, level_at, recode_lazily
+from hitherto.columns.columns import Column, is_missing
+from hitherto.columns.fields import Field
+from hitherto.errors import ColumnError, PlanError, warn
+from hitherto.graph.binding import Context, State, Training
 from hitherto.kernels.arrays import Ints
 from hitherto.steps.levels import (
     in_order,

@@ -8,19 +8,16 @@ from typing import Any, TypeGuard
 
 import numpy as np
 
-from hitherto.core.binding import Bound, Context, Historic, RowWise, State, Training
-from hitherto.core.blocks import Block, Dense, unpack
-from hitherto.core.columns import Categories, Column, Text
-from hitherto.core.delay import Delay
-from hitherto.core.errors import ColumnError, PlanError, did_you_mean, shorten
-from hitherto.core.fields import NUMERIC, Field, Kind
-from hitherto.core.literals import as_tuple
-from hitherto.core.masked import Masked
-from hitherto.core.past import Past
-from hitherto.core.reach import Window
-from hitherto.core.room import output_rows
-from hitherto.core.step import Inputs, Step
-from hitherto.core.times import NO_TIME, Times
+from hitherto.columns.blocks import Block, Dense, unpack
+from hitherto.columns.buffers import output_rows
+from hitherto.columns.columns import Categories, Column, Text
+from hitherto.columns.fields import NUMERIC, Field, Kind
+from hitherto.columns.masked import Masked
+from hitherto.columns.times import NO_TIME, Times
+from hitherto.errors import ColumnError, PlanError, did_you_mean, shorten
+from hitherto.graph.binding import Bound, Context, Historic, RowWise, State, Training
+from hitherto.graph.literals import as_tuple
+from hitherto.graph.step import Inputs, Step
 from hitherto.kernels.arrays import Floats
 from hitherto.kernels.threads import in_chunks
 from hitherto.steps.arguments import check_value
@@ -28,6 +25,9 @@ from hitherto.steps.levels import as_level, spell_level
 from hitherto.steps.tabular.last_known import LastKnown
 from hitherto.steps.tabular.quantiles import Quantiles, quantiles
 from hitherto.steps.tabular.statistics import means
+from hitherto.time.delay import Delay
+from hitherto.time.queries import Queries
+from hitherto.time.windows import Window
 
 _WAYS = ("mean", "median", "last")
 
@@ -111,8 +111,8 @@ class Fill(Step):
             return RowWise(fields, lambda columns: _filled(columns, fills), partial(_refill, fills))
         last = LastKnown(self.key, context.fields)
 
-        def compute(past: Past, columns: list[Column]) -> list[Block]:
-            blocks = last.compute(past, columns)
+        def compute(queries: Queries, columns: list[Column]) -> list[Block]:
+            blocks = last.compute(queries, columns)
             return _filled(unpack(blocks), fills) if fills else blocks
 
         return Historic(fields, compute, last.fold)

@@ -6,15 +6,15 @@ from itertools import count, islice, product
 
 import numpy as np
 
-from hitherto.core.binding import Bound, Context, RowWise, State, Training
-from hitherto.core.blocks import Block, Indicators
-from hitherto.core.categories import Lookup, recode_lazily
-from hitherto.core.columns import Column, as_numbers, is_missing
-from hitherto.core.errors import PlanError
-from hitherto.core.fields import Field, Kind
-from hitherto.core.formula import Formula, Term
-from hitherto.core.literals import as_tuple
-from hitherto.core.step import Inputs, Step, as_step
+from hitherto.columns.blocks import Block, Indicators
+from hitherto.columns.categories import Lookup, recode_lazily
+from hitherto.columns.columns import Column, as_numbers, is_missing
+from hitherto.columns.fields import Field, Kind
+from hitherto.errors import PlanError
+from hitherto.graph.binding import Bound, Context, RowWise, State, Training
+from hitherto.graph.formula import Formula, Term
+from hitherto.graph.literals import as_tuple
+from hitherto.graph.step import Inputs, Step, as_step
 from hitherto.kernels.arrays import Codes, Floats, Mask
 from hitherto.kernels.indicators import cross_codes
 from hitherto.kernels.threads import in_chunks

@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from hitherto.core.binding import Bound, Context, RowWise, State
-from hitherto.core.blocks import Block
-from hitherto.core.categories import any_below, recode_lazily
-from hitherto.core.columns import Column
-from hitherto.core.errors import ColumnError, did_you_mean
-from hitherto.core.fields import Field, Kind
-from hitherto.core.literals import as_tuple
-from hitherto.core.step import Inputs, Step
+from hitherto.columns.blocks import Block
+from hitherto.columns.categories import any_below, recode_lazily
+from hitherto.columns.columns import Column
+from hitherto.columns.fields import Field, Kind
+from hitherto.errors import ColumnError, did_you_mean
+from hitherto.graph.binding import Bound, Context, RowWise, State
+from hitherto.graph.literals import as_tuple
+from hitherto.graph.step import Inputs, Step
 from hitherto.kernels.threads import in_chunks
 from hitherto.steps.arguments import check_value
 from hitherto.steps.levels import as_level, is_calendar_part, level_names, show_level, with_twins

@@ -4,29 +4,29 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hitherto.core.blocks import Block, Dense
-from hitherto.core.columns import Column, as_numbers, is_missing, take_or_miss
-from hitherto.core.delay import NO_DELAY
-from hitherto.core.fields import NUMERIC, Field
-from hitherto.core.past import PART_ROWS, Past
-from hitherto.core.reach import Window
-from hitherto.core.table import Seeds
+from hitherto.columns.blocks import Block, Dense
+from hitherto.columns.columns import Column, as_numbers, is_missing, take_or_miss
+from hitherto.columns.fields import NUMERIC, Field
+from hitherto.columns.table import Checkpoints
 from hitherto.kernels.arrays import Floats
 from hitherto.kernels.carry import carry_forward
 from hitherto.kernels.threads import even_size
+from hitherto.time.delay import NO_DELAY
+from hitherto.time.queries import PART_ROWS, Queries
+from hitherto.time.windows import Window
 
 _EVERYTHING = Window(None, NO_DELAY)
 
 
 class LastKnown:
-    """A number is carried as itself, and fits in a seed; anything else as its position."""
+    """A number is carried as itself, and fits in a checkpoint; anything else as its position."""
 
     def __init__(self, key: str, fields: Sequence[Field]) -> None:
         self._key = key
         self._numeric = [field.kind in NUMERIC for field in fields]
 
-    def compute(self, past: Past, columns: list[Column]) -> list[Block]:
-        carried = self._carried(past, columns)
+    def compute(self, queries: Queries, columns: list[Column]) -> list[Block]:
+        carried = self._carried(queries, columns)
         if all(self._numeric):
             return [carried]
         return [
@@ -34,35 +34,35 @@ class LastKnown:
             for numeric, column, last in zip(self._numeric, columns, carried.values, strict=True)
         ]
 
-    def fold(self, past: Past, columns: list[Column]) -> Seeds:
+    def fold(self, queries: Queries, columns: list[Column]) -> Checkpoints:
         """Seed each group at its newest row, or as far back as the last text that it needs."""
-        last = self._carried(past, columns).values
-        positions = past.known_end(NO_DELAY) - 1
+        last = self._carried(queries, columns).values
+        positions = queries.known_end(NO_DELAY) - 1
         for place, numeric in enumerate(self._numeric):
             if not numeric:
                 positions = np.fmin(positions, last[place]).astype(np.int64)
-        # The values are as of the newest row; the rows kept after the seed only repeat them.
-        return Seeds(np.where(positions < past.firsts(), -1, positions), last.T.copy())
+        # The values are as of the newest row; the rows kept after the checkpoint only repeat them.
+        return Checkpoints(np.where(positions < queries.firsts(), -1, positions), last.T.copy())
 
-    def _carried(self, past: Past, columns: list[Column]) -> Dense:
+    def _carried(self, queries: Queries, columns: list[Column]) -> Dense:
         sources = [
             as_numbers(column) if numeric else _own_positions(column)
             for numeric, column in zip(self._numeric, columns, strict=True)
         ]
 
-        def write(part: Past, out: Floats) -> None:
+        def write(part: Queries, out: Floats) -> None:
             first_end = _EVERYTHING.steady_end(part)
             ends = part.known_end(NO_DELAY) if first_end is None else np.empty(0, np.int64)
             where = (part.offsets, part.splits, ends, first_end or 0)
-            at, states = part.seeds(self._key, len(sources))
+            at, states = part.checkpoints(self._key, len(sources))
             for place, values in enumerate(sources):
-                seeds = states[:, place].copy() if self._numeric[place] else values[at]
+                checkpoints = states[:, place].copy() if self._numeric[place] else values[at]
                 target = out[place, part.start :]
-                carry_forward(values, *where, at, seeds, target)
+                carry_forward(values, *where, at, checkpoints, target)
 
         # Each part may search back to its group's start, so their number is bounded.
-        size = even_size(past.n, PART_ROWS * (1 + past.n // (16 * PART_ROWS)))
-        return past.fill(len(sources), write, size)
+        size = even_size(queries.n, PART_ROWS * (1 + queries.n // (16 * PART_ROWS)))
+        return queries.fill(len(sources), write, size)
 
 
 def _own_positions(column: Column) -> Floats:

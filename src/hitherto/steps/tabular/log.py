@@ -4,12 +4,12 @@ from typing import NoReturn
 
 import numpy as np
 
-from hitherto.core.binding import Bound, Context, RowWise, State
-from hitherto.core.blocks import Block, numbers_at, real_block
-from hitherto.core.columns import Column, as_numbers
-from hitherto.core.errors import ColumnError
-from hitherto.core.fields import Field
-from hitherto.core.step import Inputs, Step
+from hitherto.columns.blocks import Block, numbers_at, real_block
+from hitherto.columns.columns import Column, as_numbers
+from hitherto.columns.fields import Field
+from hitherto.errors import ColumnError
+from hitherto.graph.binding import Bound, Context, RowWise, State
+from hitherto.graph.step import Inputs, Step
 from hitherto.kernels.arrays import Floats
 from hitherto.kernels.elementwise import shift_above_zero
 from hitherto.steps.arguments import check_number

@@ -1,11 +1,11 @@
 """Categories as columns of zeros and ones."""
 
-from hitherto.core.binding import Bound, Context, RowWise, State, Training
-from hitherto.core.blocks import Block
-from hitherto.core.columns import Column
-from hitherto.core.fields import Field, Kind
-from hitherto.core.literals import as_tuple
-from hitherto.core.step import Inputs, Step
+from hitherto.columns.blocks import Block
+from hitherto.columns.columns import Column
+from hitherto.columns.fields import Field, Kind
+from hitherto.graph.binding import Bound, Context, RowWise, State, Training
+from hitherto.graph.literals import as_tuple
+from hitherto.graph.step import Inputs, Step
 from hitherto.steps.arguments import check_flag, check_whole
 from hitherto.steps.tabular.encoding import Encoding, learn_levels
 

@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from hitherto.core.binding import Bound, Context, RowWise, State
-from hitherto.core.blocks import Block
-from hitherto.core.categories import any_below, level_at, recode
-from hitherto.core.columns import Column
-from hitherto.core.errors import ColumnError, PlanError, listing
-from hitherto.core.fields import Field, Kind
-from hitherto.core.literals import as_tuple
-from hitherto.core.step import Inputs, Step
+from hitherto.columns.blocks import Block
+from hitherto.columns.categories import any_below, level_at, recode
+from hitherto.columns.columns import Column
+from hitherto.columns.fields import Field, Kind
+from hitherto.errors import ColumnError, PlanError, listing
+from hitherto.graph.binding import Bound, Context, RowWise, State
+from hitherto.graph.literals import as_tuple
+from hitherto.graph.step import Inputs, Step
 from hitherto.steps.arguments import check_value
 from hitherto.steps.levels import as_level, show_level, with_twins
 

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from hitherto.core.binding import Bound, Context, RowWise, State
-from hitherto.core.blocks import Block
-from hitherto.core.columns import Column, is_missing
-from hitherto.core.fields import Field, Kind
-from hitherto.core.step import Inputs, Step
+from hitherto.columns.blocks import Block
+from hitherto.columns.columns import Column, is_missing
+from hitherto.columns.fields import Field, Kind
+from hitherto.graph.binding import Bound, Context, RowWise, State
+from hitherto.graph.step import Inputs, Step
 
 
 class Present(Step):

@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hitherto.core.columns import Column, as_numbers
-from hitherto.core.masked import Masked
+from hitherto.columns.columns import Column, as_numbers
+from hitherto.columns.masked import Masked
 from hitherto.kernels.arrays import Floats, Ints
 from hitherto.kernels.selection import sift
 from hitherto.kernels.threads import parallel

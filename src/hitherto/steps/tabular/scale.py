@@ -2,11 +2,11 @@
 
 import math
 
-from hitherto.core.binding import Bound, Context, RowWise, State, Training
-from hitherto.core.errors import ColumnError
-from hitherto.core.fields import Field
-from hitherto.core.formula import Term
-from hitherto.core.step import Inputs, Step
+from hitherto.columns.fields import Field
+from hitherto.errors import ColumnError
+from hitherto.graph.binding import Bound, Context, RowWise, State, Training
+from hitherto.graph.formula import Term
+from hitherto.graph.step import Inputs, Step
 from hitherto.steps.tabular.statistics import means_and_stds
 
 

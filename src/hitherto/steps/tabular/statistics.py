@@ -3,9 +3,9 @@
 import math
 from typing import NamedTuple
 
-from hitherto.core.binding import Part, Training
-from hitherto.core.blocks import numbers_at
-from hitherto.core.columns import Column
+from hitherto.columns.blocks import numbers_at
+from hitherto.columns.columns import Column
+from hitherto.graph.binding import Part, Training
 from hitherto.kernels.elementwise import first_present, sums_about
 from hitherto.kernels.threads import in_chunks
 

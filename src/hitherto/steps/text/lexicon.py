@@ -4,7 +4,7 @@ import secrets
 
 import numpy as np
 
-from hitherto.core.errors import ColumnError
+from hitherto.errors import ColumnError
 from hitherto.kernels.arrays import Array, Bytes, Codes
 from hitherto.kernels.words import SLACK, number_lines
 

@@ -12,8 +12,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from hitherto.core.blocks import Sparse
-from hitherto.core.errors import PlanError
+from hitherto.columns.blocks import Sparse
+from hitherto.errors import PlanError
 from hitherto.kernels.arrays import Array, Codes, Ints
 from hitherto.kernels.factorise import count_each
 from hitherto.kernels.gibbs import (

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from hitherto.core.strings import StringChunk, string_chunks
+from hitherto.columns.strings import StringChunk, string_chunks
 from hitherto.kernels.arrays import Bytes, Codes
 from hitherto.kernels.bags import renumber
 from hitherto.kernels.words import SLACK, find_words, measure_texts

@@ -5,13 +5,13 @@ from typing import Any
 
 import polars as pl
 
-from hitherto.core.binding import Bound, Context, RowWise, State, Training
-from hitherto.core.blocks import Block
-from hitherto.core.columns import Column
-from hitherto.core.errors import ColumnError, PlanError, did_you_mean, shorten
-from hitherto.core.fields import Field, Kind
-from hitherto.core.lazy_fields import LazyFields, join_fields
-from hitherto.core.step import Input, Step
+from hitherto.columns.blocks import Block
+from hitherto.columns.columns import Column
+from hitherto.columns.fields import Field, Kind
+from hitherto.columns.lazy_fields import LazyFields, join_fields
+from hitherto.errors import ColumnError, PlanError, did_you_mean, shorten
+from hitherto.graph.binding import Bound, Context, RowWise, State, Training
+from hitherto.graph.step import Input, Step
 from hitherto.steps.arguments import MAX_INT64, check_flag, check_whole
 from hitherto.steps.text.corpus import Corpus
 from hitherto.steps.text.languages import LANGUAGES

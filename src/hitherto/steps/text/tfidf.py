@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from hitherto.core.blocks import Sparse
-from hitherto.core.errors import PlanError, shorten
-from hitherto.core.fields import Field, Kind
-from hitherto.core.step import Input
+from hitherto.columns.blocks import Sparse
+from hitherto.columns.fields import Field, Kind
+from hitherto.errors import PlanError, shorten
+from hitherto.graph.step import Input
 from hitherto.kernels.bags import weigh_rows
 from hitherto.steps.text.corpus import Corpus
 from hitherto.steps.text.text_step import Encoder, TextStep

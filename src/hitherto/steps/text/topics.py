@@ -5,13 +5,13 @@ from typing import TypedDict
 
 import numpy as np
 
-from hitherto.core.binding import Context, State, Training
-from hitherto.core.blocks import Dense, Sparse
-from hitherto.core.errors import PlanError, shorten
-from hitherto.core.fields import Field
-from hitherto.core.step import Input
-from hitherto.kernels.lanes import WIDTH
+from hitherto.columns.blocks import Dense, Sparse
+from hitherto.columns.fields import Field
+from hitherto.errors import PlanError, shorten
+from hitherto.graph.binding import Context, State, Training
+from hitherto.graph.step import Input
 from hitherto.kernels.shares import infer_shares
+from hitherto.kernels.simd import WIDTH
 from hitherto.steps.arguments import MAX_INT64, check_whole, is_number
 from hitherto.steps.text.corpus import Corpus
 from hitherto.steps.text.sampler import fit_topics

@@ -8,10 +8,10 @@ from typing import TypedDict
 import numpy as np
 import polars as pl
 
-from hitherto.core.binding import Part, Training
-from hitherto.core.blocks import Sparse, index_type
-from hitherto.core.columns import Categories, Column, as_text
-from hitherto.core.errors import ColumnError
+from hitherto.columns.blocks import Sparse, index_type
+from hitherto.columns.columns import Categories, Column, as_text
+from hitherto.errors import ColumnError
+from hitherto.graph.binding import Part, Training
 from hitherto.kernels.arrays import Array, Codes
 from hitherto.kernels.bags import fill_rows
 from hitherto.kernels.threads import parallel

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hitherto.core.blocks import Sparse
-from hitherto.core.fields import Field, Kind
-from hitherto.core.step import Input
+from hitherto.columns.blocks import Sparse
+from hitherto.columns.fields import Field, Kind
+from hitherto.graph.step import Input
 from hitherto.steps.arguments import check_flag
 from hitherto.steps.text.corpus import Corpus
 from hitherto.steps.text.text_step import Encoder, TextStep

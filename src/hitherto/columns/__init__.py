@@ -1,0 +1,1 @@
+"""Plain columns, blocks of them, their fields, and tables."""

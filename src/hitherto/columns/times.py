@@ -1,0 +1,104 @@
+"""A column of instants."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from hitherto.columns.zones import periods
+from hitherto.errors import ColumnError
+from hitherto.kernels import clock
+from hitherto.kernels.arrays import Array, Ints
+from hitherto.kernels.clock import NO_TIME as NO_TIME
+from hitherto.time.spans import DAY, Span
+
+MICROS = 1000
+NANOS = 1
+# The unit of an integer time column, which orders rows but is no clock.
+ORDER_ONLY = 0
+
+
+@dataclass(slots=True, eq=False)
+class Times:
+    """Ticks of `unit` nanoseconds since 1970-01-01 UTC, with NO_TIME where one is missing."""
+
+    ticks: Ints
+    unit: int = MICROS
+    zone: str | None = None
+
+    def __len__(self) -> int:
+        return len(self.ticks)
+
+    @property
+    def per_day(self) -> int:
+        return DAY // self.unit
+
+    @property
+    def dtype(self) -> str:
+        """NumPy's type for a clock's ticks."""
+        return "M8[ns]" if self.unit == NANOS else "M8[us]"
+
+    def like(self, ticks: Ints) -> "Times":
+        return Times(ticks, self.unit, self.zone)
+
+    def in_unit(self, unit: int) -> "Times":
+        """The same instants in a unit that is no coarser."""
+        if unit == self.unit:
+            return self
+        scale = self.unit // unit
+        # The absolute value of NO_TIME wraps round to itself, so it passes.
+        if np.count_nonzero(far := np.abs(self.ticks) > 2**63 // scale):
+            raise ColumnError(
+                f"The time {self.spell(int(far.argmax()))} cannot be put with times in "
+                "nanoseconds, which reach only from 1677 to 2262. Convert those to microseconds."
+            )
+        return Times(np.where(self.ticks == NO_TIME, NO_TIME, self.ticks * scale), unit, self.zone)
+
+    def local(self) -> Ints:
+        """Ticks as the wall clock shows them."""
+        if self.zone is None:
+            return self.ticks
+        out = np.empty(len(self.ticks), np.int64)
+        starts, offsets = periods(self.zone, self.unit)
+        clock.to_local(self.ticks, starts, offsets, out)
+        return out
+
+    def local_datetimes(self) -> Array:
+        return self.local().view(self.dtype)
+
+    def coarse(self) -> Ints:
+        """Ticks that compare across units: microseconds, or a counter as it is."""
+        if self.unit != NANOS:
+            return self.ticks
+        return np.where(self.ticks == NO_TIME, NO_TIME, self.ticks // MICROS)
+
+    def fixed_ticks(self, span: Span) -> int | None:
+        """A clock span's length, unless that depends on the date."""
+        if span.months or (span.days and self.zone):
+            return None
+        return span.usual_nanos // self.unit
+
+    def back(self, span: Span, exact: bool = False) -> "Times":
+        """Each instant, a clock span earlier.
+
+        With `exact`, a local time that never happened becomes missing, and a missing one stays
+        so. Without it, none may be missing.
+        """
+        if (length := self.fixed_ticks(span)) is not None:
+            earlier = self.ticks - length
+            if exact and self.zone:
+                earlier[self.ticks == NO_TIME] = NO_TIME
+            return self.like(earlier)
+        out = np.empty(len(self.ticks), np.int64)
+        starts, offsets = periods(self.zone, self.unit)
+        fixed = span.nanos // self.unit
+        clock.shift_back(
+            self.ticks, span.months, span.days, fixed, self.per_day, starts, offsets, exact, out
+        )
+        return self.like(out)
+
+    def spell(self, row: int) -> str:
+        """One instant, for a message."""
+        if self.unit == ORDER_ONLY:
+            return str(self.ticks[row])
+        moment = self.like(self.ticks[row : row + 1].copy()).local_datetimes()[0]
+        return str(np.datetime_as_string(moment, unit="auto")).replace("T", " ")

@@ -1,0 +1,76 @@
+"""Each time zone's offsets from UTC, as arrays that kernels can read."""
+
+import datetime as dt
+import re
+from functools import cache
+from zoneinfo import ZoneInfo
+
+import numpy as np
+import polars as pl
+
+from hitherto.errors import ColumnError
+from hitherto.kernels.arrays import Ints
+from hitherto.kernels.clock import NO_TIME
+from hitherto.time.spans import SECOND
+
+EPOCH = dt.datetime(1970, 1, 1)
+UTC_EPOCH = EPOCH.replace(tzinfo=dt.UTC)
+_DAY_SECONDS = 86_400
+# Polars' time zone database knows no change before or after these days.
+_FIRST_DAY, _LAST_DAY = np.array(["1840-01-01", "2100-01-01"], "datetime64[D]").astype(np.int64)
+
+
+@cache
+def periods(zone: str | None, unit: int) -> tuple[Ints, Ints]:
+    """When each period starts, and its offset from UTC, in ticks of `unit` nanoseconds."""
+    changes, offsets = _changes(zone or "UTC")
+    per_second = SECOND // unit
+    return np.append(NO_TIME, changes * per_second), offsets * per_second
+
+
+def fixed_offset(zone: str) -> int | None:
+    """The seconds east of UTC of a zone such as `UTC-08:00`; None for a named place."""
+    if not (fixed := re.fullmatch(r"UTC(?:([+-])(\d\d):(\d\d))?", zone)):
+        return None
+    sign, hours, minutes = fixed.groups("0")
+    return (int(hours) * 3600 + int(minutes) * 60) * (-1 if sign == "-" else 1)
+
+
+def tzinfo_of(zone: str) -> dt.tzinfo:
+    east = fixed_offset(zone)
+    return ZoneInfo(zone) if east is None else dt.timezone(dt.timedelta(seconds=east))
+
+
+def micros_of(moment: dt.datetime, zone: str | None) -> int:
+    """Microseconds since 1970. A time with no offset is read on the zone's wall clock."""
+    if moment.tzinfo is None:
+        moment = moment.replace(tzinfo=tzinfo_of(zone or "UTC"))
+    return (moment - UTC_EPOCH) // dt.timedelta(microseconds=1)
+
+
+@cache
+def _changes(zone: str) -> tuple[Ints, Ints]:
+    """Ask Polars for the offset on each day, then narrow each change down to its second."""
+    if (seconds := fixed_offset(zone)) is not None:
+        return np.empty(0, np.int64), np.array([seconds], np.int64)
+    days = np.arange(_FIRST_DAY, _LAST_DAY) * _DAY_SECONDS
+    daily = _offsets_at(days, zone)
+    eves = np.flatnonzero(np.diff(daily))
+    before, after = days[eves], days[eves + 1]
+    for _ in range(_DAY_SECONDS.bit_length()):
+        middle = (before + after) // 2
+        unchanged = _offsets_at(middle, zone) == daily[eves]
+        before, after = np.where(unchanged, middle, before), np.where(unchanged, after, middle)
+    return after, np.append(daily[0], daily[eves + 1])
+
+
+def _offsets_at(seconds: Ints, zone: str) -> Ints:
+    instants = pl.Series(seconds * 1000).cast(pl.Datetime("ms", "UTC"))
+    try:
+        local = instants.dt.convert_time_zone(zone).dt.replace_time_zone(None)
+    except pl.exceptions.PolarsError:
+        raise ColumnError(
+            f"The time zone {zone!r} is unknown. Convert the column to one such as 'Europe/Berlin'."
+        ) from None
+    offsets: Ints = local.to_physical().to_numpy() // 1000 - seconds
+    return offsets

@@ -1,1 +1,0 @@
-"""Plain columns, spans, timelines and the contract that every step keeps."""

@@ -1,0 +1,1 @@
+"""Steps, and how a plan resolves them into nodes."""

@@ -1,0 +1,183 @@
+"""Single values, from Python to one-row columns and back, with no frame in between."""
+
+import datetime as dt
+import re
+from collections.abc import Callable, Sequence
+from decimal import Decimal
+from numbers import Real
+from typing import Any, NoReturn
+
+import numpy as np
+
+from hitherto.columns.categories import as_categories
+from hitherto.columns.columns import Categories, Column, Text
+from hitherto.columns.fields import NUMERIC, Field, Kind
+from hitherto.columns.table import Table
+from hitherto.columns.times import MICROS, NANOS, NO_TIME, ORDER_ONLY, Times
+from hitherto.columns.zones import EPOCH, UTC_EPOCH
+from hitherto.errors import ColumnError, shorten
+from hitherto.io.plan_time import plan_time
+
+_HOUR = dt.timedelta(hours=1)
+_FIRST_LEVEL = np.zeros(1, np.int32)
+_NANO_DIGITS = re.compile(r"[.,]\d{6}(\d{1,3})")
+
+
+def reader_of(field: Field) -> Callable[[Field, Any], Column]:
+    if field.kind in NUMERIC:
+        return _flag if field.kind is Kind.FLAG else _number
+    return _moment if field.kind is Kind.TIME else _text
+
+
+def read_time(field: Field, names: Sequence[str], values: Sequence[Any]) -> Times:
+    """The plan's time, from the values of the columns that hold it."""
+    if len(values) == 1 and field.kind is Kind.TIME:
+        return _moment(field, values[0])
+    if len(values) == 1 and type(values[0]) is int and abs(values[0]) < 2**63:
+        return Times(np.array(values), ORDER_ONLY)
+    if any(map(is_missing, values)):
+        unit = MICROS if field.kind is Kind.TIME else ORDER_ONLY
+        return Times(np.array([NO_TIME]), unit, field.zone)
+    parts: list[tuple[Field, Column]] = []
+    for name, value in zip(names, values, strict=True):
+        if parts or field.kind is not Kind.TIME or isinstance(value, Real):
+            parts.append((Field(name), _number(Field(name), _time_of_day(value))))
+        else:
+            date = Field(name, Kind.TIME, zone=field.zone)
+            parts.append((date, _moment(date, value)))
+    found, time = plan_time(parts)
+    if found.sort != field.sort:
+        _refuse(field, values[0], found.sort)
+    return time
+
+
+def is_missing(value: Any) -> bool:
+    """None, NaN, NaT or pandas' NA."""
+    if isinstance(value, Real | Decimal | dt.datetime | np.generic):
+        return bool(value != value)
+    return value is None or type(value).__name__ == "NAType"
+
+
+def plain(column: Column) -> Any:
+    """A one-row column's value, as a level: None if missing, and nanoseconds for a time."""
+    if type(column) is np.ndarray:
+        value = column.item(0)
+        return value if value == value else None
+    if type(column) is Text:
+        return column.series[0]
+    if type(column) is Times:
+        tick = column.ticks.item(0)
+        return None if tick == NO_TIME else tick * (column.unit or 1)
+    assert isinstance(column, Categories)
+    code = column.codes.item(0)
+    return None if code < 0 else column.levels[code]
+
+
+def plain_values(column: Column) -> list[Any]:
+    """As `plain`, for every row."""
+    found = as_categories(column)
+    return list(np.array([*found.levels, None], object)[found.codes])
+
+
+def describe_row(row: Table, by: Sequence[str]) -> str:
+    """Which row this is, as in ` for shop 'a' at 2024-01-31`."""
+    keys = (plain(row.columns[name]) for name in by)
+    shown = (int(key) if isinstance(key, float) and key.is_integer() else key for key in keys)
+    entity = ", ".join(f"{name} {key!r}" for name, key in zip(by, shown, strict=True))
+    when = "" if row.time is None else f" at {row.time.spell(0)}"
+    return f"{' for ' * bool(entity)}{entity}{when}"
+
+
+def _number(field: Field, value: Any) -> Column:
+    """Durations and times of day are hours, as they are in a table."""
+    if type(value) is float or (type(value) is int and -(2**53) < value < 2**53):
+        return np.array([float(value)])
+    if isinstance(value, int | np.integer) and not isinstance(value, np.timedelta64):
+        if -(2**53) < value < 2**53:
+            return np.array([float(value)])
+        if not -(2**63) <= value < 2**64:
+            raise ColumnError(
+                f"{field.name!r} holds an integer beyond 64 bits. Pass it as a float."
+            )
+        return np.array([int(value)])  # An id, which a float could not tell from its neighbours.
+    if is_missing(value):
+        return np.array([np.nan])
+    if isinstance(value, dt.time):
+        value = dt.datetime.combine(EPOCH, value, None) - EPOCH
+    if isinstance(value, dt.timedelta | np.timedelta64):
+        value = value / (_HOUR if isinstance(value, dt.timedelta) else np.timedelta64(1, "h"))
+    if not isinstance(value, Real | Decimal | np.bool_):
+        _refuse(field, value)
+    return np.array([float(value)])
+
+
+def _flag(field: Field, value: Any) -> Column:
+    column = _number(field, value)
+    if plain(column) not in (0, 1, None):
+        raise ColumnError(
+            f"{field.name!r} holds {value!r}, but the plan was fitted on true and false. "
+            "Convert the value, or fit again."
+        )
+    return column
+
+
+def _text(field: Field, value: Any) -> Column:
+    if isinstance(value, str):
+        return Categories(_FIRST_LEVEL, [str.__str__(value)])
+    if not is_missing(value):
+        _refuse(field, value)
+    return Categories(np.full(1, -1, np.int32), [])
+
+
+def _moment(field: Field, given: Any) -> Times:
+    """A time with any offset names one instant, so it need not be in the plan's own zone."""
+    value, nanos = given, 0
+    if type(value) is not dt.datetime:
+        if is_missing(value):
+            return Times(np.array([NO_TIME]), MICROS, field.zone)
+        value, nanos = _as_datetime(field, value)
+    aware = value.utcoffset() is not None
+    if aware != (field.zone is not None):
+        _refuse(field, given, f"a time with {'a' if aware else 'no'} time zone")
+    since = value - (UTC_EPOCH if aware else EPOCH)
+    micros = (since.days * 86_400 + since.seconds) * 1_000_000 + since.microseconds
+    if nanos and abs(micros) < 2**63 // MICROS:
+        return Times(np.array([micros * MICROS + nanos]), NANOS, field.zone)
+    return Times(np.array([micros]), MICROS, field.zone)
+
+
+def _as_datetime(field: Field, value: Any) -> tuple[dt.datetime, int]:
+    """The time to the microsecond, and the nanoseconds beyond that."""
+    if isinstance(value, dt.datetime):
+        return value, getattr(value, "nanosecond", 0)
+    if isinstance(value, dt.date):
+        return dt.datetime(value.year, value.month, value.day), 0
+    if not isinstance(value, str | np.datetime64):
+        _refuse(field, value)
+    text = value if isinstance(value, str) else str(value.astype(np.result_type(value, "M8[D]")))
+    try:
+        moment = dt.datetime.fromisoformat(text)
+    except ValueError:
+        raise ColumnError(
+            f"Cannot read {shorten(repr(text))} in {field.name!r} as a time. "
+            "Pass a date, a datetime or text such as '2024-01-31 13:30'."
+        ) from None
+    finer = _NANO_DIGITS.search(text)
+    return moment, int(finer[1].ljust(3, "0")) if finer else 0
+
+
+def _time_of_day(value: Any) -> Any:
+    if isinstance(value, str) and ":" in value:
+        try:
+            return dt.time.fromisoformat(value)
+        except ValueError:
+            pass  # It is then refused as the text that it is.
+    return value
+
+
+def _refuse(field: Field, value: Any, sort: str | None = None) -> NoReturn:
+    sort = sort or ("text" if isinstance(value, str) else f"of type {type(value).__name__}")
+    raise ColumnError(
+        f"{field.name!r} is {sort} ({shorten(repr(value))}), but the plan was fitted on "
+        f"{field.sort}. Convert the value, or fit again."
+    )

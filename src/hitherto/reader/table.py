@@ -1,0 +1,253 @@
+"""Read one or more files as a single table, whole or in batches."""
+
+import os
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import replace
+from itertools import chain, islice
+from operator import itemgetter
+from typing import Any
+
+import polars as pl
+
+from hitherto.columns.names import name_key
+from hitherto.errors import FileError, warn
+from hitherto.reader.column import Column
+from hitherto.reader.delimited import Types
+from hitherto.reader.files import Files
+from hitherto.reader.forms import Empty, Form, Number, Text, Truth
+from hitherto.reader.guesses import Use
+from hitherto.reader.header import Unnamed
+from hitherto.reader.options import Options, for_column, merge_options, option
+from hitherto.reader.sources import Block, find_sources, is_filled
+from hitherto.reader.times import Stamp
+from hitherto.reader.zones import in_zone
+
+# The options that speak of the data, and so hold for later files, however those were saved.
+_LASTING = (
+    *("missing", "not_missing", "date_format", "decimal", "time_zone"),
+    *("time", "text", "boolean", "names", "totals", "file_column"),
+)
+
+
+class Table:
+    """The table in a file, a folder or the files that match a pattern.
+
+    Args:
+        path: As for `hitherto.read`.
+        options: The options of `hitherto.read`, such as a fitted plan's `reading`.
+        needed: The columns that will be used. The others are not checked, and come back as
+            columns of nulls, so that an error can still offer their names.
+        uses: How a plan uses each column, where that is known.
+    """
+
+    def __init__(
+        self,
+        path: str | os.PathLike[str],
+        options: Mapping[str, object] | None = None,
+        needed: Collection[str] | None = None,
+        uses: Mapping[str, Use] | None = None,
+    ) -> None:
+        given = Options.of(options or {})
+        self.sources, several = find_sources(path)
+        keys = None if needed is None else {*map(name_key, needed)}
+        self._files = Files(self.sources, given, keys)
+        names = self._files.names
+        self._needed = {name for name in names if keys is None or name_key(name) in keys}
+
+        file_column = given.file_column or ("file" if several or "file" in (keys or ()) else None)
+        if file_column and name_key(file_column) in map(name_key, names):
+            if several:
+                raise FileError(
+                    f"{self.sources[0].label} already has a column {file_column!r}. "
+                    f"Put the file names in another, as in {option('file_column', 'source')}."
+                )
+            file_column = None
+        self.options = replace(given.match(names), file_column=file_column)
+        uses = {
+            name_key(name): use for name, use in sorted((uses or {}).items(), key=itemgetter(1))
+        }
+        self._columns = {
+            name: Column(name, self.options, uses.get(name_key(name)), name in self._files.strings)
+            for name in names
+            if name in self._needed and self._is_text(name)
+        }
+        # Where fields end in semicolons, 1.234 is as likely to be a thousand and more.
+        self._point_is_usual = all(each.notes.get("separator") != "';'" for each in self.sources)
+
+    def read(self) -> pl.DataFrame:
+        """The whole table."""
+        surveyed = [(block, self._forms()) for block in self._survey()]
+        # Blocks that came before a column's last change of form are read again.
+        forms = self._forms()
+        stale = max((at for at, (_, used) in enumerate(surveyed, 1) if used != forms), default=0)
+        fresh = [block for block, _ in surveyed[stale:]]
+        del surveyed
+        return pl.concat(self._frames(chain(islice(self._convert(), stale), fresh)))
+
+    def batches(self) -> Iterator[pl.DataFrame]:
+        """The rows of `read` in one or more batches, all of one schema.
+
+        CSV and Parquet take bounded memory. Text is read twice: for its types, then its values.
+        """
+        if self._columns:
+            for _ in self._survey():
+                pass
+        return self._frames(self._convert())
+
+    @property
+    def reading(self) -> dict[str, Any]:
+        """Once the table is read, the options under which another file will be read alike."""
+        given = {name: getattr(self.options, name) for name in _LASTING}
+        if self.options.names or self.options.header == 0:
+            given["header"] = self.options.header
+        forms = self._forms()
+        sure = {name: each.form for name, each in self._columns.items() if len(each.forms) == 1}
+        own_types = dict(self._files.schema or {})
+        found = {
+            "date_format": {
+                name: form.formats[0] for name, form in sure.items() if isinstance(form, Stamp)
+            },
+            "decimal": {
+                name: form.decimal
+                for name, form in sure.items()
+                if isinstance(form, Number) and not (form == Number(".") and self._point_is_usual)
+            },
+            "text": [
+                name
+                for name in self._files.names
+                if isinstance(forms.get(name), Text)
+                or (name in self._needed - {*forms} and own_types.get(name) == pl.String)
+            ],
+            "boolean": [name for name, form in forms.items() if isinstance(form, Truth)],
+            "not_missing": {
+                name: sorted(each.kept) for name, each in self._columns.items() if each.kept
+            },
+        }
+        return merge_options(given, found)
+
+    def assumed(self, name: str) -> str:
+        """How a column's text was understood, in words."""
+        return self._columns[name].form.describe() if name in self._columns else ""
+
+    def _is_text(self, name: str) -> bool:
+        """Whether to read a column from text. One with a type keeps it, unless told otherwise."""
+        if self._files.schema is None:
+            return True
+        dtype, options = self._files.schema[name], self.options
+        if name in options.time or name in options.date_format:
+            return dtype == pl.String or dtype.is_numeric()
+        return (
+            dtype.is_integer()
+            if name in options.text
+            else dtype == pl.String and name in options.boolean
+        )
+
+    def _forms(self) -> dict[str, Form]:
+        return {name: column.form for name, column in self._columns.items()}
+
+    def _types(self) -> Types:
+        return {name: dtype for name, each in self._columns.items() if (dtype := each.plain_type)}
+
+    def _read(self, block: Block, is_settled: bool) -> Block:
+        """The block with values in place of its text, less its empty rows."""
+        found, values = dict(zip(block.cells.columns, block.cells, strict=True)), {}
+        for name, column in self._columns.items():
+            dtype = type(found[name].dtype)
+            if dtype is not pl.String and dtype is column.plain_type:
+                values[name] = column.accept(found[name])
+                continue
+            if dtype is not pl.String:
+                found[name] = found[name].cast(pl.String)
+                block.cells = block.cells.with_columns(found[name])
+            if not is_settled:
+                column.sample(found[name])
+        # The first attempts are made in parallel.
+        texts = [column for name, column in self._columns.items() if name not in values]
+        attempts = block.cells.lazy().select(each.quick(block) for each in texts)
+        for column, quick in zip(texts, attempts.collect(engine="streaming"), strict=True):
+            read = column.convert if is_settled else column.survey
+            values[column.name] = read(block, quick)
+
+        for name in found.keys() - self._needed:
+            found[name] = pl.Series(name).clear(block.cells.height)
+        cells = pl.DataFrame(list((found | values).values()))
+        if "header" in block.source.notes and all(each.has_nulls() for each in values.values()):
+            blank = _blank_rows(block, list(values.values()))
+            if len(blank):
+                keep = pl.repeat(True, cells.height, eager=True).scatter(blank, False)
+                line, rows = block.line, keep.arg_true()
+                return replace(block, cells=cells.filter(keep), line=lambda row: line(rows[row]))
+        return replace(block, cells=cells)
+
+    def _survey(self) -> Iterator[Block]:
+        """Read each block in the forms that fit so far, and settle the forms at the end."""
+        columns = self._columns.values()
+        for block in self._files.blocks(self._types):
+            yield self._read(block, is_settled=False)
+        habits = {each.form.habit for each in columns if len(each.forms) == 1 and not each.stray}
+        point_is_usual = self._point_is_usual and "," not in habits
+        # A workbook's own numbers have points, whatever its text cells have.
+        if any("separator" not in source.notes for source in self.sources):
+            habits -= {",", "."}
+        for column in columns:
+            column.settle(habits, point_is_usual)
+
+    def _convert(self) -> Iterator[Block]:
+        for block in self._files.blocks(self._types):
+            yield self._read(block, is_settled=True)
+
+    def _frames(self, blocks: Iterator[Block]) -> Iterator[pl.DataFrame]:
+        options, forms, dtypes = self.options, self._forms(), None
+        unnamed = [name for name in self._files.names if isinstance(name, Unnamed)]
+        empty = [name for name in unnamed if forms.get(name, Empty()) == Empty()]
+        for block in blocks:
+            frame = block.cells.drop(empty) if empty else block.cells
+            if options.missing or options.time_zone:
+                frame = pl.DataFrame([self._finish(values, block) for values in frame])
+            if options.file_column:
+                names = pl.repeat(block.source.name, block.cells.height, eager=True)
+                frame = pl.DataFrame([*frame, names.alias(options.file_column)])
+            dtypes = dtypes or frame.dtypes
+            # Only columns that keep their own types can differ.
+            if self._files.schema:
+                for values, dtype in zip(frame, dtypes, strict=True):
+                    if values.dtype != dtype:
+                        raise FileError(
+                            f"Column {values.name!r} is {dtype} in {self.sources[0].label} but "
+                            f"{values.dtype} in {block.source.label}. "
+                            "Save the files with the same types."
+                        )
+            yield frame
+
+    def _finish(self, values: pl.Series, block: Block) -> pl.Series:
+        if codes := for_column(self.options.missing, values.name):
+            values = _without(values, codes)
+        if self.options.time_zone and values.dtype == pl.Datetime:
+            values = in_zone(values, self.options.time_zone, block)
+        return values
+
+
+def _blank_rows(block: Block, values: list[pl.Series]) -> pl.Series:
+    cells = block.cells
+    if cells.width > 1:
+        unread = [each.is_null() for each in values] or [pl.repeat(True, cells.height, eager=True)]
+        rows = pl.select(pl.all_horizontal(unread).arg_true()).to_series()
+        return rows.filter(cells[rows].select(~is_filled()).to_series()) if len(rows) else rows
+    # With one column, an empty row and a missing value look alike, unless that is quoted.
+    rows = cells.to_series().is_null().arg_true()
+    if len(rows) and (rows[0] < cells.height - len(rows) or not block.is_last):
+        warn(str(block.error(rows[0], "blank lines are skipped. For a missing value, write NA.")))
+    return rows
+
+
+def _without(values: pl.Series, codes: list[str]) -> pl.Series:
+    """Null in place of the codes. A number matches however it was written."""
+    if values.dtype.is_numeric():
+        real = pl.Float32 if values.dtype == pl.Float32 else pl.Float64
+        numbers = pl.Series(codes).str.replace(",", ".").cast(real, strict=False)
+        coded = values.cast(real).is_in(numbers.implode())
+    elif values.dtype in (pl.String, pl.Categorical, pl.Enum):
+        coded = values.cast(pl.String).is_in(codes)
+    else:
+        return values
+    return pl.select(pl.when(~coded).then(values)).to_series()

@@ -1,0 +1,133 @@
+"""Work out from a few values how a column's dates and times are written."""
+
+import re
+
+import polars as pl
+
+from hitherto.reader.forms import Form
+from hitherto.reader.times import PER_SECOND, Clock, Epoch, Serial, Stamp, has_zone, order_of
+
+MAX_FORMATS = 12
+
+_MONTH = r"(?i:(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6})"
+_YEAR = r"(\d{4}|\d\d)"
+# In a format, {year} is as wide as the pattern's last group, and {order} is day and month.
+_DATES = [
+    (r"\d{4}([-/.])\d\d?\1\d\d?", r"%Y\1%m\1%d"),
+    (r"(\d{8})(?=T|\s\d)", "%Y%m%d"),
+    (r"\d\d?([-/.])\d\d?\1(\d{4})", "{order}"),
+    (r"\d\d?([-/])\d\d?\1(\d\d)", "{order}"),
+    (r"\d\d(\.)\d\d\.(\d\d)", "{order}"),
+    (rf"\d\d?(\.? |[-/]|){_MONTH}(\.?,? |[-/]|){_YEAR}", r"%d\1%B\2{year}"),
+    (rf"{_MONTH}(\.? |[-/])\d\d?(,? |[-/]){_YEAR}", r"%B\1%d\2{year}"),
+    (rf"\d{{4}}([-/ ]){_MONTH}\1\d\d?", r"%Y\1%B\1%d"),
+    (rf"{_MONTH}([-/ ])\d{{4}}$", r"%B\1%Y"),
+    (r"(?:19|20)\d\d([-/])\d\d$", r"%Y\1%m"),
+    (r"\d\d?(/)(?:19|20)\d\d$", r"%m\1%Y"),
+]
+_DATE_PATTERNS = [(re.compile(pattern + r"(?!\d)"), template) for pattern, template in _DATES]
+_WEEKDAY = re.compile(r"(?i:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*)(,? )")
+_CLOCK = re.compile(
+    r"(?P<gap>T|,? +|_|)\d\d?(?P<mark>[:.]?)\d\d(?P<seconds>(?P=mark)\d\d(?P<part>[.,]\d+)?)?"
+    r"(?P<half>\s?[AaPp][Mm])?(?P<zone>Z| ?UTC| ?GMT| ?[-+]\d\d(?::?\d\d)?)?"
+)
+_DIGITS = {6: "%Y%m", 8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
+
+
+def given_form(written: str, values: list[str]) -> Form:
+    """The form for a format that the user gave. It may leave out the time of day."""
+    if written == "excel":
+        return serial_form(values)
+    if written in PER_SECOND:
+        return Epoch(written)
+    if not re.search(r"%[-_0]?[YyFDxcs+G]", written):
+        return Clock((written,))
+    day = re.split(r"[T ,]*%[-_0]?[HIklTRX]", written)[0]
+    alike = [each for each in _formats(values, order_of(written) or "d") if each.startswith(day)]
+    fits = Stamp((written,)).read(pl.Series(values, dtype=pl.String)).count()
+    if alike and fits:  # Its instants and naive times must not be mixed.
+        alike = [each for each in alike if has_zone(each) == has_zone(written)]
+    return Stamp(tuple(dict.fromkeys([written] * bool(fits or not alike) + alike)))
+
+
+def written_forms(values: list[str]) -> list[Form]:
+    """Day-first and month-first readings of values that look like dates."""
+    if not (day_first := _formats(values, "d")):
+        return []
+    readings = day_first, _formats(values, "m"), _formats(values, "y")
+    forms = [*map(Stamp, dict.fromkeys(readings))]
+    # Most dates such as 15-01-24 could also have the year first. That is worth asking about
+    # only if it brings them closer together.
+    if len(forms) == 3 and forms[2].habit == "y":
+        cells = pl.Series(values)
+        spans = [_span(form.read(cells)) for form in forms]
+        if spans[2] >= min(spans[:2]):
+            forms.pop()
+    return list(forms)
+
+
+def clock_forms(values: list[str]) -> list[Form]:
+    found = [_CLOCK.fullmatch(value) for value in values]
+    formats = [
+        _clock_format(each)
+        for each in found
+        if each
+        and not (each["gap"] or each["zone"])
+        and (each["mark"] == ":" or (each["mark"] and each["seconds"]))
+    ]
+    return [Clock(tuple(dict.fromkeys(formats))[:MAX_FORMATS])] if formats else []
+
+
+def digit_forms(values: list[str], is_time: bool) -> list[Form]:
+    """The reading of 19580329 and its like. Only a column named as the time may omit the day."""
+    length = len(values[0])
+    if length not in _DIGITS or (length == 6 and not is_time):
+        return []
+    return [Stamp((_DIGITS[length],))] if all(len(value) == length for value in values) else []
+
+
+def serial_form(values: list[str], guessed: bool = False) -> Form:
+    return Serial(all(map(str.isdigit, values)), guessed)
+
+
+def _span(times: pl.Series) -> float:
+    if times.has_nulls():
+        return float("inf")
+    days = times.cast(pl.Date).cast(pl.Int32)
+    return float((days - days.min()).sort()[-1])
+
+
+def _formats(values: list[str], order: str) -> tuple[str, ...]:
+    formats = list(dict.fromkeys(filter(None, (_format(value, order) for value in values))))
+    # Times with and without an offset cannot be put in order.
+    return tuple(each for each in formats if has_zone(each) == has_zone(formats[0]))[:MAX_FORMATS]
+
+
+def _format(value: str, order: str) -> str | None:
+    """The format in which one value is written."""
+    weekday = _WEEKDAY.match(value)
+    start = weekday.end() if weekday else 0
+    for pattern, template in _DATE_PATTERNS:
+        if date := pattern.match(value, start):
+            year = "%Y" if len(date[date.re.groups]) == 4 else "%y"
+            parts = {"d": ("%d", "%m", year), "m": ("%m", "%d", year), "y": ("%y", "%m", "%d")}
+            fields = parts["d" if order == "y" and year == "%Y" else order]
+            written = date.expand(template).format(year=year, order=date[1].join(fields))
+            written = f"%A{weekday[1]}{written}" if weekday else written
+            if date.end() == len(value):
+                return written
+            clock = _CLOCK.fullmatch(value, date.end())
+            return written + _clock_format(clock) if clock and clock["gap"] else None
+    return None
+
+
+def _clock_format(clock: re.Match[str]) -> str:
+    mark, part, zone = clock["mark"], clock["part"], clock["zone"] or ""
+    written = f"{clock['gap']}{'%I' if clock['half'] else '%H'}{mark}%M"
+    if clock["seconds"]:
+        written += f"{mark}%S"
+    if part:  # Polars reads fractions of a fixed width several times as fast.
+        written += f"{part[0]}%{len(part) - 1}f" if len(part) in (4, 7, 10) else "%.f"
+    if clock["half"]:
+        written += " %p"
+    return written + ("%#z" if zone[-1:].isdigit() else zone)

@@ -1,0 +1,125 @@
+"""The ways in which a column of text can stand for dates, times or times of day."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+import polars as pl
+
+from hitherto.reader.forms import Form
+
+PER_SECOND = {"epoch_s": 1, "epoch_ms": 10**3, "epoch_us": 10**6, "epoch_ns": 10**9}
+
+
+@dataclass(frozen=True)
+class Stamp(Form):
+    """Dates or datetimes, each in the first of the formats that fits it."""
+
+    noun = "times"
+    formats: tuple[str, ...]
+
+    @property
+    def habit(self) -> str | None:
+        return next(filter(None, map(order_of, self.formats)), None)
+
+    def quick(self, cells: pl.Expr) -> pl.Expr:
+        return self._one(cells, self.formats[0])
+
+    def parse(self, cells: pl.Expr) -> pl.Expr:
+        if "%B" in "".join(self.formats):
+            cells = cells.str.replace(r"(?i)\bsept\b", "Sep")
+        return pl.coalesce(self._one(cells, each) for each in self.formats)
+
+    def describe(self) -> str:
+        return " or ".join(self.formats)
+
+    def _one(self, cells: pl.Expr, written: str) -> pl.Expr:
+        every = " ".join(self.formats)
+        unit: Literal["us", "ns"] = "ns" if "9f" in every else "us"
+        if written.endswith("%H"):  # Polars wants minutes with its hours.
+            cells, written = cells + ":00", written + ":%M"
+        if re.search(r"%[-_0]?[HIklTRXcsr+z#:]", every):
+            values = cells.str.to_datetime(written, time_unit=unit, strict=False, cache=False)
+        else:
+            values = cells.str.to_date(written, strict=False)
+        if re.search("%[:#]*z|%\\+", written):
+            values = values.dt.replace_time_zone(None)
+        if "%y" in written:
+            values = (
+                pl.when(values.dt.year() < 2050)
+                .then(values)
+                .otherwise(values.dt.offset_by("-100y"))
+            )
+        elif unit == "us":  # %Y would take 24 for the year 24.
+            values = pl.when(values >= pl.date(1000, 1, 1)).then(values)
+        if written.startswith("%Y%m") and "T" not in written:
+            values = pl.when(values.dt.year().is_between(1800, 2200)).then(values)
+        return values.dt.replace_time_zone("UTC") if has_zone(every) else values
+
+
+@dataclass(frozen=True)
+class Clock(Form):
+    noun = "times of day"
+    formats: tuple[str, ...]
+
+    def parse(self, cells: pl.Expr) -> pl.Expr:
+        return pl.coalesce(cells.str.to_time(each, strict=False) for each in self.formats)
+
+    def describe(self) -> str:
+        return " or ".join(self.formats)
+
+
+@dataclass(frozen=True)
+class Serial(Form):
+    """A spreadsheet's count of days. If `guessed`, it must fall between 1954 and 2064."""
+
+    noun = "times"
+    whole: bool
+    guessed: bool
+
+    def parse(self, cells: pl.Expr) -> pl.Expr:
+        days = cells.str.replace(",", ".").cast(
+            pl.Int64 if self.whole else pl.Float64, strict=False
+        )
+        low, high = (20_000, 60_000) if self.guessed else (61, 2_958_465)
+        days = pl.when(days.is_between(low, high)).then(days - 25_569)
+        if self.whole:
+            return days.cast(pl.Date)
+        return ((days * 86_400_000).round().cast(pl.Int64) * 1000).cast(pl.Datetime("us"))
+
+    def describe(self) -> str:
+        return "excel"
+
+
+@dataclass(frozen=True)
+class Epoch(Form):
+    """Time since 1970. If the unit is `guessed`, it must fall between 1973 and 2128."""
+
+    noun = "times"
+    unit: str
+    guessed: bool = False
+
+    def parse(self, cells: pl.Expr) -> pl.Expr:
+        real = cells.cast(pl.Float64, strict=False)
+        per_second = PER_SECOND[self.unit]
+        scale = max(10**6 // per_second, 1)
+        ticks = pl.coalesce(
+            cells.cast(pl.Int64, strict=False) * scale,
+            (real * scale).round().cast(pl.Int64, strict=False),
+        )
+        low, high = (1e8, 5e9) if self.guessed else (-9e9, 9e9)
+        ticks = pl.when((real / per_second).is_between(low, high)).then(ticks)
+        return ticks.cast(pl.Datetime("ns" if self.unit == "epoch_ns" else "us", "UTC"))
+
+    def describe(self) -> str:
+        return self.unit
+
+
+def order_of(written: str) -> str | None:
+    """Which of day and month comes first, if the format leaves room for doubt."""
+    found = re.search(r"%([dmy])\W%[dm]\W%[dyY]", written)
+    return found[1] if found else None
+
+
+def has_zone(written: str) -> bool:
+    return bool(re.search(r"%[:#]*z|%\+|(?<!%)Z|UTC|GMT", written))

@@ -1,0 +1,104 @@
+"""A first pass over a stream: is it in order, and where does each entity start and end?"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from hitherto.columns.columns import take
+from hitherto.columns.table import Table, stack
+from hitherto.engine.history import History, require_history
+from hitherto.engine.joining import join
+from hitherto.engine.rows import Rows
+from hitherto.errors import HistoryError
+from hitherto.graph.graph import Graph
+from hitherto.graph.node import columns_of, groupings_of
+from hitherto.io.cells import describe_row, plain
+from hitherto.kernels.arrays import Array, Ints
+from hitherto.run.partition import ROW, Keys, detached, ends_of, numbered, numbers_of
+
+
+@dataclass(frozen=True)
+class Survey:
+    # Each entity's first and last row, with their numbers in the stream.
+    ends: Rows
+    rows: int
+    # Whether any of the plan's entities has two rows at one time.
+    ties: bool
+
+    @classmethod
+    def of(cls, graph: Graph, groupings: list[Keys], chunks: Iterable[Table]) -> "Survey":
+        """Refuses chunks of which a later one holds an entity's earlier row."""
+        starts, ties = [0], False
+        found: list[Table] = []
+
+        def merge() -> Table:
+            rows = Rows(stack(*found))
+            chunk_of = np.searchsorted(starts, numbers_of(rows.table), "right")
+            for by in groupings:
+                if pair := _step_back(rows, by, chunk_of):
+                    _refuse_disorder(rows.table, by, *pair)
+            return detached(ends_of(rows, groupings))
+
+        for table in chunks:
+            rows = Rows(numbered(table, starts[-1]))
+            starts.append(starts[-1] + table.n)
+            ties = ties or rows.timeline(graph.roles.by).ties
+            found.append(detached(ends_of(rows, groupings)))
+            # Merging only once as much again has come keeps the whole pass linear.
+            if sum(ends.n for ends in found[1:]) >= found[0].n:
+                found = [merge()]
+        return cls(Rows(merge()), starts[-1], ties)
+
+    def last_rows(self, by: Keys) -> Ints:
+        """The number of each entity's last row, rising."""
+        timeline = self.ends.timeline(by)
+        return np.sort(numbers_of(self.ends.table)[timeline.last_rows()])
+
+    def preceding(self, graph: Graph, history: History) -> Table | None:
+        """The rows that the stream follows, less any that it repeats, all numbered below 0."""
+        require_history(history.followers, earlier := history.earlier)
+        if earlier is None or not earlier.n:
+            return None
+        names = [*columns_of(history.followers), *graph.roles.by]
+        earlier, ends = earlier.select(names), self.ends.table.select(names)
+        if earlier.time is not None:
+            both = Rows(stack(earlier, ends))
+            is_input = np.arange(both.table.n) >= earlier.n
+            for by in groupings_of(history.followers):
+                if pair := _step_back(both, by, is_input):
+                    raise HistoryError(
+                        f"The history has a row{_describe(both.table, by, pair[1])}, but the input "
+                        f"has one{_describe(both.table, (), pair[0])}. A stream's history must end "
+                        "where its input starts: leave out the later rows."
+                    )
+            if not self.ties:
+                places = join(earlier, ends, graph.roles.by)[1]
+                earlier = earlier.take(np.delete(np.arange(earlier.n), places[places < earlier.n]))
+        return numbered(earlier, -earlier.n)
+
+
+def _step_back(rows: Rows, by: Keys, stages: Array) -> tuple[int, int] | None:
+    """An entity's row, and its next in time, though that comes at an earlier stage."""
+    timeline = rows.timeline(by)
+    order = timeline.sorted_rows()
+    falls = np.append(False, stages[order[1:]] < stages[order[:-1]])
+    falls[timeline.offsets[:-1]] = False
+    at = int(falls.argmax())
+    return (int(order[at - 1]), int(order[at])) if at else None
+
+
+def _refuse_disorder(table: Table, by: Keys, earlier: int, later: int) -> None:
+    first, second = (
+        plain(take(table.columns[ROW], np.array([row]))) + 1 for row in (later, earlier)
+    )
+    order = f", or by {' and '.join(by)} and then time" if by else ""
+    raise HistoryError(
+        f"The input is not in time order: row {second:,}{_describe(table, by, earlier)} comes "
+        f"after row {first:,}{_describe(table, (), later)}. Sort it by time{order}; or run it in "
+        "memory, with plan.table or --in-memory. Nothing was written."
+    )
+
+
+def _describe(table: Table, by: Keys, row: int) -> str:
+    return describe_row(table.take(np.array([row])), by)

@@ -1,0 +1,1 @@
+"""Spans, the grid, delays, timelines, queries and windows."""

@@ -1,0 +1,57 @@
+"""How long after its time a value becomes known."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from hitherto.time.spans import Span
+
+
+@dataclass(frozen=True)
+class Delay:
+    """A value at `s` is known at `t` once `s <= t - span` for every span.
+
+    There may be several, since neither of "1d" and "24h" is always the longer.
+    """
+
+    spans: frozenset[Span] = frozenset()
+    # The target: unknown to its own row and to rows tied with it, even with no span.
+    strict: bool = False
+    # The delayed columns, for error messages.
+    causes: frozenset[str] = field(default=frozenset(), compare=False)
+
+    def __bool__(self) -> bool:
+        return self.strict or bool(self.spans)
+
+    def __or__(self, other: "Delay") -> "Delay":
+        """The delay of a value made from two others."""
+        if not (self and other):
+            return self or other
+        spans = self.spans | other.spans
+        longest = {a for a in spans if not any(a.is_always_shorter_than(b) for b in spans)}
+        return Delay(frozenset(longest), self.strict or other.strict, self.causes | other.causes)
+
+    def __str__(self) -> str:
+        return " and ".join(sorted(map(str, self.spans)))
+
+    @cached_property
+    def rows(self) -> int:
+        return max((span.rows for span in self.spans), default=0)
+
+    @cached_property
+    def clock_spans(self) -> list[Span]:
+        return [span for span in self.spans if span.is_clock]
+
+    @property
+    def longest(self) -> Span:
+        return max(self.spans, key=lambda span: (span.usual_nanos, span.rows), default=Span())
+
+    @property
+    def reason(self) -> str:
+        """Why a value is not known yet, as the start of a sentence."""
+        names = " and ".join(map(repr, sorted(self.causes)))
+        if not self.spans:
+            return f"{names} is the target, which a row cannot know of itself"
+        return f"{names} {'is' if len(self.causes) == 1 else 'are'} known only {self} later"
+
+
+NO_DELAY = Delay()

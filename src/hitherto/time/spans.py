@@ -1,0 +1,125 @@
+"""Lengths of history: a number of rows, or a stretch of clock time."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+from hitherto.errors import PlanError, shorten
+
+SECOND = 1_000_000_000
+HOUR = 3600 * SECOND
+DAY = 24 * HOUR
+
+MAX_ROWS = 1_000_000_000
+# Two such spans, a delay and a window, still fit in 64 bits of nanoseconds.
+MAX_YEARS = 100
+
+_NANOS = {"h": HOUR, "m": 60 * SECOND, "s": SECOND, "ms": SECOND // 1000}
+_DAYS = {"w": 7, "d": 1}
+_MONTHS = {"y": 12, "mo": 1}
+_PART = re.compile(r"([0-9]{1,18})(ms|mo|[smhdwy])")
+
+
+@dataclass(frozen=True)
+class Span:
+    """Either `rows`, or wall-clock `months` and `days` plus fixed `nanos`."""
+
+    rows: int = 0
+    months: int = 0
+    days: int = 0
+    nanos: int = 0
+
+    def __bool__(self) -> bool:
+        return bool(self.rows or self.months or self.days or self.nanos)
+
+    def __add__(self, other: "Span") -> "Span":
+        return Span(
+            self.rows + other.rows,
+            self.months + other.months,
+            self.days + other.days,
+            self.nanos + other.nanos,
+        )
+
+    def __str__(self) -> str:
+        if not self.is_clock:
+            return f"{self.rows} row{'s' * (self.rows != 1)}"
+        parts = [(self.months // 12, "y"), (self.months % 12, "mo"), (self.days, "d")]
+        rest = self.nanos
+        for unit, length in _NANOS.items():
+            count, rest = divmod(rest, length)
+            parts.append((count, unit))
+        return "".join(f"{count}{unit}" for count, unit in parts if count)
+
+    @cached_property
+    def is_clock(self) -> bool:
+        return bool(self.months or self.days or self.nanos)
+
+    @property
+    def literal(self) -> int | str:
+        """The span as users write it."""
+        return str(self) if self.is_clock else self.rows
+
+    @cached_property
+    def usual_nanos(self) -> int:
+        """The clock length, taking a day as 24 hours and a year as 365.2425 days."""
+        return self.months * 2_629_746 * SECOND + self.days * DAY + self.nanos
+
+    def is_always_shorter_than(self, other: "Span") -> bool:
+        """Shorter in every month. Clock changes aside: those are checked row by row."""
+        if self.rows or other.rows:
+            return not self.is_clock and self.rows < other.rows
+        years, months = divmod(abs(self.months - other.months), 12)
+        if self.months > other.months:
+            lead = years * 366 + months * 31
+        else:
+            lead = -(years * 365 + months * 28)
+        return (lead + self.days - other.days) * DAY + self.nanos < other.nanos
+
+
+def parse_span(value: object, what: str = "duration") -> Span:
+    """Read an integer as rows and a string as clock time. `what` names it in errors.
+
+    >>> parse_span("1w12h")
+    Span(rows=0, months=0, days=7, nanos=43200000000000)
+    """
+    if isinstance(value, int) and not isinstance(value, bool):
+        if not 0 <= value <= MAX_ROWS:
+            raise PlanError(f"{what} must count from 0 to {MAX_ROWS:,} rows.")
+        return Span(rows=value)
+    if not isinstance(value, str) or not value or len(value) > 200 or _PART.sub("", value):
+        raise PlanError(
+            f"Cannot read {shorten(repr(value))} as the {what}. Give a whole number of rows, "
+            "such as 7, or a clock time such as '7d' or '1h30m' (units: ms s m h d w mo y)."
+        )
+    parts = [(int(count), unit) for count, unit in _PART.findall(value)]
+    months, days, nanos = (
+        sum(count * lengths.get(unit, 0) for count, unit in parts)
+        for lengths in (_MONTHS, _DAYS, _NANOS)
+    )
+    span = Span(0, months, days, nanos)
+    if span.usual_nanos > Span(months=12 * MAX_YEARS).usual_nanos:
+        raise PlanError(
+            f"The {what} {value!r} is over {MAX_YEARS} years. For all history, use over='all'."
+        )
+    return span
+
+
+def parse_length(value: object, what: str) -> Span:
+    """A span that is longer than nothing."""
+    span = parse_span(value, what)
+    if not span:
+        raise PlanError(f"The {what} must be longer than zero, not {value!r}.")
+    return span
+
+
+def parse_clock(value: object, what: str) -> Span:
+    """A length that makes sense only in clock time."""
+    span = parse_length(value, what)
+    if not span.is_clock:
+        raise PlanError(f"The {what} must be a clock time such as '5s', not {value!r} rows.")
+    return span
+
+
+def parse_window(value: object) -> Span | None:
+    """The `over` of a step. None stands for `"all"`."""
+    return None if value == "all" else parse_length(value, "window")

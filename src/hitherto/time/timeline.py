@@ -1,0 +1,174 @@
+"""A table's rows in order of entity, then time."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+import numpy as np
+
+from hitherto.columns.categories import as_categories, group_codes
+from hitherto.columns.columns import Categories, Column, take
+from hitherto.columns.indexing import counting_sort, gather, union, whole_group_parts
+from hitherto.columns.table import Checkpoints, Table
+from hitherto.columns.times import NO_TIME, Times
+from hitherto.kernels import order as kernels
+from hitherto.kernels.arrays import Array, Ints
+from hitherto.kernels.threads import in_chunks, parallel
+from hitherto.time.spans import Span
+
+# Scanning is so quick that only long stretches repay a thread.
+_SCAN_ROWS = 1 << 18
+_SORT_ROWS = 1 << 14
+
+
+@dataclass(eq=False)
+class Timeline:
+    """A *position* is a place in the sorted order. Rows with no time have none.
+
+    Ties keep the table's order.
+    """
+
+    # The number of rows in the table.
+    n: int
+    # Group `g` holds the positions from `offsets[g]` up to `offsets[g + 1]`.
+    offsets: Ints
+    # The time at each position; None when the plan has no time.
+    time: Times | None
+    # The row at each position; None when the table is in order already.
+    order: Ints | None = None
+    # False only if no two rows of a group share a time.
+    ties: bool = True
+    checkpoints: dict[str, Checkpoints] = field(default_factory=dict)
+    # The most ticks between a group's neighbouring rows.
+    longest_pause: int = 0
+    _rank: Ints | None = None
+    _episodes: dict[Span, Ints] = field(default_factory=dict)
+
+    @property
+    def rank(self) -> Ints:
+        """The position of each row, or -1."""
+        if self._rank is None:
+            rank = np.full(self.n, -1)
+            positions = np.arange(self.offsets[-1])
+            in_chunks(
+                lambda part: rank.put(self.rows_at(positions[part]), positions[part]),
+                len(positions),
+            )
+            self._rank = rank
+        return self._rank
+
+    def rows_at(self, positions: Ints) -> Ints:
+        return positions if self.order is None else self.order[positions]
+
+    def sorted_rows(self) -> Ints:
+        """The row at every position."""
+        return self.rows_at(np.arange(self.offsets[-1]))
+
+    def first_rows(self) -> Ints:
+        return self.rows_at(self.offsets[:-1])
+
+    def last_rows(self) -> Ints:
+        return self.rows_at(self.offsets[1:] - 1)
+
+    def positions_of(self, rows: Ints) -> Ints:
+        return rows if self.order is None else self.rank[rows]
+
+    def groups_at(self, positions: Ints) -> Ints:
+        return np.searchsorted(self.offsets, positions, side="right") - 1
+
+    def arrange(self, column: Column) -> Column:
+        """A column of the table, by position."""
+        return column if self.order is None else take(column, self.order)
+
+    def episode_starts(self, max_gap: Span) -> Ints:
+        """For each position, the first one since the last pause longer than `max_gap`."""
+        if max_gap not in self._episodes:
+            assert self.time is not None
+            starts = np.zeros(len(self.time), np.int64)
+            resumed = np.flatnonzero(self.time.ticks[:-1] < self.time.back(max_gap).ticks[1:]) + 1
+            for firsts in (resumed, self.offsets[self.offsets < len(starts)]):
+                starts[firsts] = firsts
+            self._episodes[max_gap] = np.maximum.accumulate(starts)
+        return self._episodes[max_gap]
+
+
+def timeline_of(table: Table, by: Sequence[str]) -> Timeline:
+    """Sort a table, doing no more than its present order calls for."""
+    keys = [table.columns[name] for name in by]
+    keys = [key if isinstance(key, np.ndarray) else as_categories(key) for key in keys]
+    time = table.time
+    offsets = _whole_groups(keys, table.n)
+    order = rank = None
+    if offsets is None:
+        sizes, order, rank = counting_sort(*group_codes(keys))
+        offsets = np.append(0, sizes[sizes > 0].cumsum())
+    if time is None:
+        return Timeline(table.n, offsets, None, order, False, table.checkpoints, 0, rank)
+
+    ticks = time.ticks if order is None else gather(time.ticks, order)
+    faults, ties, pause = _disorder(ticks, offsets)
+    if faults:
+        by_time, rank = _sort_within_groups(ticks, offsets), None
+        order, ticks = by_time if order is None else gather(order, by_time), gather(ticks, by_time)
+        if len(untimed := np.flatnonzero(ticks == NO_TIME)):
+            offsets = union([offsets - untimed.searchsorted(offsets)])
+            order, ticks = np.delete(order, untimed), np.delete(ticks, untimed)
+        _, ties, pause = _disorder(ticks, offsets)
+    return Timeline(
+        table.n, offsets, time.like(ticks), order, ties > 0, table.checkpoints, pause, rank
+    )
+
+
+def _whole_groups(keys: Sequence[Column], n: int) -> Ints | None:
+    """The groups' offsets, if each group's rows lie together."""
+    starts = [np.array([0])]
+    for key in keys:
+        values = key.codes if isinstance(key, Categories) else key
+        assert isinstance(values, np.ndarray)
+        for found in in_chunks(lambda part: _run_starts(values, part), n, _SCAN_ROWS):  # noqa: B023
+            if found is None:
+                return None
+            starts.append(found)
+    offsets = union([*starts, np.array([n])])
+    if len(offsets) > 2:
+        codes, _ = group_codes([take(key, offsets[:-1]) for key in keys])
+        if np.bincount(codes).max() > 1:
+            return None
+    return offsets
+
+
+def _run_starts(values: Array, part: slice) -> Ints | None:
+    """None for runs so short that sorting costs less than checking them."""
+    first = max(part.start - 1, 0)
+    starts = np.empty((part.stop - first) // 4 + 64, np.int64)
+    found = kernels.find_runs(values[first : part.stop], starts)
+    return None if found < 0 else starts[:found] + first
+
+
+def _sort_within_groups(ticks: Ints, offsets: Ints) -> Ints:
+    """A stable order of each group's ticks, a few groups at a time so as to stay in the cache."""
+    order = np.empty(len(ticks), np.int64)
+
+    def sort(edges: tuple[int, int]) -> None:
+        start, stop = edges
+        own = ticks[start:stop]
+        by_time = own.argsort()  # Vectorised, and five times as quick as NumPy's stable sort.
+        kernels.break_ties(own, by_time, np.empty(2 * len(own), np.int64))
+        sizes = np.diff(offsets[offsets.searchsorted(start) : offsets.searchsorted(stop) + 1])
+        if len(sizes) > 1:
+            groups = np.arange(len(sizes), dtype=np.int32).repeat(sizes)
+            by_time = by_time[counting_sort(groups[by_time], len(sizes))[1]]
+        np.add(by_time, start, out=order[start:stop])
+
+    parallel(sort, list(pairwise(whole_group_parts(offsets, _SORT_ROWS))))
+    return order
+
+
+def _disorder(ticks: Ints, offsets: Ints) -> tuple[int, int, int]:
+    def count(part: slice) -> tuple[int, int, int]:
+        first, last = offsets.searchsorted((part.start, part.stop)).tolist()
+        own = offsets[max(first - 1, 0) : last + 1]
+        return kernels.count_disorder(ticks, own, part.start, part.stop)
+
+    faults, ties, pauses = zip(*in_chunks(count, len(ticks), _SCAN_ROWS), strict=True)
+    return sum(faults), sum(ties), max(pauses)
