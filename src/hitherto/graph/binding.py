@@ -31,6 +31,8 @@ class Context:
     time: Field | None
     # The plan's `output`.
     output: str
+    # Ends the column names of a history step that has its own `by=` or a `where=`.
+    suffix: str = ""
 
     @property
     def fields(self) -> list[Field]:

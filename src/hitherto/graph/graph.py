@@ -128,9 +128,9 @@ class Graph:
         if not reaches:
             own = frozenset(name for node in inputs for name in node.own_columns)
             return Node(step, inputs, delay, columns=columns, own_columns=own)
+        by = self.roles.by if step.by is None else tuple(map(str, step.by))
         if step.by is not None:
-            self._check_own_entity(step.by, reaches)
-        by = self.roles.by if step.by is None else step.by
+            self._check_own_entity(by, reaches)
         delay = delay if step.keeps_delay else NO_DELAY
         return Node(step, inputs, delay, None, reaches, by, columns.union(by), frozenset(by))
 
@@ -153,7 +153,9 @@ class Graph:
             inputs = ((self.schema.columns[node.column],),)
         elif isinstance(node.step, PlanTime) and time is not None:
             inputs = ((time,),)
-        context = Context(inputs, node.reaches, time, self.output)
+        by = node.step.by
+        suffix = "" if by is None else "_by_" + ("_".join(map(str, by)) or "all")
+        context = Context(inputs, node.reaches, time, self.output, suffix)
         for span in (span for reach in node.reaches for span in reach.spans if span.is_clock):
             context.require_clock(f"'{span}' is clock time")
         return context

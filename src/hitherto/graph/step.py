@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Self
 from hitherto.errors import HithertoError, PlanError, shorten
 from hitherto.graph import custom
 from hitherto.graph.binding import Bound, Context, State, Training
-from hitherto.graph.literals import as_literal, as_tuple, column_names, spell
+from hitherto.graph.literals import as_literal, as_tuple, spell
 from hitherto.time.delay import Delay
 from hitherto.time.spans import parse_window
 from hitherto.time.windows import Reach, Window
@@ -64,7 +64,9 @@ class Step(metaclass=_Value):
         *inputs: Column names, steps, or lists of them.
         over: Makes this a window step: `compute` is called once per row with the known values
             in its window, oldest first, and returns a number.
-        by: The step's own entity columns, in place of the plan's; `[]` for all rows.
+        by: The step's own entity columns or row-wise steps, in place of the plan's; `[]` for all
+            rows.
+        where: A flag or condition that a row must meet to be in the window.
         name: The output column's name, or the start of each name if there are several. Every
             step takes it, whether or not its `__init__` does.
     """
@@ -77,7 +79,8 @@ class Step(metaclass=_Value):
     reads_in_pieces: ClassVar[bool] = False
 
     inputs: tuple["Step", ...] = ()
-    by: tuple[str, ...] | None = None
+    by: "tuple[Input, ...] | None" = None
+    where: "Step | None" = None
     name: str | None = None
     # Text that equal steps share, however their arguments were written.
     key: str
@@ -88,11 +91,13 @@ class Step(metaclass=_Value):
         self,
         *inputs: "Inputs",
         over: int | str | None = None,
-        by: str | Sequence[str] | None = None,
+        by: "Inputs | None" = None,
+        where: "Input | None" = None,
         name: str | None = None,
     ) -> None:
         self.inputs = tuple(as_step(x) for each in inputs for x in as_tuple(each, "input"))
-        self.by = None if by is None else column_names(by, "by")
+        self.by = None if by is None else _as_keys(by)
+        self.where = None if where is None else as_step(where)
         self._window = over
         self.name = name
 
@@ -137,7 +142,9 @@ class Step(metaclass=_Value):
         if self.name is not None and not (isinstance(self.name, str) and self.name):
             raise PlanError(f"name= takes a string, not {shorten(repr(self.name))}.")
 
-        inner = [*self.inputs, *(value for value in args if isinstance(value, Step))]
+        inner = [
+            x for x in (*self.inputs, *args, *(self.by or ()), self.where) if isinstance(x, Step)
+        ]
         self._depth = 1 + max((step._depth for step in inner), default=0)
         call.apply_defaults()
         settings = [value for key, value in list(call.arguments.items())[1:] if key != "name"]
@@ -212,6 +219,13 @@ def as_step(value: object) -> Step:
     if not isinstance(value, Step):
         raise PlanError(f"Expected a column name or a step, not {shorten(repr(value))}.")
     return value
+
+
+def _as_keys(by: object) -> tuple[Input, ...]:
+    keys = tuple(by) if isinstance(by, list | tuple) else (by,)
+    if not all(isinstance(key, str | Step) for key in keys):
+        raise PlanError(f"by= takes column names or row-wise steps, not {shorten(repr(by))}.")
+    return tuple(dict.fromkeys(keys))
 
 
 @lru_cache(4096)

@@ -9,11 +9,11 @@ from hitherto.columns.fields import Field
 from hitherto.errors import PlanError
 from hitherto.graph.binding import Bound, Context, Historic, State
 from hitherto.graph.literals import as_tuple
-from hitherto.graph.step import Inputs, Step
+from hitherto.graph.step import Input, Inputs, Step
 from hitherto.kernels.arrays import Floats, Ints
 from hitherto.kernels.scans import weighted_means
 from hitherto.steps.arguments import check_flag
-from hitherto.steps.history.options import NO_TICKS, entity_suffix
+from hitherto.steps.history.options import NO_TICKS
 from hitherto.steps.history.scan import Scan
 from hitherto.time.delay import Delay
 from hitherto.time.queries import Queries
@@ -38,6 +38,8 @@ class Ewm(Step):
         current: False leaves out the row's own value and its ties.
         by: The step's own entity columns, or `[]` for all rows; it then reads strictly earlier
             times only, with a half-life in clock time.
+        where: A flag or condition. Other rows are not there, so a row window is the last so many
+            that match.
     """
 
     def __init__(
@@ -46,10 +48,11 @@ class Ewm(Step):
         halflife: int | str | Sequence[int | str],
         *,
         current: bool = True,
-        by: str | Sequence[str] | None = None,
+        by: Inputs | None = None,
+        where: Input | None = None,
         name: str | None = None,
     ) -> None:
-        super().__init__(x, by=by, name=name)
+        super().__init__(x, by=by, where=where, name=name)
         self.halflives = as_tuple(halflife, "half-life")
         self.spans = tuple(parse_length(length, "half-life") for length in self.halflives)
         self.current = check_flag(current, "current")
@@ -64,7 +67,7 @@ class Ewm(Step):
             if span.is_clock:
                 context.require_clock(f"'{span}' is clock time")
         fields = [
-            Field(f"{field.name}_ewm_{halflife}{entity_suffix(self.by)}")
+            Field(f"{field.name}_ewm_{halflife}{context.suffix}")
             for field, halflife in product(context.numbers(), self.halflives)
         ]
 

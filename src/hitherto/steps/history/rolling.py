@@ -16,14 +16,13 @@ from hitherto.columns.table import Checkpoints
 from hitherto.errors import PlanError
 from hitherto.graph.binding import Bound, Context, Historic, State
 from hitherto.graph.literals import as_tuple
-from hitherto.graph.step import Inputs, Step
+from hitherto.graph.step import Input, Inputs, Step
 from hitherto.kernels.arrays import Bytes, Floats
 from hitherto.kernels.bitmaps import mark_present
 from hitherto.kernels.moments import STATE_WIDTH
 from hitherto.kernels.steady import survey
 from hitherto.kernels.threads import even_size
 from hitherto.steps.arguments import check_flag, check_whole
-from hitherto.steps.history.options import entity_suffix
 from hitherto.steps.history.scan import Scan
 from hitherto.steps.history.statistics import COUNTING, PICKING, Statistics, check_statistic
 from hitherto.time.delay import Delay
@@ -62,6 +61,8 @@ class Rolling(Step):
         max_gap: Start the window afresh after a pause longer than this.
         by: The step's own entity columns, or `[]` for all rows. It then reads strictly earlier
             times only, in clock windows or `"all"`.
+        where: A flag or condition. Other rows are not there, so a row window is the last so many
+            that match.
     """
 
     def __init__(
@@ -73,10 +74,11 @@ class Rolling(Step):
         min_values: int | None = None,
         current: bool = True,
         max_gap: str | None = None,
-        by: str | Sequence[str] | None = None,
+        by: Inputs | None = None,
+        where: Input | None = None,
         name: str | None = None,
     ) -> None:
-        super().__init__(x, by=by, name=name)
+        super().__init__(x, by=by, where=where, name=name)
         self.stats = tuple(map(check_statistic, as_tuple(stats, "statistic")))
         self.over = as_tuple(over, "window")
         self.spans = tuple(map(parse_window, self.over))
@@ -99,7 +101,7 @@ class Rolling(Step):
 
     def bind(self, context: Context, state: State) -> Bound:
         fields = [
-            self._field(field, stat, over)
+            self._field(field, stat, f"{over}{context.suffix}")
             for field in context.fields
             for stat in self.stats
             for over in self.over
@@ -132,7 +134,7 @@ class Rolling(Step):
         return Historic(fields, compute, fold if windows.folds else None, reads)
 
     def _field(self, source: Field, stat: str, over: int | str) -> Field:
-        name = f"{source.name}_{stat}_{over}{entity_suffix(self.by)}"
+        name = f"{source.name}_{stat}_{over}"
         if stat in PICKING and source.kind is not Kind.TIME:
             return source.renamed(name)
         if stat not in COUNTING:

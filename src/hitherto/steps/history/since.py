@@ -1,7 +1,5 @@
 """Time since something last happened."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from hitherto.columns.blocks import Block
@@ -9,11 +7,10 @@ from hitherto.columns.columns import Column, as_numbers
 from hitherto.columns.fields import Field
 from hitherto.columns.table import Checkpoints
 from hitherto.graph.binding import Bound, Context, Historic, State
-from hitherto.graph.step import Inputs, Step
+from hitherto.graph.step import Input, Inputs, Step
 from hitherto.kernels.arrays import Floats, Ints
 from hitherto.kernels.scans import add_days, days_since
 from hitherto.steps.arguments import check_flag
-from hitherto.steps.history.options import entity_suffix
 from hitherto.steps.history.scan import Scan
 from hitherto.time.delay import Delay
 from hitherto.time.queries import Queries
@@ -38,6 +35,8 @@ class Since(Step):
         current: False leaves out the row's own value and its ties.
         by: The step's own entity columns, or `[]` for all rows; it then reads strictly earlier
             times only.
+        where: A flag or condition. Other rows are not there, so a row window is the last so many
+            that match.
     """
 
     def __init__(
@@ -45,10 +44,11 @@ class Since(Step):
         x: Inputs | None = None,
         *,
         current: bool = True,
-        by: str | Sequence[str] | None = None,
+        by: Inputs | None = None,
+        where: Input | None = None,
         name: str | None = None,
     ) -> None:
-        super().__init__(*([] if x is None else [x]), by=by, name=name)
+        super().__init__(*([] if x is None else [x]), by=by, where=where, name=name)
         self.current = check_flag(current, "current") and by is None
 
     def reaches(self, delay: Delay) -> list[Reach]:
@@ -59,7 +59,7 @@ class Since(Step):
     def bind(self, context: Context, state: State) -> Bound:
         context.require_clock("This step counts days", or_rows=False)
         names = [field.name for field in context.numbers()] if self.inputs else ["previous"]
-        fields = [Field(f"days_since_{name}{entity_suffix(self.by)}") for name in names]
+        fields = [Field(f"days_since_{name}{context.suffix}") for name in names]
         reach = context.reaches[0]
         scan = None
         if self.inputs:
