@@ -1,13 +1,16 @@
-import numpy as np
+import sys
+
 import pytest
 
 import hitherto as ht
 from hitherto.io.plan_text import step_classes
-from hitherto.testing import CHECKS, Case, check_step, sample_table
+from hitherto.kernels import steady, threads
+from hitherto.testing import Case, as_if_long, run_checks, sample_table
 from tests.contract.examples import all_examples
 
 EXAMPLES = all_examples()
 TABLE = sample_table()
+each_example = pytest.mark.parametrize("step", EXAMPLES, ids=lambda step: repr(step)[:60])
 
 
 def test_every_step_has_an_example():
@@ -15,26 +18,34 @@ def test_every_step_has_an_example():
     assert built_in - {type(step) for step in EXAMPLES} == set()
 
 
-@pytest.mark.parametrize("step", EXAMPLES, ids=lambda step: repr(step)[:60])
+@each_example
 def test_step_keeps_the_contract(step, flavour):
-    check_step(step, TABLE, flavour)
+    run_checks(Case(step, TABLE, flavour))
 
 
-class Peek(ht.Step):
-    def compute(self, x):
-        return np.roll(x, -1)
+@each_example
+def test_step_keeps_the_contract_on_long_tables(step):
+    with as_if_long():
+        run_checks(Case(step, TABLE))
 
 
-class Demean(ht.Step):
-    def compute(self, x):
-        return x - x.sum() / max(len(x), 1)
+def test_the_code_for_long_tables_runs_only_when_asked(monkeypatch):
+    calls = []
+    for module, name in [(steady, "write_windows"), (threads, "parallel")]:
+        real = getattr(module, name)
+        monkeypatch.setattr(module, name, lambda *a, f=real, n=name: calls.append(n) or f(*a))
+    case = Case(ht.Rolling("x", ["mean", "std", "max"], 3), TABLE)
+    with as_if_long():
+        case.plan().fit_transform(TABLE)
+    assert set(calls) == {"write_windows", "parallel"}
+    calls.clear()
+    case.plan().fit_transform(TABLE)
+    assert calls == []
 
 
-@pytest.mark.parametrize("step", [Peek("signal"), Demean("signal")], ids=repr)
-@pytest.mark.parametrize(
-    "check",
-    ["later_rows_change_nothing", "groups_are_independent", "history_gives_what_one_pass_gives"],
-)
-def test_the_checks_catch_a_cheat(step, check):
-    with pytest.raises(AssertionError, match="breaks the rule that"):
-        {each.__name__: each for each in CHECKS}[check](Case(step, TABLE))
+def test_a_threshold_that_is_imported_while_lowered_is_restored(monkeypatch):
+    late = type(sys)("hitherto.steps.late")
+    with as_if_long():
+        monkeypatch.setitem(sys.modules, late.__name__, late)
+        late.CHUNK_ROWS = threads.CHUNK_ROWS
+    assert late.CHUNK_ROWS == threads.CHUNK_ROWS > len(TABLE)

@@ -18,7 +18,7 @@ from hitherto.kernels.threads import even_size, in_chunks
 MAX_DENSE_BYTES = 8 * 2**30
 # So many rows are still in the cache when their bitmap is made. A multiple of 8.
 CACHED_ROWS = 1 << 16
-_FRESH_BYTES = 1 << 22
+_FRESH_CELLS = 1 << 22
 _NO_WEIGHTS = np.empty(0)
 
 
@@ -71,7 +71,7 @@ class Gapped:
         in_chunks(
             lambda some: self.values[some].take(rows, 1, out[some], "clip"),
             self.width,
-            _FRESH_BYTES // max(len(rows), 1) + 1,
+            _FRESH_CELLS // max(len(rows), 1) + 1,
         )
         return Gapped(out, self.missing[rows] | (rows < 0))
 

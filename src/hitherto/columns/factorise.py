@@ -16,7 +16,7 @@ from hitherto.kernels.threads import in_chunks, thread_count
 
 # The tables are merged on one thread, so more of them would only repeat the work.
 _MOST_TABLES = 8
-_LEAST_SHARE = 1 << 17
+_SHARE_ROWS = 1 << 17
 _OPENING_ROWS = 1 << 13
 # Narrow integers are widened this many at a time.
 _PIECE_ROWS = 1 << 18
@@ -32,7 +32,7 @@ def factorise(column: Array | Text | Times) -> tuple[Codes, Ints]:
     """
     n = len(column)
     codes = np.empty(n, np.int32)
-    share = -(-n // min(thread_count(), _MOST_TABLES, n // _LEAST_SHARE or 1))
+    share = -(-n // min(thread_count(), _MOST_TABLES, n // _SHARE_ROWS or 1))
     if n <= share:
         return codes, _Table().number(column, slice(0, n), codes)
     # Where the first rows hold every level, all threads agree on the codes from the start.
@@ -53,7 +53,9 @@ def factorise(column: Array | Text | Times) -> tuple[Codes, Ints]:
 
 def _renumber(codes: Codes, table: Codes) -> None:
     in_chunks(
-        lambda rows: kernels.look_up(codes[rows], -1, table, codes[rows]), len(codes), 1 << 19
+        lambda rows: kernels.look_up(codes[rows], -1, table, codes[rows]),
+        len(codes),
+        2 * _PIECE_ROWS,
     )
 
 

@@ -13,13 +13,13 @@ from hitherto.columns.masked import Masked
 from hitherto.columns.times import MICROS, NANOS, NO_TIME, Times
 from hitherto.errors import ColumnError, listing
 from hitherto.kernels.arrays import Array, Ints
-from hitherto.kernels.threads import in_chunks
+from hitherto.kernels.threads import CHUNK_ROWS, in_chunks
 from hitherto.time.spans import DAY, HOUR
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_SHORT = 1 << 14
+_SHORT_ROWS = 1 << 14
 _PLAIN_INTEGERS = (pl.Int8, pl.Int16, pl.Int32, pl.Int64, pl.UInt8, pl.UInt16, pl.UInt32, pl.UInt64)
 _MICROS_PER = {"D": DAY // MICROS, "s": 1_000_000, "ms": 1000, "us": 1}
 
@@ -33,7 +33,7 @@ def from_polars(name: str, series: pl.Series, masked: bool = False) -> tuple[Fie
         times = _times(_view(series).view(np.int64), dtype.time_unit, zone)
         return Field(name, Kind.TIME, zone=zone), times
     if isinstance(dtype, pl.Float64):
-        masked = masked and len(series) > _SHORT and series.has_nulls()
+        masked = masked and len(series) > _SHORT_ROWS and series.has_nulls()
         return Field(name), _masked(series) if masked else _view(series)
     if isinstance(dtype, _PLAIN_INTEGERS) and not series.has_nulls():
         return Field(name), _view(series)
@@ -170,13 +170,13 @@ def _times(ticks: Array, unit: str, zone: str | None) -> Times:
         if ticks.itemsize == 8:
             micros[part][ticks[part] == NO_TIME] = NO_TIME
 
-    in_chunks(widen, len(ticks), 1 << 19)
+    in_chunks(widen, len(ticks), 4 * CHUNK_ROWS)
     return Times(micros, MICROS, zone)
 
 
 def _view(series: pl.Series) -> Array:
     """The series' values, with NaN for null; its own memory if that is long and has no nulls."""
-    if len(series) <= _SHORT:
+    if len(series) <= _SHORT_ROWS:
         return series.to_numpy(writable=True)
     if series.has_nulls() and series.dtype == pl.Float64:
         return _masked(series).whole()  # Polars does this on one thread, with a branch per value.

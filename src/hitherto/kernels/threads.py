@@ -64,12 +64,12 @@ def _pop(queue: deque[int]) -> int | None:
         return None
 
 
-def even_size(n: int, most: int = CHUNK_ROWS) -> int:
+def even_size(n: int, most: int) -> int:
     """A size near or below `most` that cuts more rows than that into an even number of like parts.
 
     It is a multiple of 8, so that parts share no byte of a bitmap.
 
-    >>> even_size(140_000)
+    >>> even_size(140_000, 100_000)
     70000
     """
     if n <= most:
@@ -82,5 +82,5 @@ def in_chunks(work: Callable[[slice], R], n: int, size: int | None = None) -> li
     """`work` over consecutive slices of `range(n)`; over one empty slice when `n` is 0."""
     if n <= (size or CHUNK_ROWS):
         return [work(slice(0, n))]
-    size = size or even_size(n)
+    size = size or even_size(n, CHUNK_ROWS)
     return parallel(work, [slice(start, min(start + size, n)) for start in range(0, n, size)])

@@ -8,9 +8,10 @@ import polars as pl
 from hitherto.graph.step import Step
 from hitherto.testing import batch, runs
 from hitherto.testing.case import Case, Check
+from hitherto.testing.sizes import as_if_long
 from hitherto.testing.tables import sample_table
 
-__all__ = ["CHECKS", "Case", "check_step", "sample_table"]
+__all__ = ["CHECKS", "Case", "as_if_long", "check_step", "sample_table"]
 
 CHECKS: list[Check] = [*batch.CHECKS, *runs.CHECKS]
 
@@ -26,6 +27,9 @@ def check_step(
     >>> from hitherto.testing import check_step
     >>> check_step(ht.Lag("x", 2))
 
+    The checks run twice, the second time through the code for long tables. That changes settings
+    of the whole process, so no other thread should use Hitherto meanwhile.
+
     Args:
         step: A step that reads the columns of `table`.
         table: By default `sample_table()`. One of your own needs a datetime column `time` and a
@@ -33,5 +37,11 @@ def check_step(
         flavour: Turns a Polars frame into the kind of frame to test with.
     """
     case = Case(step, sample_table() if table is None else table, flavour)
+    run_checks(case)
+    with as_if_long():
+        run_checks(case)
+
+
+def run_checks(case: Case) -> None:
     for check in CHECKS:
         check(case)

@@ -1,60 +1,67 @@
 """The checks of a step in batch runs. Each fits once, so the learned values stay the same."""
 
-import contextlib
 import pickle
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import datetime
+from typing import Any
 
 import numpy as np
 import polars as pl
 
-from hitherto.errors import HithertoError, LeakError, PlanError
+from hitherto.errors import ColumnError, HithertoError, LeakError
 from hitherto.graph.node import groupings_of
 from hitherto.io.plan_text import parse_step
 from hitherto.plan import Plan
 from hitherto.testing.case import Case, Check, as_polars, quietly
+from hitherto.testing.sizes import as_if_long
 
 _HORIZON = "2h"
 
 
 def later_rows_change_nothing(case: Case) -> None:
-    plan = case.fitted()
+    plan = case.trained
     for now in _moments(case.table):
         unknown = pl.col("time") > now
         _expect_blind(case, plan, case.table, now, unknown, "later rows change nothing")
         known = case.table.filter(~unknown)
-        expected = case.alone(plan, case.table)[: len(known)]
+        expected = case.whole[: len(known)]
         case.expect_same(case.alone(plan, known), expected, "later rows need not exist")
 
 
 def delayed_values_change_nothing(case: Case) -> None:
     """With a horizon the step is refused as a leak, or blind to what the horizon hides."""
-    try:
-        plan = case.fitted(horizon=_HORIZON, known=_keys(case))
-    except LeakError:
+    if _is_leak(case, horizon=_HORIZON, known=_keys(case)):
         return
+    plan = case.fitted(horizon=_HORIZON, known=_keys(case))
     for now in _moments(case.table):
         unknown = pl.col("time") > pl.lit(now).dt.offset_by(f"-{_HORIZON}")
         _expect_blind(case, plan, case.table, now, unknown, "values within the horizon are unknown")
 
 
 def own_and_tied_targets_change_nothing(case: Case) -> None:
+    """A step that refuses tied times, and says so, is tried on rows with no ties."""
     tied = case.table.with_columns(pl.col("time").dt.truncate("2h"))
+
+    def expect_blind(table: pl.DataFrame, target: str) -> None:
+        plan, claim = case.fitted(table, target=target), "no row sees its own or a tied target"
+        for now in _moments(table):
+            _expect_blind(case, plan, table, now, pl.col("time") >= now, claim, [target])
+
     for target in _values(case):
-        try:
-            plan = case.fitted(tied, target=target)
-            case.alone(plan, tied)
-        except HithertoError:  # A leak, or a clock lag that refuses ties.
+        if _is_leak(case, target=target):
             continue
-        for now in _moments(tied):
-            unknown = pl.col("time") >= now
-            claim = "no row sees its own target or a tied row's"
-            _expect_blind(case, plan, tied, now, unknown, claim, [target])
+        try:
+            expect_blind(tied, target)
+        except ColumnError as error:
+            if "ties=" not in str(error):
+                raise
+            expect_blind(case.table, target)
 
 
 def groups_are_independent(case: Case) -> None:
     """A row-wise step's groups are its rows."""
-    plan, table = case.fitted(), case.table.with_row_index("_row")
+    plan, table = case.trained, case.table.with_row_index("_row")
     whole = case.alone(plan, table)
     if groupings := groupings_of(plan.fitted.graph.outputs):
         keys = [key for key in groupings[0] if all(key in other for other in groupings)]
@@ -66,8 +73,8 @@ def groups_are_independent(case: Case) -> None:
 
 
 def shuffling_only_shuffles(case: Case) -> None:
-    plan, order = case.fitted(), np.random.default_rng(0).permutation(len(case.table))
-    expected = case.alone(plan, case.table)[order]
+    plan, order = case.trained, np.random.default_rng(0).permutation(len(case.table))
+    expected = case.whole[order]
     case.expect_same(case.alone(plan, case.table[order]), expected, "row order does not matter")
 
 
@@ -92,13 +99,22 @@ def history_gives_what_one_pass_gives(case: Case) -> None:
 
 
 def thinning_only_drops_rows(case: Case) -> None:
-    plan = case.fitted()
+    plan = case.trained
     whole = as_polars(plan.table(case.frame(case.table)))
-    # A step with no bounded window has nothing to thin by.
-    with contextlib.suppress(PlanError):
-        thinned = as_polars(plan.table(case.frame(case.table), max_overlap=0.5))
-        expected = whole.join(thinned, on="time", how="semi", maintain_order="left")
-        case.expect_same(thinned, expected, "thinning only drops rows")
+    thinned = as_polars(plan.table(case.frame(case.table), max_overlap=0.5))
+    if thinned.is_empty():
+        raise AssertionError(f"No window of {case.step!r} is ever full. Give a longer table.")
+    expected = whole.join(thinned, on="time", how="semi", maintain_order="left")
+    case.expect_same(thinned, expected, "thinning only drops rows")
+
+
+def length_changes_nothing(case: Case) -> None:
+    """The code for long tables gives the same, with the rows in time order or by entity."""
+    for table in (case.table, case.table.sort("entity", "time")):
+        expected = case.plan().fit_transform(case.frame(table))
+        with as_if_long():
+            found = case.plan().fit_transform(case.frame(table))
+        case.expect_same(found, expected, "long tables get what short ones get")
 
 
 def every_output_holds_the_same(case: Case) -> None:
@@ -119,24 +135,23 @@ def text_and_pickles_give_it_back(case: Case) -> None:
     parsed = parse_step(repr(case.step))
     if parsed != case.step or hash(parsed) != hash(case.step):
         raise AssertionError(f"The text of {case.step!r} reads back as {parsed!r}.")
-    plan = case.fitted()
-    copy = pickle.loads(pickle.dumps(plan))
-    case.expect_same(case.alone(copy, case.table), case.alone(plan, case.table), "plans pickle")
+    copy = pickle.loads(pickle.dumps(case.trained))
+    case.expect_same(case.alone(copy, case.table), case.whole, "plans pickle")
 
 
 def odd_inputs_work_or_are_refused(case: Case) -> None:
-    """Empty, one-row and all-missing tables, both to fit on and to transform."""
-    table, fitted = case.table, case.fitted()
+    """Empty, one-row and all-missing tables are transformed. Only a fit on them may be refused."""
+    table, fitted = case.table, case.trained
     blanks = [[*_values(case)], ["time"], table.columns]
     nothing = [
         table.with_columns(table[name].clear(len(table)) for name in names) for names in blanks
     ]
     for odd in (table[:0], table[:1], *nothing):
-        with contextlib.suppress(HithertoError):
-            found = case.alone(fitted, odd)
-            if found.shape != (len(odd), len(fitted.get_feature_names_out())):
-                raise AssertionError(f"{case.step!r} turns {len(odd)} rows into {found.shape}.")
-        with contextlib.suppress(HithertoError):
+        found = case.alone(fitted, odd)
+        if found.shape != (len(odd), len(fitted.get_feature_names_out())):
+            raise AssertionError(f"{case.step!r} turns {len(odd)} rows into {found.shape}.")
+        # A refusal is an error of Hitherto's, which names a remedy. Any other error fails.
+        with suppress(HithertoError):
             plan = case.plan()
             plan.fit_transform(case.frame(odd))
             plan.transform(case.frame(table))
@@ -149,6 +164,15 @@ def input_is_never_modified(case: Case) -> None:
         frame = case.frame(table)
         case.plan().fit_transform(frame)
         case.expect_same(frame, case.frame(before), "the input is never modified")
+
+
+def _is_leak(case: Case, **options: Any) -> bool:
+    """Whether the plan is refused as a leak, before it sees any data."""
+    try:
+        case.plan(**options).resolve()
+    except LeakError:
+        return True
+    return False
 
 
 def _moments(table: pl.DataFrame) -> Iterator[datetime]:
@@ -191,6 +215,7 @@ CHECKS: list[Check] = [
         shuffling_only_shuffles,
         history_gives_what_one_pass_gives,
         thinning_only_drops_rows,
+        length_changes_nothing,
         every_output_holds_the_same,
         text_and_pickles_give_it_back,
         odd_inputs_work_or_are_refused,

@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import wraps
+from functools import cached_property, wraps
 from typing import Any
 
 import numpy as np
@@ -31,6 +31,16 @@ class Case:
 
     def fitted(self, table: pl.DataFrame | None = None, **options: Any) -> Plan:
         return self.plan(**options).fit(self.frame(self.table if table is None else table))
+
+    @cached_property
+    def trained(self) -> Plan:
+        """The plan with no options, fitted on the whole table."""
+        return self.fitted()
+
+    @cached_property
+    def whole(self) -> pl.DataFrame:
+        """That plan's features of the whole table."""
+        return self.alone(self.trained, self.table)
 
     def alone(self, plan: Plan, table: pl.DataFrame) -> pl.DataFrame:
         """The features of rows that have no history but each other."""

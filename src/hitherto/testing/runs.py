@@ -50,8 +50,8 @@ def streamed_chunks_agree(case: Case) -> None:
 
 
 def dask_agrees(case: Case) -> None:
-    """Fitting and transforming rows in no order. Passes where Dask is not installed."""
-    if not _is_polars(case) or importlib.util.find_spec("dask") is None:
+    """Fitting and transforming rows in no order."""
+    if not _is_polars(case):
         return
     import dask
     import dask.dataframe as dd
@@ -82,6 +82,7 @@ def _fitted_on_the_start(case: Case) -> tuple[Plan, pl.DataFrame, pl.DataFrame]:
 
 
 CHECKS: list[Check] = [
-    quietly(check)
-    for check in (reloading_changes_nothing, live_rows_agree, streamed_chunks_agree, dask_agrees)
+    quietly(check) for check in (reloading_changes_nothing, live_rows_agree, streamed_chunks_agree)
 ]
+if importlib.util.find_spec("dask"):
+    CHECKS.append(quietly(dask_agrees))

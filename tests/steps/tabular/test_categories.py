@@ -53,7 +53,7 @@ COLUMNS = {
 @pytest.fixture(autouse=True)
 def several_tables(monkeypatch):
     monkeypatch.setenv("HITHERTO_THREADS", "3")
-    monkeypatch.setattr(factorise, "_LEAST_SHARE", 1000)
+    monkeypatch.setattr(factorise, "_SHARE_ROWS", 1000)
     monkeypatch.setattr(factorise, "_OPENING_ROWS", 200)
     monkeypatch.setattr(factorise, "_PIECE_ROWS", 3000)
     monkeypatch.setattr(categories, "_SCAN_ROWS", 3000)
