@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from hitherto.cli.plan_data import History, MaxOverlap, Output, check_outputs, write_features
+from hitherto.cli.plan_data import History, MaxOverlap, Output, write_features
 from hitherto.cli.reading import Data, with_reading_options
 from hitherto.errors import FileError, HistoryError, count_of
 
@@ -42,6 +42,7 @@ def apply(
 ) -> None:
     """Write the features of a new table with a fitted plan."""
     from hitherto.engine.fitted import CARRIED
+    from hitherto.io.overwriting import check_outputs
     from hitherto.io.write import check_output
     from hitherto.plan import Plan
     from hitherto.run.load import load

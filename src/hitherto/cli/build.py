@@ -10,7 +10,6 @@ from hitherto.cli.plan_data import (
     MaxOverlap,
     Output,
     PlanPath,
-    check_outputs,
     load_plan_file,
     read_data,
     write_features,
@@ -33,6 +32,7 @@ def build(
     reading: dict[str, Any],
 ) -> None:
     """Fit a plan to a table and write its features."""
+    from hitherto.io.overwriting import check_outputs
     from hitherto.io.write import check_output
 
     check_output(output)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from hitherto.errors import FileError, count_of
+from hitherto.errors import count_of
 
 if TYPE_CHECKING:
     import polars as pl
@@ -51,19 +51,6 @@ def read_data(
     from hitherto.run.stream.source import Source, read_alike
 
     return read_alike(plan, data, history, typed, Source.read)
-
-
-def check_outputs(outputs: list[Path | None], inputs: list[Path | str | None]) -> None:
-    """Refuse, before any work, an output that cannot be written or that would replace an input."""
-    from hitherto.io.atomic import check_target
-
-    taken = {Path(path).expanduser().resolve() for path in inputs if path}
-    for path in filter(None, outputs):
-        if (target := check_target(path)) in taken:
-            raise FileError(
-                f"{path} is named twice, and would be overwritten. Choose another name."
-            )
-        taken.add(target)
 
 
 def write_features(table: "pl.DataFrame", path: Path) -> None:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from hitherto.cli.plan_data import History, MaxOverlap, check_outputs, load_plan_file, read_data
+from hitherto.cli.plan_data import History, MaxOverlap, load_plan_file, read_data
 from hitherto.cli.question import (
     Budget,
     By,
@@ -66,6 +66,7 @@ def report(
     """Backtest a plan, and write a page that shows which features help."""
     from hitherto.analysis.evaluate import evaluate
     from hitherto.errors import FileError, warn
+    from hitherto.io.overwriting import check_outputs
 
     if len(files) != (2 if target is None else 1):
         raise typer.BadParameter("give a plan file and a table, or a table and --target COLUMN.")

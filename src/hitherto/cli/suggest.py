@@ -5,7 +5,6 @@ from typing import Annotated, Any
 
 import typer
 
-from hitherto.cli.plan_data import check_outputs
 from hitherto.cli.question import (
     Budget,
     By,
@@ -39,6 +38,7 @@ def suggest(
     reading: dict[str, Any],
 ) -> None:
     """Choose features by backtest, and write them as a plan file."""
+    from hitherto.io.overwriting import check_outputs
     from hitherto.io.plan_file import format_plan_file, write_plan_file
 
     check_outputs([output], [data])
