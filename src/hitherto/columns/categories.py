@@ -10,6 +10,7 @@ import numpy as np
 
 from hitherto.columns.columns import Categories, Column, Text, take, unmasked
 from hitherto.columns.factorise import factorise
+from hitherto.columns.keys import as_keys
 from hitherto.columns.times import NO_TIME, Times
 from hitherto.kernels.arrays import Array, Codes, Ints
 from hitherto.kernels.factorise import count_each, look_up
@@ -139,7 +140,7 @@ def level_at(column: Column, row: int) -> Any:
 def group_codes(keys: Sequence[Column]) -> tuple[Codes, int]:
     """A code from 0 for each row's combination of keys, and a bound above all the codes.
 
-    A missing key is a key like any other.
+    A missing key is a key like any other. Text is compared as `as_keys` spells it.
     """
     codes, count = _key_codes(keys[0])
     for key in keys[1:]:
@@ -174,7 +175,7 @@ def _key_codes(key: Column) -> tuple[Codes, int]:
         values, firsts = factorise(key)
         least, bound = -1, len(firsts) + 1
     else:
-        found = as_categories(key)
+        found = as_keys(as_categories(key))
         values, least, bound = found.codes, -1, len(found.levels) + 1
     out = np.empty(n, np.int32)
     in_chunks(

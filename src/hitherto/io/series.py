@@ -12,6 +12,7 @@ from hitherto.columns.fields import Field, Kind
 from hitherto.columns.masked import Masked
 from hitherto.columns.times import MICROS, NANOS, NO_TIME, Times
 from hitherto.errors import ColumnError, listing
+from hitherto.io.objects import from_decimals, from_objects, is_missing
 from hitherto.kernels.arrays import Array, Ints
 from hitherto.kernels.threads import CHUNK_ROWS, in_chunks
 from hitherto.time.spans import DAY, HOUR
@@ -54,10 +55,15 @@ def from_polars(name: str, series: pl.Series, masked: bool = False) -> tuple[Fie
             series.cast(pl.Float64 if series.has_nulls() else pl.UInt8)
         )
     if dtype in (pl.Time, pl.Duration):
-        nanos = series.to_physical() if dtype == pl.Time else series.dt.total_nanoseconds()
-        return Field(name), _view(nanos / HOUR)
-    if isinstance(dtype, pl.Decimal) and not dtype.scale:
-        return from_polars(name, series.cast(pl.Int128))  # How databases hand over ids.
+        unit = dtype.time_unit if isinstance(dtype, pl.Duration) else "ns"
+        per_hour = HOUR if unit == "ns" else HOUR // MICROS // _MICROS_PER[unit]
+        return Field(name), _view(series.to_physical()) / per_hour
+    if isinstance(dtype, pl.Decimal):
+        return from_polars(name, from_decimals(name, series))
+    if isinstance(dtype, pl.Object):
+        plain = from_objects(name, [None if is_missing(v) else v for v in series.to_list()])
+        if plain.dtype != pl.Object:
+            return from_polars(name, plain)
     if dtype.is_integer() and (series.cast(pl.Float64).abs() >= 2**53).any():
         return Field(name), _factorised(series)
     if dtype in (pl.Float32, pl.Float16):
@@ -74,7 +80,7 @@ def from_pandas(name: str, series: "pd.Series[Any]") -> tuple[Field, Column]:
     """Needs pyarrow only for columns that are held in it already."""
     import pandas as pd
 
-    series = _plain(series)
+    series = _plain(name, series)
     dtype = series.dtype
     if isinstance(dtype, pd.CategoricalDtype):
         return _from_categorical(name, series.cat.codes.to_numpy(np.int32), dtype)
@@ -99,18 +105,48 @@ def zone_name(zone: dt.tzinfo) -> str:
     return str(dt.timezone(offset))
 
 
-def _plain(series: "pd.Series[Any]") -> "pd.Series[Any]":
+def _plain(name: str, series: "pd.Series[Any]") -> "pd.Series[Any]":
     """The rarer pandas types as common ones. A period is its start."""
     import pandas as pd
 
     dtype = series.dtype
     if isinstance(dtype, pd.SparseDtype):
-        return pd.Series(series.to_numpy())
+        return _plain(name, pd.Series(series.to_numpy()))
+    if isinstance(dtype, np.dtype) and dtype.kind == "O":
+        return _typed_times(name, series)
+    if isinstance(dtype, pd.ArrowDtype) and getattr(dtype.pyarrow_dtype, "ordered", False):
+        return pd.Series(series.array.__arrow_array__().to_pandas())
     if isinstance(dtype, pd.PeriodDtype):
         return pd.Series(pd.PeriodIndex(series).to_timestamp())
     if isinstance(dtype, pd.ArrowDtype) and (zone := getattr(dtype.pyarrow_dtype, "tz", None)):
         return series.astype(pd.DatetimeTZDtype(dtype.pyarrow_dtype.unit, zone))
     return series
+
+
+def _typed_times(name: str, series: "pd.Series[Any]") -> "pd.Series[Any]":
+    """Objects that are times, in the zone that they show. Polars would move them to UTC."""
+    import pandas as pd
+
+    first = next((value for value in series.to_numpy() if not is_missing(value)), None)
+    if not isinstance(first, dt.datetime | np.datetime64 | pd.Period):
+        return series
+    present = series.dropna().tolist()
+    if all(isinstance(value, pd.Period) for value in present):
+        starts = [None if is_missing(value) else value.start_time for value in series]
+        return _typed_times(name, pd.Series(starts, dtype=object))
+    if not all(isinstance(value, dt.datetime | np.datetime64) for value in present):
+        return series
+    shown = {id(zone := getattr(value, "tzinfo", None)): zone for value in present}.values()
+    zones = {zone and zone_name(zone): zone for zone in shown}
+    if len(zones) > 1:
+        raise ColumnError(
+            f"{name!r} mixes time zones: {listing(zones)}. Put it in one, as in "
+            "pd.to_datetime(column, utc=True).dt.tz_convert('Europe/Berlin')."
+        )
+    (zone,) = zones.values()
+    unit: Any = "ns" if any(pd.Timestamp(value).nanosecond for value in present) else "us"
+    dtype = pd.DatetimeTZDtype(unit, zone) if zone else np.dtype(f"M8[{unit}]")
+    return pd.Series(series.where(series.notna(), None).to_numpy(object), dtype=dtype)
 
 
 def _as_polars(name: str, series: "pd.Series[Any]") -> pl.Series:
@@ -122,19 +158,13 @@ def _as_polars(name: str, series: "pd.Series[Any]") -> pl.Series:
         return pl.Series(series.to_numpy() / np.timedelta64(1, "h"))
     if series.dtype.kind in "fiub":
         if isinstance(series.dtype, np.dtype):
-            return pl.Series(series.to_numpy())
+            native = series.dtype.newbyteorder("=") if series.dtype.itemsize <= 8 else np.float64
+            return pl.Series(series.to_numpy(native))
         plain = series.to_numpy(series.dtype.numpy_dtype, na_value=0)  # type: ignore[attr-defined]
         return pl.Series(plain).set(pl.Series(series.isna().to_numpy()), None)
     if pd.api.types.infer_dtype(objects := series.to_numpy(object), skipna=False) == "string":
         return pl.Series(objects.tolist(), dtype=pl.String)
-    values = np.where(series.isna(), np.array(None), objects).tolist()
-    kinds = {type(value): value for value in values if value is not None}
-    numeric = all(issubclass(kind, int | float | np.number) for kind in kinds)
-    if len(kinds) > 1 and not numeric and not all(issubclass(kind, str) for kind in kinds):
-        raise ColumnError(
-            f"{name!r} mixes types of value: {listing(kinds.values())}. Convert it to one type."
-        )
-    return pl.Series(values, strict=False)
+    return from_objects(name, np.where(series.isna(), np.array(None), objects).tolist())
 
 
 def _from_categorical(

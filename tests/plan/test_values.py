@@ -1,0 +1,133 @@
+"""Values of the rarer types are read as they are."""
+
+from datetime import datetime, timedelta, timezone
+from decimal import Decimal
+from fractions import Fraction
+from zoneinfo import ZoneInfo
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+
+import hitherto as ht
+from hitherto.columns.categories import as_categories
+from hitherto.columns.columns import Text
+from hitherto.columns.keys import warn_of_lookalikes
+from tests.helpers import feature, values
+
+INDIA = timezone(timedelta(hours=5.5))
+CAFES = ["Caf\u00e9", "Cafe\u0301"]
+
+
+def objects(*cells):
+    return pd.DataFrame({"x": pd.Series(cells, dtype=object)})
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        ([np.int64(3), 2.75], [3, 2.75]),
+        ([np.int8(1), 300, None, pd.NA], [1, 300, None, None]),
+        ([np.float32(0.5), 0.1], [0.5, 0.1]),
+        ([np.uint8(1), -1], [1, -1]),
+        ([True, 2, np.False_], [1, 2, 0]),
+        ([1, 2**70, 10**50], [1, 2.0**70, 1e50]),
+        ([Decimal(1) / 3000, Decimal(25_000_000)], [1 / 3000, 25_000_000]),
+        ([Decimal("Infinity"), Decimal("NaN"), Decimal("1e60")], [np.inf, None, 1e60]),
+        ([Decimal("0.5"), 2, Fraction(1, 4)], [0.5, 2, 0.25]),
+        (
+            [timedelta(days=109_500), pd.Timedelta("90min"), np.timedelta64(2, "D")],
+            [2_628_000, 1.5, 48],
+        ),
+    ],
+    ids=str,
+)
+def test_objects_keep_their_values(cells, expected):
+    assert feature("x", objects(*cells)) == expected
+    assert feature("x", pl.DataFrame({"x": pl.Series(cells, dtype=pl.Object)})) == expected
+
+
+@pytest.mark.parametrize(
+    ("cells", "message"),
+    [
+        ([1, "a"], "mixes types"),
+        ([1, np.timedelta64(1, "h")], "mixes types"),
+        ([10**400], "too large for a float"),
+        ([datetime(2024, 1, 1), datetime(2024, 1, 1, tzinfo=INDIA)], "mixes time zones"),
+    ],
+    ids=lambda value: str(value)[:40],
+)
+def test_objects_with_no_one_meaning_are_refused(cells, message):
+    with pytest.raises(ht.ColumnError, match=message):
+        feature("x", objects(*cells))
+
+
+@pytest.mark.parametrize("zone", [INDIA, ZoneInfo("Asia/Kolkata"), None], ids=str)
+def test_times_held_as_objects_show_their_own_hour(zone):
+    table = objects(
+        datetime(2024, 1, 1, 2, tzinfo=zone), None, pd.Timestamp("2024-07-01 3:00", tz=zone)
+    )
+    assert feature(ht.Calendar("hour"), table, time="x") == [2, None, 3]
+
+
+def test_periods_held_as_objects():
+    table = objects(pd.Period("2024-03"), None, pd.Period("2024Q4"))
+    assert feature(ht.Calendar("month"), table, time="x") == [3, None, 10]
+
+
+@pytest.mark.parametrize("unit", ["ms", "us"])
+def test_a_duration_of_centuries(unit):
+    table = pl.DataFrame({"x": pl.Series([timedelta(days=109_500), None], dtype=pl.Duration(unit))})
+    assert feature("x", table) == [2_628_000, None]
+    assert feature("x", table.to_pandas(use_pyarrow_extension_array=True)) == [2_628_000, None]
+
+
+def test_numbers_in_the_other_byte_order():
+    assert feature("x", pd.DataFrame({"x": np.array([1.5, 2], ">f8")})) == [1.5, 2]
+
+
+SIZES = pa.DictionaryArray.from_arrays([2, 0, None, 1], ["small", "medium", "large"], ordered=True)
+
+
+def test_an_ordered_arrow_dictionary_keeps_its_order():
+    table = pd.DataFrame({"x": pd.arrays.ArrowExtensionArray(SIZES)})
+    ranks = ht.Plan(["x"], output="numpy").fit_transform(table)
+    np.testing.assert_array_equal(ranks[:, 0], [2, 0, np.nan, 1])
+
+
+@pytest.mark.parametrize("held", ["polars", "objects", "arrow"])
+def test_decimal_ids_stay_distinct(held):
+    ids = [Decimal(2**53), Decimal(2**53 + 1), None, Decimal(2**53)]
+    table = pl.DataFrame({"id": pl.Series(ids, dtype=pl.Decimal(38, 9)), "x": [1, 2, 3, 4]})
+    if held != "polars":
+        table = table.to_pandas(use_pyarrow_extension_array=held == "arrow")
+    assert feature(ht.Lag("x", 1), table, by="id") == [None, None, None, 1]
+
+
+def test_fractions_that_floats_would_merge_get_a_warning():
+    cells = [Decimal("12345678901.000000001"), Decimal("12345678901.000000002")]
+    for table in (objects(*cells), pl.DataFrame({"x": cells})):
+        with pytest.warns(ht.HithertoWarning, match="become equal.*as text"):
+            assert feature("x", table) == [12345678901, 12345678901]
+
+
+@pytest.mark.parametrize("dtype", [pl.String, pl.Categorical])
+@pytest.mark.parametrize("each", [1, 200])
+def test_an_entity_is_one_in_both_unicode_forms(dtype, each, flavour):
+    shops = pl.Series([CAFES[0]] * each + ["Cafe"] + [CAFES[1]] * each, dtype=dtype)
+    table = pl.DataFrame({"shop": shops, "x": 1})
+    assert feature(ht.Rolling("x", "sum", "all"), flavour(table), by="shop")[-1] == 2 * each
+
+
+def test_an_entity_finds_its_history_in_the_other_unicode_form():
+    table = pl.DataFrame({"t": [1, 2], "shop": CAFES, "x": [5, 6]})
+    plan = ht.Plan([ht.Lag("x", 1)], time="t", by="shop").fit(table[:1])
+    assert values(plan.transform(table[1:])) == [5]
+
+
+def test_keys_that_differ_only_in_case_or_spaces_get_a_warning():
+    warn_of_lookalikes("shop", as_categories(Text(pl.Series(["North", "South", None, *CAFES]))))
+    with pytest.warns(ht.HithertoWarning, match="'shop' holds both 'North' and 'north '"):
+        warn_of_lookalikes("shop", as_categories(Text(pl.Series(["North", "South", "north "]))))
