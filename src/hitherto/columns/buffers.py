@@ -4,16 +4,20 @@ The system clears each fresh page, which takes as long as a simple step does. So
 output that is gone serves the next one of its size, as in a stream or a search over models.
 """
 
+import math
 import weakref
+from pathlib import Path
 
 import numpy as np
 
+from hitherto.errors import PlanError
 from hitherto.kernels.arrays import Array, Bytes
 from hitherto.kernels.memory import aligned
 from hitherto.kernels.threads import in_chunks
 
 MAX_SPARE_BYTES = 1 << 27
 _HUGE_PAGE = 1 << 21
+_CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 
 # By size in bytes. Each use is one operation on a dict or a list, so threads need no lock.
 _spare: dict[int, list[Bytes]] = {}
@@ -42,12 +46,26 @@ def output_rows(
         pages, stride = _spare[whole].pop(), 1
     except LookupError:
         release_spare()  # Or it would add to the peak.
-        pages = aligned(allocate(whole + _HUGE_PAGE, np.uint8), _HUGE_PAGE)[:whole]
+        if size > _container_bytes():
+            raise too_large(width, n, dtype) from None
+        try:
+            pages = aligned(allocate(whole + _HUGE_PAGE, np.uint8), _HUGE_PAGE)[:whole]
+        except MemoryError:
+            raise too_large(width, n, dtype) from None
         # Fresh pages are zero, but threads that fill side by side would both wait for each.
         stride = 4096
     if zeroed:
         in_chunks(lambda part: pages[part][::stride].fill(0), size, 2 * _HUGE_PAGE)
     return np.ndarray((width, n), dtype, np.asarray(Lease(pages)))
+
+
+def too_large(width: int, n: int, dtype: np.typing.DTypeLike = np.float64) -> PlanError:
+    """What to raise in place of a `MemoryError` while making so many columns."""
+    size = width * n * np.dtype(dtype).itemsize
+    return PlanError(
+        f"{width:,} columns of {n:,} rows need {size / 2**30:,.1f} GiB, which is more memory than "
+        "this process has left. Ask for fewer columns, or work in chunks with ht.stream."
+    )
 
 
 def bitmaps_for(values: Array) -> Bytes:
@@ -57,6 +75,14 @@ def bitmaps_for(values: Array) -> Bytes:
 
 def release_spare() -> None:
     _spare.clear()
+
+
+def _container_bytes() -> float:
+    """A container grants any request, and kills the process that then uses more than this."""
+    try:
+        return int(_CONTAINER_LIMIT.read_text())
+    except (OSError, ValueError):  # No container, or "max".
+        return math.inf
 
 
 def _give_back(pages: Bytes) -> None:

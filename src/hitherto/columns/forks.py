@@ -16,9 +16,10 @@ _IMPORTED_IN = os.getpid()
 def check_polars_runs() -> None:
     """Refuse to start work that would hang. A worker forked before Polars first ran is fine."""
     process = os.getpid()
-    if process == _IMPORTED_IN and multiprocessing.parent_process() is None:
-        return
-    if not _probe(process).is_set():
+    is_forked = process != _IMPORTED_IN or (
+        multiprocessing.parent_process() and multiprocessing.get_start_method() == "fork"
+    )
+    if is_forked and not _probe(process).is_set():
         raise HithertoError(
             "This process was forked from one in which Polars had already run, so Polars would "
             "hang here. Start workers with 'spawn', as in "

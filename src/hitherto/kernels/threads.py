@@ -13,13 +13,16 @@ CHUNK_ROWS = 1 << 17
 
 
 def thread_count() -> int:
-    """`HITHERTO_THREADS`, or else the cores that this process may use."""
+    """`HITHERTO_THREADS`, or else this process's cores, up to `OMP_NUM_THREADS`.
+
+    That is how joblib, Dask and batch schedulers share the cores among their workers.
+    """
     asked = os.environ.get("HITHERTO_THREADS", "")
     if asked.isdecimal():
         return max(int(asked), 1)
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    share = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0]
+    return max(min(cores or 1, int(share)) if share.isdecimal() else cores or 1, 1)
 
 
 def parallel(work: Callable[[T], R], items: Sequence[T]) -> list[R]:
