@@ -65,7 +65,12 @@ def test_text_holds_steps_literals_and_arithmetic_only(text):
     [
         ("Lag('x', range(1, 4))", "Write the values out"),
         ("Events({'sale': [date(2024, 3, 1)]})", "Write the values out"),
-        ("Col('x') ** 2", r"only steps, literals and \+ - \* /, which Col\('x'\) \*\* 2 does not"),
+        ("Col('x') % 2", r"only steps, literals, abs and .*, which Col\('x'\) % 2 does not"),
+        ("Col('x') > 1 and Col('y') > 1", "Join conditions with &"),
+        ("1 < Col('x') < 5", "Join conditions with &"),
+        ("Col('x') > 1 & Col('y') > 1", "in parentheses"),
+        ("Log('x' > 1)", "Wrap a column's name in Col"),
+        ("Col('x') == None", "Present finds missing values"),
     ],
 )
 def test_python_that_text_cannot_hold_is_explained(text, message):

@@ -1,1 +1,2 @@
-"""Steps, and how a plan resolves them into nodes."""
+# `Step` finds the steps that its operators build by name, so they are defined with the package.
+from hitherto.graph import conditions, expressions  # noqa: F401

@@ -1,13 +1,13 @@
 """Columns that are plain arithmetic on other columns, written in one pass over memory."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from itertools import count
 from typing import Any
 
 import numpy as np
 
-from hitherto.columns.blocks import CACHED_ROWS, Dense, numbers_at
+from hitherto.columns.blocks import CACHED_ROWS, Dense, numbers_at, real_block
 from hitherto.columns.buffers import bitmaps_for, output_rows
 from hitherto.columns.columns import Column
 from hitherto.kernels.arithmetic import CONSTANT, OPERATIONS, address_of, calculate
@@ -55,6 +55,21 @@ class Formula:
         present = bitmaps_for(values)
         in_chunks(lambda rows: write(rows, present), n, even_size(n, CACHED_ROWS))
         return [Dense(values, present)]
+
+
+def each_column(
+    write: Callable[[int, Floats, Floats], object],
+) -> Callable[[list[Column]], list[Dense]]:
+    """A `compute` of a real column for each input. `write(place, values, out)` fills some rows."""
+
+    def compute(columns: list[Column]) -> list[Dense]:
+        def write_all(rows: slice, out: Floats) -> None:
+            for place, column in enumerate(columns):
+                write(place, numbers_at(column, rows), out[place])
+
+        return [real_block(len(columns), len(columns[0]), write_all)] if columns else []
+
+    return compute
 
 
 def moved(term: Term, places: Sequence[int]) -> Term:

@@ -1,9 +1,12 @@
 """The contract that every step keeps."""
 
+import datetime as dt
 import inspect
 from collections.abc import Sequence
 from functools import cache, lru_cache, partial
 from typing import Any, ClassVar, Self
+
+import numpy as np
 
 from hitherto.errors import HithertoError, PlanError, shorten
 from hitherto.graph import custom
@@ -77,6 +80,8 @@ class Step(metaclass=_Value):
     keeps_delay: ClassVar[bool] = False
     # Whether it reads numbers only by `numbers_at`, `as_numbers` and `is_missing`.
     reads_in_pieces: ClassVar[bool] = False
+    # Makes a NumPy number on the left of an operator leave the work to the step.
+    __array_ufunc__ = None
 
     inputs: tuple["Step", ...] = ()
     by: "tuple[Input, ...] | None" = None
@@ -166,9 +171,6 @@ class Step(metaclass=_Value):
         named = (f"{key}={spell(value)}" for key, value in self._kwargs.items())
         return f"{type(self).__name__}({', '.join([*map(spell, self._args), *named])})"
 
-    def __eq__(self, other: object) -> bool:
-        return type(other) is type(self) and self.key == other.key
-
     def __hash__(self) -> int:
         return hash(self.key)
 
@@ -180,36 +182,84 @@ class Step(metaclass=_Value):
         return self
 
     def __add__(self, other: "Operand") -> "Step":
-        return _arithmetic(self, "+", other)
+        return _built("Arithmetic", self, "+", other)
 
     def __radd__(self, other: "Operand") -> "Step":
-        return _arithmetic(other, "+", self)
+        return _built("Arithmetic", other, "+", self)
 
     def __sub__(self, other: "Operand") -> "Step":
-        return _arithmetic(self, "-", other)
+        return _built("Arithmetic", self, "-", other)
 
     def __rsub__(self, other: "Operand") -> "Step":
-        return _arithmetic(other, "-", self)
+        return _built("Arithmetic", other, "-", self)
 
     def __mul__(self, other: "Operand") -> "Step":
-        return _arithmetic(self, "*", other)
+        return _built("Arithmetic", self, "*", other)
 
     def __rmul__(self, other: "Operand") -> "Step":
-        return _arithmetic(other, "*", self)
+        return _built("Arithmetic", other, "*", self)
 
     def __truediv__(self, other: "Operand") -> "Step":
-        return _arithmetic(self, "/", other)
+        return _built("Arithmetic", self, "/", other)
 
     def __rtruediv__(self, other: "Operand") -> "Step":
-        return _arithmetic(other, "/", self)
+        return _built("Arithmetic", other, "/", self)
 
     def __neg__(self) -> "Step":
-        return _arithmetic(-1, "*", self)
+        return _built("Arithmetic", -1, "*", self)
+
+    def __pow__(self, other: "Operand") -> "Step":
+        return _built("Arithmetic", self, "**", other)
+
+    def __rpow__(self, other: "Operand") -> "Step":
+        return _built("Arithmetic", other, "**", self)
+
+    def __abs__(self) -> "Step":
+        return _built("AbsoluteValue", self)
+
+    def __gt__(self, other: "Comparable") -> "Step":
+        return _built("Comparison", self, ">", other)
+
+    def __ge__(self, other: "Comparable") -> "Step":
+        return _built("Comparison", self, ">=", other)
+
+    def __lt__(self, other: "Comparable") -> "Step":
+        return _built("Comparison", self, "<", other)
+
+    def __le__(self, other: "Comparable") -> "Step":
+        return _built("Comparison", self, "<=", other)
+
+    def __eq__(self, other: object) -> "Step":  # type: ignore[override]
+        if not isinstance(other, _COMPARABLE):
+            return NotImplemented
+        return _built("Comparison", self, "==", other)
+
+    def __ne__(self, other: object) -> "Step":  # type: ignore[override]
+        if not isinstance(other, _COMPARABLE):
+            return NotImplemented
+        return _built("Comparison", self, "!=", other)
+
+    def __and__(self, other: "Input") -> "Step":
+        return _built("Logic", self, "&", other)
+
+    def __rand__(self, other: "Input") -> "Step":
+        return _built("Logic", other, "&", self)
+
+    def __or__(self, other: "Input") -> "Step":
+        return _built("Logic", self, "|", other)
+
+    def __ror__(self, other: "Input") -> "Step":
+        return _built("Logic", other, "|", self)
+
+    def __invert__(self) -> "Step":
+        return _built("Negation", self)
 
 
 Input = str | Step
 Inputs = Input | Sequence[Input]
 Operand = Input | float
+Comparable = Step | str | float | dt.date
+_COMPARABLE = (Step, str, int, float, dt.date, dt.timedelta, np.generic)
 
 
 def as_step(value: object) -> Step:
@@ -230,18 +280,14 @@ def _as_keys(by: object) -> tuple[Input, ...]:
 
 @lru_cache(4096)
 def _column_step(name: str) -> Step:
-    return Step.classes["Col"](name)
+    return _built("Col", name)
 
 
-def _arithmetic(left: Operand, operator: str, right: Operand) -> Step:
-    operands: tuple[Any, ...] = (left, operator, right)
-    return Step.classes["Arithmetic"](*operands)
+def _built(name: str, *operands: Any) -> Step:
+    """A step that an operator makes. It is a subclass, so it cannot be imported here."""
+    return Step.classes[name](*operands)
 
 
 @cache
 def _signature(step_class: Any) -> inspect.Signature:
     return inspect.signature(step_class.__init__)
-
-
-# Col and Arithmetic are steps that the base class itself builds, so they must come last.
-from hitherto.graph import expressions as _expressions  # noqa: E402, F401

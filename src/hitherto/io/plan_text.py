@@ -10,8 +10,9 @@ from typing import Any
 
 import hitherto.steps
 from hitherto.errors import PlanError, did_you_mean, shorten
+from hitherto.graph.conditions import HOW_TO_JOIN, Comparison, Logic
 from hitherto.graph.expressions import Arithmetic
-from hitherto.graph.step import MAX_DEPTH, Step
+from hitherto.graph.step import MAX_DEPTH, Step, as_step
 
 MAX_CHARACTERS = 1_000_000
 
@@ -20,13 +21,22 @@ _OPERATORS: dict[type[ast.operator], str] = {
     ast.Sub: "-",
     ast.Mult: "*",
     ast.Div: "/",
+    ast.Pow: "**",
+}
+_COMPARISONS: dict[type[ast.cmpop], str] = {
+    ast.Gt: ">",
+    ast.GtE: ">=",
+    ast.Lt: "<",
+    ast.LtE: "<=",
+    ast.Eq: "==",
+    ast.NotEq: "!=",
 }
 _PYTHON_CALLS = ("range", "list", "date", "datetime", "timedelta")
 _CALL = re.compile(r"(?<![\w.])(?:ht\.|hitherto\.)?(\w+)\s*\(")
 
 
 class _ForbiddenError(Exception):
-    """Python that is no step, literal or arithmetic."""
+    """Python that is no step, literal or operator."""
 
 
 @cache
@@ -58,7 +68,7 @@ def parse_feature(text: str) -> Step | str:
 
 
 def parse_step(text: str) -> Step:
-    """The step whose `repr` is this text: step names, literals and `+ - * /` only."""
+    """The step whose `repr` is this text: step names, literals and operators only."""
     if len(text) > MAX_CHARACTERS:
         raise PlanError(f"A step's text may be at most {MAX_CHARACTERS:,} characters long.")
     try:
@@ -76,8 +86,8 @@ def parse_step(text: str) -> Step:
         step = _value(tree, 0)
     except _ForbiddenError:
         raise PlanError(
-            "A step's text may hold only steps, literals and + - * /, "
-            f"which {shorten(text, 120)} does not."
+            "A step's text may hold only steps, literals, abs and + - * / ** > >= < <= == != "
+            f"& | ~, which {shorten(text, 120)} does not."
         ) from None
     if not isinstance(step, Step):
         raise PlanError(f"{shorten(text)!r} is not a step. Write one as in Lag('sales', '7d').")
@@ -103,6 +113,19 @@ def _value(node: ast.expr, depth: int) -> Any:
                 return -inner
         case ast.BinOp(left, operator, right) if type(operator) in _OPERATORS:
             return Arithmetic(_value(left, depth), _OPERATORS[type(operator)], _value(right, depth))
+        case ast.BinOp(left, ast.BitAnd() | ast.BitOr() as operator, right):
+            sign = "&" if isinstance(operator, ast.BitAnd) else "|"
+            return Logic(_value(left, depth), sign, _value(right, depth))
+        case ast.UnaryOp(ast.Invert(), operand):
+            return ~as_step(_value(operand, depth))
+        case ast.Compare(left, [test], [right]) if type(test) in _COMPARISONS:
+            return _compared(_value(left, depth), _COMPARISONS[type(test)], _value(right, depth))
+        case ast.BoolOp() | ast.UnaryOp(ast.Not()) | ast.Compare(ops=[_, _, *_]):
+            raise PlanError(
+                f"A step's text cannot hold and, or, not, or a chain of comparisons. {HOW_TO_JOIN}"
+            )
+        case ast.Call(ast.Name("abs"), [operand], []):
+            return abs(as_step(_value(operand, depth)))
         case ast.Call(
             ast.Name(name) | ast.Attribute(ast.Name("ht" | "hitherto"), name), args, named
         ):
@@ -124,3 +147,14 @@ def _value(node: ast.expr, depth: int) -> Any:
             remedy = literals.get(name, f"a column's name in quotes: {shorten(name)!r}")
             raise PlanError(f"{shorten(name)} means nothing in a step. Write {remedy}.")
     raise _ForbiddenError
+
+
+def _compared(left: Any, sign: str, right: Any) -> Step:
+    if isinstance(left, Step):
+        return Comparison(left, sign, right)
+    if isinstance(right, Step):
+        return Comparison(right, sign.translate(str.maketrans("<>", "><")), left)
+    raise PlanError(
+        f"{shorten(repr(left))} {sign} {shorten(repr(right))} compares two values. "
+        "Wrap a column's name in Col, as in Col('price') > 5."
+    )

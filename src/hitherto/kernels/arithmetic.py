@@ -1,4 +1,4 @@
-"""Runs a program of `+ - * /` a tile of rows at a time, so that memory is read only once."""
+"""Runs a program of `+ - * / **` a tile of rows at a time, so that memory is read only once."""
 
 from typing import Any
 
@@ -9,8 +9,8 @@ from hitherto.kernels.bitmaps import mark
 from hitherto.kernels.jit import inlined, kernel, kernel_with
 from hitherto.kernels.memory import floats_at
 
-_ADD, _SUBTRACT, _MULTIPLY, _DIVIDE, CONSTANT = range(5)
-OPERATIONS = {"+": _ADD, "-": _SUBTRACT, "*": _MULTIPLY, "/": _DIVIDE}
+_ADD, _SUBTRACT, _MULTIPLY, _DIVIDE, _POWER, CONSTANT = range(6)
+OPERATIONS = {"+": _ADD, "-": _SUBTRACT, "*": _MULTIPLY, "/": _DIVIDE, "**": _POWER}
 _TILE = 256
 
 
@@ -68,11 +68,22 @@ def _run(
             elif operation == _MULTIPLY:
                 for i in range(n):
                     own[i] = a[i] * b[i]
+            elif operation == _POWER:
+                for i in range(n):
+                    own[i] = _power(a[i], b[i])
             else:
                 for i in range(n):
                     own[i] = a[i] / b[i]
             if goal >= 0 and len(bits):
                 mark(out[goal], first, first + n, bits[goal])
+
+
+@inlined
+def _power(base: float, exponent: float) -> float:
+    if exponent == 2:
+        return base * base
+    # `pow` gives 1 for NaN ** 0 and 1 ** NaN, but a missing value stays missing.
+    return base**exponent if base == base and exponent == exponent else np.nan
 
 
 @inlined

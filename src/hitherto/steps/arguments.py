@@ -34,7 +34,7 @@ def check_number(value: object, what: str) -> float:
 
 def check_value(value: Any, what: str) -> Any:
     """Something that a column could hold."""
-    if not isinstance(value, str) and value not in (math.inf, -math.inf):
+    if not isinstance(value, str) and not (isinstance(value, float) and math.isinf(value)):
         try:
             check_number(value, what)
         except PlanError:

@@ -23,4 +23,11 @@ EXAMPLES = [
     ht.IsIn("colour", ["red", None]),
     ht.IsIn(ht.Calendar("weekday"), ["sat", "sun"]),
     ht.Ordinal("colour", COLOURS),
+    (ht.Col("x") > 0) & ~(ht.Col("colour") == "red") | "flag",
+    ht.Lag(["x", "y"], 1) <= ht.Col("amount"),
+    ht.Col("colour") != ht.Lag("colour", 1),
+    (ht.Calendar("weekday") == "sat") | (ht.Col("time") >= "2024-03-31T03:00"),
+    ht.Bucket("y", [10, 20], labels=["low", "mid", "high"]) >= "mid",
+    abs(ht.Col("x")) ** 1.5 + (-2) ** ht.Col("amount"),
+    (ht.Col("time") - "joined") / 7,
 ]
