@@ -69,8 +69,9 @@ class _SlowCompileNotice(event.Listener):
         self.told = False
 
     def on_start(self, compilation: event.Event) -> None:
+        # Every compilation in the process comes here, and generated code may have no module.
         data: Any = compilation.data
-        if self.told or not data["dispatcher"].py_func.__module__.startswith(__package__):
+        if self.told or not str(data["dispatcher"].py_func.__module__).startswith("hitherto."):
             return
         self.first_start = self.first_start or time.monotonic()
         if time.monotonic() - self.first_start > _PATIENCE_SECONDS:
