@@ -26,6 +26,6 @@ def test_so_does_a_block_in_object_mode():
     def length():
         with numba.objmode(n="int64"):
             n = len(repr(10))
-        return n
+        return n + 1
 
-    assert length() == 2
+    assert length() == 3
