@@ -44,8 +44,11 @@ _RESPELLINGS = {
 
 
 @cache
-def character_kinds(split_at_apostrophes: bool) -> Bytes:
-    """The kind of every code point; 0 for those that only part words."""
+def character_kinds(split_at_apostrophes: bool, pair_unspaced: bool) -> Bytes:
+    """The kind of every code point; 0 for those that only part words.
+
+    Without `pair_unspaced`, scripts without spaces are letters, so a run of them is one word.
+    """
     # Above these planes lie only unassigned, private and invisible characters.
     points = np.r_[:0xD800, 0xE000:0x40000].astype("<u4")
     everything = pl.Series([points.tobytes().decode("utf-32-le")])
@@ -55,6 +58,8 @@ def character_kinds(split_at_apostrophes: bool) -> Bytes:
             kinds[ord(run[0]) : ord(run[-1]) + 1] = kind
     if split_at_apostrophes:
         kinds[kinds == APOSTROPHE] = 0
+    if not pair_unspaced:
+        kinds[kinds == UNSPACED] = LETTER
     return kinds
 
 

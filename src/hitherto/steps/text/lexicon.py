@@ -85,7 +85,7 @@ def check_term_count(count: int) -> None:
     if count >= MAX_TERMS:
         raise ColumnError(
             f"These texts need room for {count:,} terms; the limit is {MAX_TERMS:,} at a time. "
-            "Pass fewer rows at once, or lower ngrams=."
+            "Pass fewer rows at once, or lower ngrams= or chars=."
         )
 
 

@@ -12,6 +12,7 @@ import Stemmer
 
 from hitherto.kernels.arrays import Codes
 from hitherto.kernels.threads import parallel
+from hitherto.steps.text.char_ngrams import as_char_ngrams
 from hitherto.steps.text.characters import character_kinds, fold
 from hitherto.steps.text.corpus import Corpus, share_out
 from hitherto.steps.text.languages import ELIDING, STEMMERS, usual_stop_words
@@ -32,27 +33,36 @@ class Pipeline:
     # True for the language's own list.
     stop_words: bool | tuple[str, ...]
     ngrams: int
+    # The shortest and longest runs of characters that stand in for each word, if any.
+    chars: tuple[int, int] | None
     # Whether many texts' words are held, and their n-grams. Else they are found again when needed.
     hold_words: bool
     hold_ngrams: bool
 
     def read(self, texts: pl.Series) -> Corpus:
-        stretches, kinds = list(cut(texts)), character_kinds(self.language in ELIDING)
+        words, is_small = self._read_words(texts)
+        if self.chars:
+            return as_char_ngrams(words, *self.chars)
+        if self.ngrams == 1:
+            return words
+        return with_ngrams(words, self.ngrams, self.hold_ngrams or is_small)
+
+    def _read_words(self, texts: pl.Series) -> tuple[Corpus, bool]:
+        """Also says whether the texts are few enough for all their tokens to be held."""
+        stretches = list(cut(texts))
+        kinds = character_kinds(self.language in ELIDING, self.chars is None)
         is_small, terms = len(stretches) <= _MOST_SMALL, _Terms(self, first_room(stretches))
         shares = parallel(
             lambda own: find_tokens(own, kinds, terms.number, self.hold_words or is_small),
             share_out(stretches),
         )
-        corpus = Corpus(terms.stems.lines(), terms.stems.count, len(texts), shares)
-        if self.ngrams == 1:
-            return corpus
-        return with_ngrams(corpus, self.ngrams, self.hold_ngrams or is_small)
+        return Corpus(terms.stems.lines(), terms.stems.count, len(texts), shares), is_small
 
     @cached_property
     def stop_lines(self) -> bytes:
         if isinstance(self.stop_words, tuple):
-            plain = replace(self, stem=False, stop_words=False, ngrams=1)
-            return plain.read(pl.Series([" ".join(self.stop_words)])).lines
+            plain = replace(self, stem=False, stop_words=False)
+            return plain._read_words(pl.Series([" ".join(self.stop_words)]))[0].lines
         words = usual_stop_words(self.language) if self.stop_words else []
         lines = "".join(f"{word}\n" for word in words if " " not in word)
         return fold(lines.encode(), self.language)

@@ -19,6 +19,7 @@ from hitherto.steps.text.pipeline import Pipeline
 from hitherto.steps.text.vocabulary import Learned, learn_vocabulary, read
 
 MAX_NGRAMS = 10
+MAX_CHARS = 10
 
 # The fields made of one text column, and the function that fills them.
 Encoder = tuple[Sequence[Field], Callable[[Corpus], Block]]
@@ -40,13 +41,15 @@ class TextStep(Step):
         min_docs: int,
         max_terms: int | None,
         name: str | None,
+        chars: int | Sequence[int] | None = None,
     ) -> None:
         super().__init__(x, name=name)
         self.pipeline = Pipeline(
             _check_language(language),
-            check_flag(stem, "stem"),
+            check_flag(stem, "stem") and chars is None,
             _check_stop_words(stop_words),
             check_whole(ngrams, "ngrams", 1, MAX_NGRAMS),
+            None if chars is None else _check_chars(chars, ngrams),
             hold_words=self.has_term_columns,
             hold_ngrams=self.has_term_columns and max_terms is None,
         )
@@ -69,12 +72,7 @@ class TextStep(Step):
         return [terms[token >> 1] for token in piece.tokens[: piece.ends[0]].tolist()]
 
     def learn(self, context: Context, training: Training) -> State:
-        for field in context.fields:
-            if field.sort != "text":
-                raise ColumnError(
-                    f"{field.name!r} holds {field.sort}, but text is needed. "
-                    "Convert it to strings, or use OneHot if it is a category."
-                )
+        require_text(context.fields)
         return [
             learn_vocabulary(self.pipeline, training, place, self.min_docs, self.max_terms)
             for place in range(len(context.fields))
@@ -98,12 +96,13 @@ class TextStep(Step):
     ) -> LazyFields:
         """A field for each term. `note` adds to what is said of a term in so many texts."""
         texts, docs = learned["texts"], learned["docs"]
+        stem += "_chars" * bool(self.pipeline.chars)
         if learned["terms"].count("\n") + 1 != len(docs):
             raise PlanError("The saved vocabulary is damaged. Fit the plan again.")
 
         def make() -> list[Field]:
             terms = learned["terms"]
-            if self.pipeline.ngrams > 1:
+            if self.pipeline.ngrams > 1 or self.pipeline.chars:
                 # No word has a hyphen, so the word "a_b" and the pair "a b" keep apart.
                 terms = terms.replace("_", "-").replace(" ", "_")
             notes = {n: f"in {n:,} of {texts:,} texts{note(n)}" for n in set(docs)}
@@ -111,6 +110,31 @@ class TextStep(Step):
             return [Field(f"{stem}_{term}", kind, note=notes[n]) for term, n in pairs]
 
         return LazyFields(len(docs), make, f"{stem}_")
+
+
+def require_text(fields: Sequence[Field]) -> None:
+    for field in fields:
+        if field.sort != "text":
+            raise ColumnError(
+                f"{field.name!r} holds {field.sort}, but text is needed. "
+                "Convert it to strings, or use OneHot if it is a category."
+            )
+
+
+def _check_chars(chars: object, ngrams: int) -> tuple[int, int]:
+    ends = chars if isinstance(chars, list | tuple) else (chars, chars)
+    sizes = [check_whole(size, "chars", 1, MAX_CHARS) for size in ends]
+    if len(sizes) != 2 or sizes[0] > sizes[1]:
+        raise PlanError(
+            "chars= is a length, or the shortest and the longest, as in (3, 5); "
+            f"not {shorten(repr(chars))}."
+        )
+    if ngrams > 1:
+        raise PlanError(
+            "ngrams= counts runs of words, and chars= runs of characters. "
+            "For both, put two steps in the plan."
+        )
+    return sizes[0], sizes[1]
 
 
 def _check_language(language: object) -> str:

@@ -41,6 +41,7 @@ class TfIdf(TextStep):
         idf: `"smooth"`, `"log"` or `"ratio"`.
         norm: Scale each row to length 1 (`"l2"`), to a sum of 1 (`"l1"`), or not at all (None).
         ngrams: As for `Words`.
+        chars: As for `Words`.
         language: As for `Words`.
         stem: As for `Words`.
         stop_words: As for `Words`.
@@ -55,6 +56,7 @@ class TfIdf(TextStep):
         norm: str | None = "l2",
         *,
         ngrams: int = 1,
+        chars: int | Sequence[int] | None = None,
         language: str = "english",
         stem: bool = True,
         stop_words: bool | Sequence[str] = True,
@@ -62,7 +64,7 @@ class TfIdf(TextStep):
         max_terms: int | None = None,
         name: str | None = None,
     ) -> None:
-        super().__init__(x, ngrams, language, stem, stop_words, min_docs, max_terms, name)
+        super().__init__(x, ngrams, language, stem, stop_words, min_docs, max_terms, name, chars)
         if idf not in list(_FORMULAS):
             raise PlanError(f"idf= is 'smooth', 'log' or 'ratio', not {shorten(repr(idf))}.")
         if norm not in list(_POWERS):

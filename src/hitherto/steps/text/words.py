@@ -29,6 +29,9 @@ class Words(TextStep):
         x: A text column, or a step that gives text.
         ngrams: Count runs of up to this many words.
         binary: Give 1 where the term occurs, however often.
+        chars: Count character n-grams in place of words: runs of this many characters, or of
+            `(shortest, longest)`. They lie within one word, which has a space at each end and
+            is not stemmed. For short, misspelt or unsegmented text.
         language: Picks the stemmer, the stop words and the rules for case, as in `"turkish"`.
         stem: Reduce words to their Snowball stems, where the language has a stemmer.
         stop_words: True for the language's list, False for none, or a list of your own.
@@ -42,6 +45,7 @@ class Words(TextStep):
         ngrams: int = 1,
         binary: bool = False,
         *,
+        chars: int | Sequence[int] | None = None,
         language: str = "english",
         stem: bool = True,
         stop_words: bool | Sequence[str] = True,
@@ -49,7 +53,7 @@ class Words(TextStep):
         max_terms: int | None = None,
         name: str | None = None,
     ) -> None:
-        super().__init__(x, ngrams, language, stem, stop_words, min_docs, max_terms, name)
+        super().__init__(x, ngrams, language, stem, stop_words, min_docs, max_terms, name, chars)
         self.binary = check_flag(binary, "binary")
 
     def encoder(self, source: Field, learned: Learned) -> Encoder:
