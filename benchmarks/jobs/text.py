@@ -1,8 +1,9 @@
-"""TF-IDF and topics, on news and tweets. Fitting is part of every job."""
+"""TF-IDF, topics and embeddings, on news and tweets. Fitting is part of every job."""
 
 import re
 import unicodedata
 import warnings
+from importlib.util import find_spec
 from itertools import pairwise
 from pathlib import Path
 
@@ -10,7 +11,7 @@ import numpy as np
 import polars as pl
 
 import hitherto as ht
-from benchmarks.harness import Race, job
+from benchmarks.harness import Race, job, rows
 
 DATA = Path(__file__).parents[3] / "shared" / "data"
 # Our words and sentences, for text with no combining marks.
@@ -136,6 +137,67 @@ def _():
 @job("Text: TF-IDF of Chinese", goal=5)
 def _():
     return tfidf(chinese().str.replace_all(r"\b\w\b", ""), "chinese")
+
+
+def char_tfidf(texts):
+    """Both sides get plain words, since scikit-learn would keep punctuation in them."""
+    from sklearn.feature_extraction.text import TfidfVectorizer
+
+    plain = texts.str.replace_all("[^A-Za-z0-9]+", " ")
+    frame, strings = pl.DataFrame({"text": plain}), plain.to_list()
+    step = ht.TfIdf("text", chars=(3, 5), stop_words=False)
+    peer = TfidfVectorizer(analyzer="char_wb", ngram_range=(3, 5))
+
+    def check(ours, theirs):
+        assert abs(ours - theirs).max() < 1e-12
+
+    return Race(
+        lambda: ht.Plan([step], output="sparse").fit_transform(frame),
+        {"scikit-learn": lambda: peer.fit_transform(strings)},
+        check,
+        runs=2,
+    )
+
+
+@job("Text: character n-grams of tweets", goal=5)
+def _():
+    return char_tfidf(tweets())
+
+
+@job("Text: character n-grams of news", goal=5)
+def _():
+    return char_tfidf(news())
+
+
+@job("Text: embeddings of tweets", goal=1.5)
+def _():
+    """The peers' models are loaded beforehand; ours is found, hashed and loaded in each run.
+
+    sentence-transformers takes part where it is installed: it needs PyTorch.
+    """
+    from fastembed import TextEmbedding
+    from fastembed.common.model_description import ModelSource, PoolingType
+
+    texts, step = tweets().head(rows(14_640)), ht.Embed("text")
+    frame, strings = pl.DataFrame({"text": texts}), texts.to_list()
+    TextEmbedding.add_custom_model(
+        step.model, PoolingType.MEAN, True, ModelSource(hf=step.model), dim=384
+    )
+    fast = TextEmbedding(step.model)
+    peers = {"fastembed": lambda: np.array(list(fast.embed(strings)))}
+    if find_spec("sentence_transformers"):
+        from sentence_transformers import SentenceTransformer
+
+        model = SentenceTransformer("sentence-transformers/all-MiniLM-L6-v2", device="cpu")
+        peers = {"sentence-transformers": lambda: model.encode(strings), **peers}
+
+    def check(ours, theirs):
+        least = np.einsum("ij,ij->i", ours, theirs).min()
+        race.notes.append(f"least cosine {least:.6f}")
+        assert least > 0.999
+
+    race = Race(lambda: ht.Plan([step], output="numpy").fit_transform(frame), peers, check, runs=1)
+    return race
 
 
 def log_likelihood(counts, shares, topics):
