@@ -15,6 +15,7 @@ from hitherto.engine.thinning import thin
 from hitherto.errors import NotFittedError, PlanError, did_you_mean, shorten
 from hitherto.graph.graph import Graph
 from hitherto.graph.lineage import lineages
+from hitherto.graph.literals import as_literal
 from hitherto.graph.roles import Roles
 from hitherto.graph.step import Input, Step, as_step
 from hitherto.io.frames import Frame
@@ -23,6 +24,7 @@ from hitherto.io.labelled import labelled
 from hitherto.io.output import to_numpy, to_pandas, to_polars, to_sparse
 from hitherto.io.saved import write_plan
 from hitherto.kernels.arrays import Array
+from hitherto.time.grid import Grid
 
 _DEFAULTS = {
     "time": None,
@@ -33,6 +35,10 @@ _DEFAULTS = {
     "delay": None,
     "output": "frame",
     "dtype": "float64",
+    "freq": "auto",
+    "stamps": None,
+    "unit": None,
+    "workdays": None,
 }
 
 
@@ -52,8 +58,9 @@ class Plan:
     Args:
         features: Steps, and names of columns to pass through.
         time: A date or datetime column, or a pandas index's name. Or a list: a date and a time
-            of day or hour; or year, month and optionally day and hour. An integer column only
-            orders rows. With None, rows are in order as given.
+            of day or hour; or parts such as year, quarter, month, week, day and hour. Or a column
+            of durations. Numbers only order rows, unless they have a `unit`. With None, rows are
+            in order as given.
         by: The column or columns that name the entity. History never crosses entities.
         target: What is predicted. No row sees its own target, or that of a row tied with it.
         horizon: How long before a row's time its prediction is made, in clock time or rows.
@@ -62,6 +69,11 @@ class Plan:
         delay: A further delay for each column that arrives late, such as `{"temp": "1h"}`.
         output: `"frame"` for the input's kind of frame, `"numpy"`, or `"sparse"` for CSR.
         dtype: `"float64"` or `"float32"`, for real values. In a frame, flags are UInt8.
+        freq: The step between an entity's rows, such as `"1h"`, `"1bd"` or `"1mo"`; None for
+            events. `"auto"` settles it in `fit`, and `freq_` then shows it.
+        stamps: `"start"` or `"end"`: which end of its week a weekly row is stamped at.
+        unit: What a time of numbers counts, such as `"s"`, so that spans can be clock time.
+        workdays: A market or place, such as `"NYSE"`, whose days off `"bd"` skips.
     """
 
     def __init__(
@@ -75,6 +87,11 @@ class Plan:
         delay: Mapping[str, int | str] | None = None,
         output: str = "frame",
         dtype: str = "float64",
+        *,
+        freq: str | float | None = "auto",
+        stamps: str | None = None,
+        unit: str | None = None,
+        workdays: str | None = None,
     ) -> None:
         self.features = features
         self.time = time
@@ -85,6 +102,10 @@ class Plan:
         self.delay = delay
         self.output = output
         self.dtype = dtype
+        self.freq = freq
+        self.stamps = stamps
+        self.unit = unit
+        self.workdays = workdays
         # How the training file was read, so that later files are read alike.
         self.reading: dict[str, Any] = {}
         self._fitted: Fitted | None = None
@@ -162,6 +183,11 @@ class Plan:
     def fitted(self, fitted: Fitted) -> None:
         self._fitted = fitted
 
+    @property
+    def freq_(self) -> str | float | None:
+        """The step between an entity's rows, as `fit` settled it; None for events."""
+        return self.fitted.graph.schema.grid.freq
+
     def resolve(self) -> Graph:
         """Check the arguments and the features for leaks, which needs no data."""
         self._dtype()
@@ -171,7 +197,10 @@ class Plan:
         is_listed = isinstance(features, Collection) and not isinstance(features, Set | Mapping)
         if not is_listed or not len(features):
             raise PlanError(f"features= takes a list of steps and column names, not {features!r}.")
-        roles = Roles.parse(self.time, self.by, self.target, self.horizon, self.known, self.delay)
+        grid = Grid.declare(as_literal(self.freq, str), self.stamps, self.unit, self.workdays)
+        roles = Roles.parse(
+            self.time, self.by, self.target, self.horizon, self.known, self.delay, grid
+        )
         return Graph([as_step(feature) for feature in features], roles)
 
     def get_feature_names_out(self, input_features: object = None) -> Array:
@@ -211,6 +240,9 @@ class Plan:
 
     def __repr__(self) -> str:
         given = self.get_params()
+        if self._fitted and self._fitted.graph.roles.time:
+            grid = self._fitted.graph.schema.grid
+            given["freq"] = grid.freq if grid.is_settled else self.freq
         shown = {name: repr(given[name]) for name in _DEFAULTS}
         changed = [
             f"{name}={shown[name]}" for name in shown if shown[name] != repr(_DEFAULTS[name])

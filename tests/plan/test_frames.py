@@ -38,7 +38,7 @@ def test_the_time_may_span_columns(columns, flavour):
         ({"y": [2023], "m": [13]}, "13 in row 0 is not a month"),
         ({"d": ["2024-01-01"], "h": [25]}, "25 in row 0 is not an hour"),
         ({"d": ["01/02/2024"]}, "holds text such as '01/02/2024'.*ht.read"),
-        ({"n": [1]}, "'1h' is clock time, but 'n' holds integers"),
+        ({"n": [1]}, "'1h' is clock time, but 'n' holds numbers"),
     ],
     ids=str,
 )
@@ -206,7 +206,7 @@ def test_importing_loads_no_heavy_library():
 @pytest.mark.parametrize("step", [ht.Rolling("x", "mean", "3m"), ht.Lag("x", "12h")], ids=str)
 def test_a_span_within_a_day_on_dates_gets_a_warning_at_the_users_line(step):
     with pytest.warns(ht.HithertoWarning, match="no earlier day.*'mo'") as caught:
-        ht.Plan([step], time="day").fit(daily([1, 2], x=[1, 2]))
+        ht.Plan([step], time="day", freq=None).fit(daily([1, 2], x=[1, 2]))
     assert caught[0].filename == __file__
 
 

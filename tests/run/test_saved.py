@@ -112,7 +112,7 @@ def test_arguments_and_reading_options_are_kept(path):
     assert loaded.reading == plan.reading
     assert repr(loaded) == (
         "Plan([Lag('x', '2h', ties='last')], time='time', by='card', target='y', horizon='1h', "
-        "known=['kind'], delay={'x': '1h'}, output='numpy', dtype='float32')"
+        "known=['kind'], delay={'x': '1h'}, output='numpy', dtype='float32', freq=None)"
     )
 
 

@@ -16,6 +16,7 @@ from hitherto.engine.extent import longest_extents
 from hitherto.engine.fitting import LocalTraining
 from hitherto.engine.history import History, follow
 from hitherto.engine.rows import Rows, Subset
+from hitherto.engine.settling import settled
 from hitherto.engine.thinning import thin, window_rows
 from hitherto.errors import PlanError
 from hitherto.graph.binding import Context, State
@@ -26,6 +27,7 @@ from hitherto.io.inputs import read_training
 from hitherto.kernels.arrays import Floats, Ints
 from hitherto.plan import Plan
 from hitherto.time.queries import Queries
+from hitherto.time.shifts import back
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,8 @@ class Backtest:
             raise PlanError("The plan has no target to predict. Name one in target=.")
         self.roles = graph.roles
         self.schema, table, self.history, self.is_log = read_training(graph, frame, history)
+        earlier = None if self.is_log else self.history
+        self.schema = settled(self.schema, graph.roles.by, Rows(table), earlier)
         frame.require(graph.roles.target)
         field, labels = frame.column(graph.roles.target)
         self.target = Target.read(field, labels, task)
@@ -157,7 +161,7 @@ class Backtest:
             return log
         start = time.like(time.ticks[split.test].min(keepdims=True))
         if self.roles.horizon.is_clock:
-            start = start.back(self.roles.horizon)
+            start = back(start, self.roles.horizon)
         unit = min(time.unit, events.unit)
         known = np.flatnonzero(events.in_unit(unit).ticks < start.in_unit(unit).ticks[0])
         return Subset(log.table.take(known), log, known)

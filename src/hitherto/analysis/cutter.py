@@ -17,6 +17,7 @@ from hitherto.columns.times import NO_TIME, ORDER_ONLY, Times
 from hitherto.errors import ColumnError, PlanError, count_of
 from hitherto.graph.graph import Graph
 from hitherto.kernels.arrays import Array, Ints, Mask
+from hitherto.time.shifts import back
 from hitherto.time.spans import Span
 from hitherto.time.timeline import Timeline, timeline_of
 
@@ -135,7 +136,7 @@ class Cutter:
                     f"The target is known {span} later, which is clock time. "
                     "Name a date column in time=, or count the delay in rows."
                 )
-            known &= ticks <= time.like(ticks[held & self.usable]).back(span).ticks.min()
+            known &= ticks <= back(time.like(ticks[held & self.usable]), span).ticks.min()
         elif span.rows > 1:
             rank, offsets = self.timeline.rank, self.timeline.offsets
             entities = self.timeline.groups_at(rank[known])

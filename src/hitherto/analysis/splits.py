@@ -10,6 +10,8 @@ import numpy as np
 from hitherto.analysis.cutter import Cutter, Split
 from hitherto.analysis.typed import is_whole
 from hitherto.columns.columns import is_missing
+from hitherto.engine.rows import Rows
+from hitherto.engine.settling import settled
 from hitherto.errors import PlanError, shorten
 from hitherto.graph.literals import column_names
 from hitherto.io.frames import Frame
@@ -69,7 +71,8 @@ class Splits:
         roles, target = graph.roles, graph.roles.target
         for name in (*roles.identifiers, *self.groups):
             frame.require(name)
-        table, _ = frame.read([*roles.by, *self.groups], roles.time)
+        table, schema = frame.read([*roles.by, *self.groups], roles.time, grid=roles.grid)
+        settled(schema, roles.by, Rows(table), None)
         if y is not None:
             frame.add(target := target or "y", y)
         labels = frame.column(target)[1] if target and frame.find(target) else np.zeros(frame.n)

@@ -102,4 +102,5 @@ def concat(parts: Sequence[Column]) -> Column:
 
 def _concat_times(parts: Sequence[Times]) -> Times:
     unit = min(part.unit for part in parts)
-    return Times(np.concatenate([part.in_unit(unit).ticks for part in parts]), unit, parts[0].zone)
+    ticks = np.concatenate([part.in_unit(unit).ticks for part in parts])
+    return Times(ticks, unit, parts[0].zone, parts[0].grid)

@@ -1,6 +1,7 @@
 """A column of instants."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -9,7 +10,10 @@ from hitherto.errors import ColumnError
 from hitherto.kernels import clock
 from hitherto.kernels.arrays import Array, Ints
 from hitherto.kernels.clock import NO_TIME as NO_TIME
-from hitherto.time.spans import DAY, Span
+
+SECOND = 1_000_000_000
+HOUR = 3600 * SECOND
+DAY = 24 * HOUR
 
 MICROS = 1000
 NANOS = 1
@@ -24,6 +28,8 @@ class Times:
     ticks: Ints
     unit: int = MICROS
     zone: str | None = None
+    # Of a plan's time: its `time.grid.Grid`, by whose rules spans are taken off it.
+    grid: Any = None
 
     def __len__(self) -> int:
         return len(self.ticks)
@@ -38,7 +44,7 @@ class Times:
         return "M8[ns]" if self.unit == NANOS else "M8[us]"
 
     def like(self, ticks: Ints) -> "Times":
-        return Times(ticks, self.unit, self.zone)
+        return Times(ticks, self.unit, self.zone, self.grid)
 
     def in_unit(self, unit: int) -> "Times":
         """The same instants in a unit that is no coarser."""
@@ -51,7 +57,8 @@ class Times:
                 f"The time {self.spell(int(far.argmax()))} cannot be put with times in "
                 "nanoseconds, which reach only from 1677 to 2262. Convert those to microseconds."
             )
-        return Times(np.where(self.ticks == NO_TIME, NO_TIME, self.ticks * scale), unit, self.zone)
+        ticks = np.where(self.ticks == NO_TIME, NO_TIME, self.ticks * scale)
+        return Times(ticks, unit, self.zone, self.grid)
 
     def local(self) -> Ints:
         """Ticks as the wall clock shows them."""
@@ -71,33 +78,10 @@ class Times:
             return self.ticks
         return np.where(self.ticks == NO_TIME, NO_TIME, self.ticks // MICROS)
 
-    def fixed_ticks(self, span: Span) -> int | None:
-        """A clock span's length, unless that depends on the date."""
-        if span.months or (span.days and self.zone):
-            return None
-        return span.usual_nanos // self.unit
-
-    def back(self, span: Span, exact: bool = False) -> "Times":
-        """Each instant, a clock span earlier.
-
-        With `exact`, a local time that never happened becomes missing, and a missing one stays
-        so. Without it, none may be missing.
-        """
-        if (length := self.fixed_ticks(span)) is not None:
-            earlier = self.ticks - length
-            if exact and self.zone:
-                earlier[self.ticks == NO_TIME] = NO_TIME
-            return self.like(earlier)
-        out = np.empty(len(self.ticks), np.int64)
-        starts, offsets = periods(self.zone, self.unit)
-        fixed = span.nanos // self.unit
-        clock.shift_back(
-            self.ticks, span.months, span.days, fixed, self.per_day, starts, offsets, exact, out
-        )
-        return self.like(out)
-
     def spell(self, row: int) -> str:
         """One instant, for a message."""
+        if self.grid is not None and not self.grid.is_dated:
+            return str(self.grid.spell_number(int(self.ticks[row]), self.unit))
         if self.unit == ORDER_ONLY:
             return str(self.ticks[row])
         moment = self.like(self.ticks[row : row + 1].copy()).local_datetimes()[0]

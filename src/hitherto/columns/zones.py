@@ -11,7 +11,6 @@ import polars as pl
 from hitherto.errors import ColumnError
 from hitherto.kernels.arrays import Ints
 from hitherto.kernels.clock import NO_TIME
-from hitherto.time.spans import SECOND
 
 EPOCH = dt.datetime(1970, 1, 1)
 UTC_EPOCH = EPOCH.replace(tzinfo=dt.UTC)
@@ -24,8 +23,17 @@ _FIRST_DAY, _LAST_DAY = np.array(["1840-01-01", "2100-01-01"], "datetime64[D]").
 def periods(zone: str | None, unit: int) -> tuple[Ints, Ints]:
     """When each period starts, and its offset from UTC, in ticks of `unit` nanoseconds."""
     changes, offsets = _changes(zone or "UTC")
-    per_second = SECOND // unit
+    per_second = 10**9 // unit
     return np.append(NO_TIME, changes * per_second), offsets * per_second
+
+
+def from_local(local: Ints, zone: str | None, unit: int) -> Ints:
+    """The instants of wall-clock ticks. A skipped time moves on; a repeated one is the first."""
+    if zone is None:
+        return local
+    starts, offsets = periods(zone, unit)
+    changes = starts[1:] + np.maximum(offsets[1:], offsets[:-1])
+    return local - offsets[changes.searchsorted(local, "right")]
 
 
 def fixed_offset(zone: str) -> int | None:

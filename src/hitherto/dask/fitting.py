@@ -13,6 +13,7 @@ from dask.dataframe.dispatch import concat as concat_frames
 from hitherto.columns.columns import Column, take
 from hitherto.columns.table import concat, stack
 from hitherto.dask.exchange import Later, later, shared
+from hitherto.dask.settling import settled
 from hitherto.dask.shipment import Shipment
 from hitherto.dask.spread import Partitions, Spread
 from hitherto.dask.tasks import Parcel, Places
@@ -26,6 +27,7 @@ from hitherto.graph.binding import Context, Part, State
 from hitherto.graph.node import Node, groupings_of
 from hitherto.io.frames import Frame
 from hitherto.io.inputs import read_training
+from hitherto.io.plan_time import has_fractions
 from hitherto.kernels.arrays import Ints
 from hitherto.plan import Plan
 from hitherto.run.given import require_plan
@@ -63,10 +65,12 @@ def fit(
     check_whole(seed, "seed", 0)
     graph = require_plan(plan).resolve()
     partitions = Partitions.of(ddf, graph)
-    sizes, witnesses = zip(*_computed([later(_witness, f) for f in partitions.frames]), strict=True)
+    seen = _computed([later(_witness, frame, graph.roles.time) for frame in partitions.frames])
+    sizes, witnesses = zip(*seen, strict=True)
     witness = concat_frames(list(witnesses)).reindex(columns=partitions.empty.columns)
     schema, table, given, is_log = read_training(graph, Frame(witness), in_memory(history))
     found = History.of_training(graph, table, given, is_log)
+    schema = settled(schema, graph.roles, partitions, found.same_table)
     on_log, picks = found.learning_from_log(graph), _choose(sizes, sample_rows, seed)
     earlier = None if found.earlier is None else shared(found.earlier)
     places = {node: place for place, node in enumerate(graph.nodes)}
@@ -123,12 +127,14 @@ def _picked(rows: Ints, part: Part) -> list[Column]:
     return [take(column, rows) for column in part.columns]
 
 
-def _witness(frame: pd.DataFrame) -> tuple[int, pd.DataFrame]:
+def _witness(frame: pd.DataFrame, time: tuple[str, ...]) -> tuple[int, pd.DataFrame]:
     """The size, and rows that show each column's type, which Dask only guesses of objects."""
     if not len(frame):
         return 0, frame
     firsts = frame.notna().to_numpy().argmax(axis=0)
-    return len(frame), frame.iloc[np.unique(np.append(firsts, 0))]
+    own = Frame(frame)
+    fractional = [has_fractions(own.column(name)[1]).argmax() for name in filter(own.find, time)]
+    return len(frame), frame.iloc[np.unique([0, *firsts, *fractional])]
 
 
 def _choose(sizes: tuple[int, ...], count: int, seed: int) -> list[Ints]:

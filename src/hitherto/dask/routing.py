@@ -10,19 +10,19 @@ from hitherto.columns.columns import Column, as_numbers, is_missing
 from hitherto.columns.fields import NUMERIC, Field
 from hitherto.columns.table import Table
 from hitherto.columns.times import NO_TIME, Times
-from hitherto.graph.graph import Graph
+from hitherto.graph.graph import Schema
 from hitherto.kernels.arrays import Array, Ints
 from hitherto.run.partition import Keys, detached
 
 _SAMPLED_TIMES = 256
 
 
-def by_entity(graph: Graph, table: Table, keys: Keys, count: int) -> Ints:
+def by_entity(schema: Schema, table: Table, keys: Keys, count: int) -> Ints:
     """Equal keys go together, however each partition happens to hold them."""
     mixed = np.zeros(table.n, np.uint64)
     for name in keys:
         column = table.columns[name]
-        hashes = _hashes(graph.schema.columns[name], column)
+        hashes = _hashes(schema.columns[name], column)
         mixed = pd.util.hash_array(mixed + np.where(is_missing(column), np.uint64(0), hashes))
     return (mixed % np.uint64(count)).astype(np.int64)
 

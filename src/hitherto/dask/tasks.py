@@ -147,7 +147,7 @@ def _send(shipment: Shipment, places: Places, whole: Parcel, where: Ints | int) 
         assert table.time is not None
         addresses = routing.by_time(table.time, where)
     elif keys := shared_keys(history_nodes):
-        addresses = routing.by_entity(graph, table, keys, where)
+        addresses = routing.by_entity(graph.schema, table, keys, where)
     else:  # With no time, the partitions are the stretches.
         addresses = np.full(table.n, np.clip(whole.partition, 0, where - 1))
     return outbox((to, whole._replace(table=rows)) for to, rows in routing.split(table, addresses))
@@ -157,4 +157,4 @@ def _fingerprint(graph: Graph, table: Table) -> int:
     """Rows are known by their places, so a partition must come out the same each time."""
     stamp = table.n if table.time is None else zlib.crc32(table.time.ticks.tobytes())
     keys = tuple(name for name in graph.roles.by if name in table.columns)
-    return zlib.crc32(routing.by_entity(graph, table, keys, 2**32).tobytes(), stamp)
+    return zlib.crc32(routing.by_entity(graph.schema, table, keys, 2**32).tobytes(), stamp)

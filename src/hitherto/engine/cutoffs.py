@@ -7,6 +7,7 @@ import numpy as np
 from hitherto.columns.table import Table, stack
 from hitherto.engine.rows import Lookback, Rows
 from hitherto.graph.node import Node
+from hitherto.time.grid import grid_on
 from hitherto.time.queries import Queries
 from hitherto.time.timeline import Timeline, timeline_of
 
@@ -46,6 +47,7 @@ def _place(table: Table, log: Rows, by: tuple[str, ...]) -> Lookback:
     if joint.time is not None:
         event_time = joint.time.like(joint.time.ticks[at_events])
         cutoff_time = joint.time.like(joint.time.ticks[at_cutoffs])
+        event_time.grid = grid_on(cutoff_time).for_events()
     order = rows[at_events] - first_event
     timeline = Timeline(events.n, offsets, event_time, order, joint.ties, events.checkpoints)
     n = len(at_cutoffs)

@@ -12,7 +12,7 @@ from hitherto.graph.binding import Historic
 from hitherto.graph.node import Node, descend, groupings_of
 from hitherto.kernels.arrays import Ints, Mask
 from hitherto.time.queries import Queries
-from hitherto.time.spans import HOUR, Span
+from hitherto.time.shifts import slack
 from hitherto.time.windows import Window
 
 
@@ -32,9 +32,9 @@ def tail(history_nodes: Sequence[Node], events: Rows) -> Table:
             starts = ends - 1
             for positions in map(timeline.positions_of, needed):
                 np.minimum.at(starts, timeline.groups_at(positions), positions)
-            queries = (
-                Queries.of_all(timeline).pick(starts).at_the_earliest(_slack(node, events.table))
-            )
+            spans = [span for reach in node.reaches for span in reach.spans]
+            queries = Queries.of_all(timeline).pick(starts)
+            queries = queries.at_the_earliest(slack(timeline.time, spans))
             assert isinstance(node.bound, Historic)
             for reach in node.reaches:
                 earliest = reach.earliest(queries)
@@ -79,13 +79,3 @@ def rows_read(history_nodes: Sequence[Node], events: Rows, asked: Ints) -> dict[
         for child in node.inputs:
             wanted[child] |= needed
     return read
-
-
-def _slack(node: Node, table: Table) -> Span:
-    """By how much a later row's window may start before an earlier row's."""
-    spans = [span for reach in node.reaches for span in reach.spans]
-    if any(span.months for span in spans):
-        return Span(nanos=8 * 24 * HOUR)  # Four days can land on a month's last, twice over.
-    if table.time is not None and table.time.zone and any(span.days for span in spans):
-        return Span(nanos=4 * HOUR)
-    return Span()

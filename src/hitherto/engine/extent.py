@@ -9,6 +9,7 @@ from hitherto.graph.graph import Graph
 from hitherto.graph.node import Node
 from hitherto.kernels.arrays import Ints, Mask
 from hitherto.time.queries import Queries
+from hitherto.time.shifts import back, fixed_ticks
 from hitherto.time.spans import Span
 from hitherto.time.windows import Reach, Window
 
@@ -38,7 +39,7 @@ class Extent:
             return False
         spans = [span for reach in self.reaches for span in reach.spans]
         if self.clock:
-            return not any(span.months or (span.days and queries.clock.zone) for span in spans)
+            return all(fixed_ticks(queries.clock, span) is not None for span in spans)
         tied = queries.timeline.ties and any(reach.delay for reach in self.reaches)
         return not (tied or any(span.is_clock for span in spans))
 
@@ -98,7 +99,7 @@ def longest_extents(graph: Graph) -> list[Extent]:
 
 
 def _back(time: Times, span: Span) -> Times:
-    return time.back(span) if span.is_clock else time
+    return back(time, span) if span.is_clock else time
 
 
 def _rows_at(queries: Queries, positions: Ints) -> Queries:

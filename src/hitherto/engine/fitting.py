@@ -10,6 +10,7 @@ from hitherto.engine.carried import Carried
 from hitherto.engine.fitted import Fitted, Memory
 from hitherto.engine.history import History, follow
 from hitherto.engine.rows import Rows, Subset
+from hitherto.engine.settling import settled
 from hitherto.errors import warn
 from hitherto.graph.binding import Context, Part, State
 from hitherto.graph.graph import Graph, Schema
@@ -24,9 +25,10 @@ def fit(
     graph: Graph, schema: Schema, output: str, table: Table, history: Table | None, is_log: bool
 ) -> tuple[Fitted, Rows]:
     """Bind the graph to these training rows; also gives them, ready to be evaluated."""
-    found = History.of_training(graph, table, history, is_log)
+    found, own = History.of_training(graph, table, history, is_log), Rows(table)
+    schema = settled(schema, graph.roles.by, own, found.same_table)
     others, log, on_log = found.followers, found.log, found.learning_from_log(graph)
-    events = follow(graph, others, Rows(table), found.earlier, schema)
+    events = follow(graph, others, own, found.earlier, schema)
     rows = found.around(events)
 
     def learn(node: Node, context: Context) -> State:

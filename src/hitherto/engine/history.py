@@ -43,6 +43,11 @@ class History:
         log = Rows(_copy(history)) if readers and history is not None else None
         return cls(followers, earlier, readers, log)
 
+    @property
+    def same_table(self) -> Table | None:
+        """The earlier rows, unless they are a log of another kind of row."""
+        return self.earlier if self.log is None else None
+
     def around(self, rows: Rows) -> Rows:
         """Rows that already see what the followers need, made to see the log too."""
         return rows if self.log is None else Cutoffs(rows, self.log, self.readers)

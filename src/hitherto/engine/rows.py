@@ -20,6 +20,7 @@ from hitherto.graph.node import Node
 from hitherto.kernels.arrays import Bytes, Floats, Ints
 from hitherto.kernels.bitmaps import fetch_and_mark
 from hitherto.kernels.threads import CHUNK_ROWS, in_chunks
+from hitherto.time.grid import Grid
 from hitherto.time.queries import Queries
 from hitherto.time.timeline import Timeline, timeline_of
 
@@ -96,6 +97,12 @@ class Rows:
         if by not in self._timelines:
             self._timelines[by] = timeline_of(self.table, by)
         return self._timelines[by]
+
+    def put_on(self, grid: Grid) -> None:
+        """Have the table's times carry a grid that was settled after they were read."""
+        for time in (self.table.time, *(line.time for line in self._timelines.values())):
+            if time is not None:
+                time.grid = grid
 
     def end_rows(self, groupings: Sequence[tuple[str, ...]]) -> Ints:
         """Each entity's first and last row, under each grouping."""

@@ -10,6 +10,7 @@ from hitherto.columns.fields import Field, Kind
 from hitherto.columns.table import Checkpoints
 from hitherto.errors import PlanError
 from hitherto.graph.formula import Formula, Term
+from hitherto.time.grid import NO_GRID, Grid
 from hitherto.time.queries import Queries
 from hitherto.time.windows import Point, Reach, Window
 
@@ -33,6 +34,8 @@ class Context:
     output: str
     # Ends the column names of a history step that has its own `by=` or a `where=`.
     suffix: str = ""
+    # Whether the rows are a series, and its step.
+    grid: Grid = NO_GRID
 
     @property
     def fields(self) -> list[Field]:
@@ -50,8 +53,9 @@ class Context:
     def require_clock(self, reason: str, or_rows: bool = True) -> None:
         """Refuse a plan whose time is no clock. `reason` starts the message."""
         if self.time is None or self.time.kind is not Kind.TIME:
-            found = f"{self.time.name!r} holds integers" if self.time else "the plan has no time="
-            other = ", or count rows with an integer" * or_rows
+            found = f"{self.time.name!r} holds numbers" if self.time else "the plan has no time="
+            other = ", say what the numbers count with unit=" * bool(self.time)
+            other += ", or count rows with an integer" * or_rows
             raise PlanError(
                 f"{reason}, but {found}. Name a date or datetime column in time={other}."
             )

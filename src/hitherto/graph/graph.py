@@ -15,7 +15,9 @@ from hitherto.graph.naming import apply_name, output_fields
 from hitherto.graph.node import Node, columns_of, descend
 from hitherto.graph.roles import Roles
 from hitherto.graph.step import Step
+from hitherto.time.checks import check_reaches
 from hitherto.time.delay import NO_DELAY
+from hitherto.time.grid import NO_GRID, Grid
 from hitherto.time.windows import Reach, Window
 
 MAX_STEPS = 100_000
@@ -27,6 +29,7 @@ class Schema:
 
     columns: Mapping[str, Field]
     time: Field | None
+    grid: Grid = NO_GRID
 
 
 class Graph:
@@ -155,7 +158,8 @@ class Graph:
             inputs = ((time,),)
         by = node.step.by
         suffix = "" if by is None else "_by_" + ("_".join(map(str, by)) or "all")
-        context = Context(inputs, node.reaches, time, self.output, suffix)
+        context = Context(inputs, node.reaches, time, self.output, suffix, self.schema.grid)
         for span in (span for reach in node.reaches for span in reach.spans if span.is_clock):
             context.require_clock(f"'{span}' is clock time")
+        check_reaches(node.reaches, context.grid)
         return context

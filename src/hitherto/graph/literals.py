@@ -29,10 +29,8 @@ def as_literal(value: Any, step_type: type) -> Any:
         return str.__str__(value)
     if isinstance(value, dt.date):
         return value.isoformat()
-    if isinstance(value, dt.timedelta) and value >= dt.timedelta(milliseconds=1):
-        micros = value // dt.timedelta(microseconds=1)
-        if not micros % 1000:
-            return str(Span(nanos=micros * 1000))
+    if isinstance(value, dt.timedelta) and value >= dt.timedelta(microseconds=1):
+        return str(Span(nanos=value // dt.timedelta(microseconds=1) * 1000))
     if isinstance(value, Mapping):
         return {as_literal(k, step_type): as_literal(v, step_type) for k, v in value.items()}
     if isinstance(value, Iterable) and not isinstance(value, bytes):

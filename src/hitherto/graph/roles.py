@@ -7,6 +7,7 @@ from typing import Any
 from hitherto.errors import LeakError, PlanError, shorten
 from hitherto.graph.literals import as_literal, column_names
 from hitherto.time.delay import NO_DELAY, Delay
+from hitherto.time.grid import NO_GRID, Grid
 from hitherto.time.spans import Span, parse_span
 
 
@@ -18,10 +19,19 @@ class Roles:
     horizon: Span
     known: tuple[str, ...]
     delays: Mapping[str, Span]
+    # As declared. The fitted one is the schema's.
+    grid: Grid = NO_GRID
 
     @classmethod
     def parse(
-        cls, time: object, by: object, target: object, horizon: object, known: object, delay: object
+        cls,
+        time: object,
+        by: object,
+        target: object,
+        horizon: object,
+        known: object,
+        delay: object,
+        grid: Grid = NO_GRID,
     ) -> "Roles":
         """Check a plan's arguments."""
         if not (target is None or isinstance(target, str)):
@@ -39,6 +49,7 @@ class Roles:
             Span() if horizon is None else parse_span(as_literal(horizon, str), "horizon"),
             column_names(known, "known"),
             delays,
+            grid,
         )
         roles._check()
         return roles
@@ -58,7 +69,8 @@ class Roles:
         """All but the delays, as users write them in a `Plan`."""
         time, by = (x[0] if len(x) == 1 else list(x) or None for x in (self.time, self.by))
         horizon, known = self.horizon.literal or None, list(self.known) or ()
-        return {"time": time, "by": by, "target": self.target, "horizon": horizon, "known": known}
+        roles = {"time": time, "by": by, "target": self.target, "horizon": horizon, "known": known}
+        return roles | self.grid.arguments()
 
     def delay_of(self, column: str) -> Delay:
         span = self.delays.get(column)
@@ -69,8 +81,11 @@ class Roles:
         return Delay(frozenset([span] if span else []), column == self.target, frozenset([column]))
 
     def _check(self) -> None:
-        if len(self.time) > 4:
-            raise PlanError("time= takes at most four columns: year, month, day and hour.")
+        if len(self.time) > 6:
+            raise PlanError("time= takes at most six columns, from the year to the second.")
+        declared = [name for name, value in self.grid.arguments().items() if value is not None]
+        if declared and not self.time:
+            raise PlanError(f"{declared[0]}= describes the time. Name that column in time=.")
         if self.target in self.identifiers + self.known:
             raise LeakError(
                 f"The target {self.target!r} cannot be known in advance. "

@@ -13,10 +13,9 @@ from hitherto.columns.categories import as_categories
 from hitherto.columns.columns import Categories, Column, Text
 from hitherto.columns.fields import NUMERIC, Field, Kind
 from hitherto.columns.table import Table
-from hitherto.columns.times import MICROS, NANOS, NO_TIME, ORDER_ONLY, Times
+from hitherto.columns.times import MICROS, NANOS, NO_TIME, Times
 from hitherto.columns.zones import EPOCH, UTC_EPOCH
 from hitherto.errors import ColumnError, shorten
-from hitherto.io.plan_time import plan_time
 
 _HOUR = dt.timedelta(hours=1)
 _FIRST_LEVEL = np.zeros(1, np.int32)
@@ -27,28 +26,6 @@ def reader_of(field: Field) -> Callable[[Field, Any], Column]:
     if field.kind in NUMERIC:
         return _flag if field.kind is Kind.FLAG else _number
     return _moment if field.kind is Kind.TIME else _text
-
-
-def read_time(field: Field, names: Sequence[str], values: Sequence[Any]) -> Times:
-    """The plan's time, from the values of the columns that hold it."""
-    if len(values) == 1 and field.kind is Kind.TIME:
-        return _moment(field, values[0])
-    if len(values) == 1 and type(values[0]) is int and abs(values[0]) < 2**63:
-        return Times(np.array(values), ORDER_ONLY)
-    if any(map(is_missing, values)):
-        unit = MICROS if field.kind is Kind.TIME else ORDER_ONLY
-        return Times(np.array([NO_TIME]), unit, field.zone)
-    parts: list[tuple[Field, Column]] = []
-    for name, value in zip(names, values, strict=True):
-        if parts or field.kind is not Kind.TIME or isinstance(value, Real):
-            parts.append((Field(name), _number(Field(name), _time_of_day(value))))
-        else:
-            date = Field(name, Kind.TIME, zone=field.zone)
-            parts.append((date, _moment(date, value)))
-    found, time = plan_time(parts)
-    if found.sort != field.sort:
-        _refuse(field, values[0], found.sort)
-    return time
 
 
 def is_missing(value: Any) -> bool:
@@ -164,15 +141,6 @@ def _as_datetime(field: Field, value: Any) -> tuple[dt.datetime, int]:
         ) from None
     finer = _NANO_DIGITS.search(text)
     return moment, int(finer[1].ljust(3, "0")) if finer else 0
-
-
-def _time_of_day(value: Any) -> Any:
-    if isinstance(value, str) and ":" in value:
-        try:
-            return dt.time.fromisoformat(value)
-        except ValueError:
-            pass  # It is then refused as the text that it is.
-    return value
 
 
 def _refuse(field: Field, value: Any, sort: str | None = None) -> NoReturn:

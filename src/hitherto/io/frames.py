@@ -14,8 +14,9 @@ from hitherto.columns.table import Table
 from hitherto.columns.times import NO_TIME, ORDER_ONLY, Times
 from hitherto.errors import ColumnError, did_you_mean, shorten
 from hitherto.graph.graph import Schema
-from hitherto.io.plan_time import plan_time
+from hitherto.io.plan_time import read_plan_time
 from hitherto.io.series import from_pandas, from_polars
+from hitherto.time.grid import NO_GRID, Grid, grid_on
 
 
 class Frame:
@@ -87,20 +88,28 @@ class Frame:
         time: Iterable[str],
         like: Schema | None = None,
         masked: Collection[str] = (),
+        grid: Grid = NO_GRID,
     ) -> tuple[Table, Schema]:
-        """Those of `names` that the frame has, and its time. `like` holds the types expected."""
+        """Those of `names` that the frame has, and its time. `like` holds the types expected.
+
+        The time is read by the grid of `like`, or else by `grid`, and carries it.
+        """
         fields, columns = {}, {}
         for name in dict.fromkeys(names):
             if self.find(name) is not None:
                 expected = like.columns.get(name) if like else None
                 fields[name], columns[name] = conform(*self.column(name, name in masked), expected)
         time_field = ticks = None
-        if parts := [self.column(name) for name in time]:
-            time_field, column = conform(*plan_time(parts), like.time if like else None)
+        grid = like.grid if like else grid
+        if time := list(time):
+            time_field, found = read_plan_time(self, time, grid)
+            grid = grid_on(found)
+            time_field, column = conform(time_field, found, like.time if like else None)
             ticks = (
                 column if isinstance(column, Times) else Times(np.full(self.n, NO_TIME), ORDER_ONLY)
             )
-        return Table(self.n, columns, ticks), Schema(fields, time_field)
+            ticks.grid = grid
+        return Table(self.n, columns, ticks), Schema(fields, time_field, grid)
 
 
 def conform(field: Field, column: Column, expected: Field | None) -> tuple[Field, Column]:

@@ -7,6 +7,7 @@ from hitherto.errors import ColumnError, did_you_mean
 from hitherto.graph.graph import Graph, Schema
 from hitherto.graph.node import columns_of
 from hitherto.io.frames import Frame
+from hitherto.io.plan_time import grid_for
 
 
 class TrainingInput(NamedTuple):
@@ -24,13 +25,16 @@ def read_training(graph: Graph, frame: Frame, history: Any) -> TrainingInput:
     _check_names(graph, frames)
     for name in (*roles.identifiers, *graph.own_columns):
         frame.require(name)
-    table, schema = frame.read([*graph.columns, *roles.by], roles.time, None, graph.read_in_pieces)
+    grid = grid_for(frames, roles.time, roles.grid)
+    table, schema = frame.read(
+        [*graph.columns, *roles.by], roles.time, None, graph.read_in_pieces, grid
+    )
     if history is None:
         return TrainingInput(schema, table, None, False)
     earlier, seen = _read_history(graph, frames[1], schema)
     target = None if roles.target is None else frames[1].find(roles.target)
     is_log = any(name != target and frame.find(name) is None for name in frames[1].names)
-    schema = Schema({**seen.columns, **schema.columns}, schema.time)
+    schema = Schema({**seen.columns, **schema.columns}, schema.time, schema.grid)
     return TrainingInput(schema, table, earlier, is_log)
 
 

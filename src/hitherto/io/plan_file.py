@@ -15,6 +15,8 @@ from hitherto.io.plan_text import parse_feature
 from hitherto.reader.options import Options
 
 MAX_PLAN_BYTES = 2**20
+# TOML has no None.
+_EVENTS = "none"
 
 # tomllib takes time and memory in the square of a dotted key's length.
 _DEEP_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){50}""")
@@ -32,6 +34,10 @@ def _is_span(value: object) -> bool:
     return type(value) in (str, int)
 
 
+def _is_freq(value: object) -> bool:
+    return type(value) in (str, int, float)
+
+
 def _is_delays(value: object) -> bool:
     return isinstance(value, dict) and all(map(_is_span, value.values()))
 
@@ -44,6 +50,10 @@ _KEYS = {
     "horizon": (_is_span, '"1d"', "how long before its time a row is predicted"),
     "known": (_is_texts, '["promo"]', "columns that are known in advance"),
     "delay": (_is_delays, '{ temp = "1h" }', "columns that arrive late"),
+    "freq": (_is_freq, '"1d", or "none" for events', "the step between an entity's rows"),
+    "stamps": (_is_text, '"end"', "which end of its week a row is stamped at"),
+    "unit": (_is_text, '"s"', "what the numbers in the time column count"),
+    "workdays": (_is_text, '"NYSE"', "whose days off are no working days"),
     "output": (_is_text, '"frame"', "the kind of table that transform returns"),
     "dtype": (_is_text, '"float32"', "the type of real values"),
     "features": (_is_texts, "[\"promo\", \"Lag('sales', '7d')\"]", ""),
@@ -87,6 +97,8 @@ def parse_plan_file(data: bytes) -> PlanFile:
     if misplaced := [name for name in reading if name in _KEYS and name != "time"]:
         raise PlanError(f"{misplaced[0]} stands under [read]. Move it above that line.")
     Options.of(reading)
+    if settings.get("freq") == _EVENTS:
+        settings["freq"] = None
     features = settings.get("features")
     if not features:
         raise PlanError(f"there are no features. Write features = {_KEYS['features'][1]}.")
@@ -134,6 +146,8 @@ def format_plan_file(
     missing = -200
     <BLANKLINE>
     """
+    freq = arguments.get("freq", "auto") or _EVENTS
+    arguments = {**arguments, "freq": None if freq == "auto" else freq}
     settings = [
         f"{name} = {_toml(arguments[name])}  # {note}"
         for name, (_, _, note) in _KEYS.items()

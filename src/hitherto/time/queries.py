@@ -17,6 +17,7 @@ from hitherto.kernels.arrays import Floats, Ints
 from hitherto.kernels.bitmaps import mark_present
 from hitherto.kernels.threads import even_size, parallel
 from hitherto.time.delay import Delay
+from hitherto.time.shifts import back, goes_by_period, in_turn, onto_rows
 from hitherto.time.spans import Span
 from hitherto.time.timeline import Timeline
 
@@ -96,13 +97,31 @@ class Queries:
         order.seek(self.ticks, self.offsets, self.splits, limits, less, out)
         return out
 
-    def known_until(self, delay: Delay) -> Times:
-        """The latest time whose values each row knows, by the delay's clock spans alone."""
+    def earlier(self, *spans: Span, exact: bool = False, time: Times | None = None) -> Times:
+        """Each row's time, or `time`, less each clock span in turn. `exact` is as for `back`.
+
+        On the timeline of a series, whole months or days lead to that month's or day's row.
+        """
+        time, read = self.clock if time is None else time, self.timeline.time
+        assert read is not None
+        for span in in_turn(time, spans):
+            by_period = goes_by_period(read, span)
+            time = back(time, span, exact and not by_period)
+            if by_period:
+                stops = self.offsets[1:].repeat(np.diff(self.splits))
+                time = onto_rows(time, read, self.seek(time.ticks), self.firsts(), stops)
+        return time
+
+    def known_until(self, delay: Delay, *further: Span) -> Times:
+        """The latest time whose values each row knows, by the delay's clock spans alone.
+
+        Any `further` span is then taken off that.
+        """
         if not (spans := delay.clock_spans):
-            return self.clock
-        until = self.clock.back(spans[0])
+            return self.earlier(*further) if further else self.clock
+        until = self.earlier(spans[0], *further)
         for span in spans[1:]:
-            np.minimum(until.ticks, self.clock.back(span).ticks, out=until.ticks)
+            np.minimum(until.ticks, self.earlier(span, *further).ticks, out=until.ticks)
         return until
 
     def known_end(self, delay: Delay, strict: bool = False) -> Ints:
@@ -214,6 +233,6 @@ class Queries:
         """Cutoffs whose windows start and end no later than these rows' or any later row's."""
         time, positions = self.time, self.positions
         if time is not None:
-            time = time.back(slack) if slack else time
+            time = back(time, slack) if slack else time
             positions = self.seek(time.ticks, 1)
         return Queries(self.timeline, self.n, self.offsets, self.splits, time, positions, True)

@@ -2,35 +2,37 @@
 
 import re
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import cached_property
 
+from hitherto.columns.times import DAY as DAY
+from hitherto.columns.times import HOUR as HOUR
+from hitherto.columns.times import SECOND as SECOND
 from hitherto.errors import PlanError, shorten
-
-SECOND = 1_000_000_000
-HOUR = 3600 * SECOND
-DAY = 24 * HOUR
 
 MAX_ROWS = 1_000_000_000
 # Two such spans, a delay and a window, still fit in 64 bits of nanoseconds.
 MAX_YEARS = 100
 
-_NANOS = {"h": HOUR, "m": 60 * SECOND, "s": SECOND, "ms": SECOND // 1000}
+_NANOS = {"h": HOUR, "m": 60 * SECOND, "s": SECOND, "ms": SECOND // 1000, "us": 1000, "ns": 1}
+_ALIASES = {"min": "m", "D": "d"}
 _DAYS = {"w": 7, "d": 1}
-_MONTHS = {"y": 12, "mo": 1}
-_PART = re.compile(r"([0-9]{1,18})(ms|mo|[smhdwy])")
+_MONTHS = {"y": 12, "q": 3, "mo": 1}
+_PART = re.compile(r"([0-9]{1,18}(?:\.[0-9]{1,18})?)(min|ms|mo|us|ns|bd|[smhdDwqy])")
 
 
 @dataclass(frozen=True)
 class Span:
-    """Either `rows`, or wall-clock `months` and `days` plus fixed `nanos`."""
+    """Either `rows`, or wall-clock `months`, `workdays` and `days` plus fixed `nanos`."""
 
     rows: int = 0
     months: int = 0
     days: int = 0
     nanos: int = 0
+    workdays: int = 0
 
     def __bool__(self) -> bool:
-        return bool(self.rows or self.months or self.days or self.nanos)
+        return bool(self.rows or self.months or self.days or self.nanos or self.workdays)
 
     def __add__(self, other: "Span") -> "Span":
         return Span(
@@ -38,12 +40,18 @@ class Span:
             self.months + other.months,
             self.days + other.days,
             self.nanos + other.nanos,
+            self.workdays + other.workdays,
         )
+
+    def __mul__(self, times: int) -> "Span":
+        parts = (self.rows, self.months, self.days, self.nanos, self.workdays)
+        return Span(*(part * times for part in parts))
 
     def __str__(self) -> str:
         if not self.is_clock:
             return f"{self.rows} row{'s' * (self.rows != 1)}"
-        parts = [(self.months // 12, "y"), (self.months % 12, "mo"), (self.days, "d")]
+        parts = [(self.months // 12, "y"), (self.months % 12, "mo")]
+        parts += [(self.workdays, "bd"), (self.days, "d")]
         rest = self.nanos
         for unit, length in _NANOS.items():
             count, rest = divmod(rest, length)
@@ -52,7 +60,16 @@ class Span:
 
     @cached_property
     def is_clock(self) -> bool:
-        return bool(self.months or self.days or self.nanos)
+        return bool(self.months or self.days or self.nanos or self.workdays)
+
+    @property
+    def is_even(self) -> bool:
+        """Whether it is equally long on every date, clock changes aside."""
+        return not (self.months or self.workdays)
+
+    @property
+    def is_within_limit(self) -> bool:
+        return self.usual_nanos <= Span(months=12 * MAX_YEARS).usual_nanos
 
     @property
     def literal(self) -> int | str:
@@ -61,18 +78,22 @@ class Span:
 
     @cached_property
     def usual_nanos(self) -> int:
-        """The clock length, taking a day as 24 hours and a year as 365.2425 days."""
-        return self.months * 2_629_746 * SECOND + self.days * DAY + self.nanos
+        """The clock length, with days of 24 hours, 5 working days in 7, and 365.2425 a year."""
+        days = self.days * DAY + self.workdays * DAY * 7 // 5
+        return self.months * 2_629_746 * SECOND + days + self.nanos
 
     def is_always_shorter_than(self, other: "Span") -> bool:
         """Shorter in every month. Clock changes aside: those are checked row by row."""
         if self.rows or other.rows:
             return not self.is_clock and self.rows < other.rows
+        if self.workdays > other.workdays:
+            return False  # Any number of days off may lie between two working days.
         years, months = divmod(abs(self.months - other.months), 12)
         if self.months > other.months:
             lead = years * 366 + months * 31
         else:
             lead = -(years * 365 + months * 28)
+        lead += self.workdays - other.workdays
         return (lead + self.days - other.days) * DAY + self.nanos < other.nanos
 
 
@@ -80,7 +101,7 @@ def parse_span(value: object, what: str = "duration") -> Span:
     """Read an integer as rows and a string as clock time. `what` names it in errors.
 
     >>> parse_span("1w12h")
-    Span(rows=0, months=0, days=7, nanos=43200000000000)
+    Span(rows=0, months=0, days=7, nanos=43200000000000, workdays=0)
     """
     if isinstance(value, int) and not isinstance(value, bool):
         if not 0 <= value <= MAX_ROWS:
@@ -89,19 +110,40 @@ def parse_span(value: object, what: str = "duration") -> Span:
     if not isinstance(value, str) or not value or len(value) > 200 or _PART.sub("", value):
         raise PlanError(
             f"Cannot read {shorten(repr(value))} as the {what}. Give a whole number of rows, "
-            "such as 7, or a clock time such as '7d' or '1h30m' (units: ms s m h d w mo y)."
+            "such as 7, or a clock time such as '7d' or '1h30m' "
+            "(units: ns us ms s m h d bd w mo q y)."
         )
-    parts = [(int(count), unit) for count, unit in _PART.findall(value)]
-    months, days, nanos = (
-        sum(count * lengths.get(unit, 0) for count, unit in parts)
-        for lengths in (_MONTHS, _DAYS, _NANOS)
-    )
-    span = Span(0, months, days, nanos)
-    if span.usual_nanos > Span(months=12 * MAX_YEARS).usual_nanos:
+    span = sum((_part(number, unit, what) for number, unit in _PART.findall(value)), Span())
+    if not span.is_within_limit:
         raise PlanError(
             f"The {what} {value!r} is over {MAX_YEARS} years. For all history, use over='all'."
         )
     return span
+
+
+def _part(number: str, unit: str, what: str) -> Span:
+    count, unit = Fraction(number), _ALIASES.get(unit, unit)
+    if (nanos := count * _NANOS.get(unit, 0)).denominator > 1:
+        raise PlanError(f"The {what} '{number}{unit}' is no whole number of nanoseconds. Round it.")
+    if unit in _NANOS:
+        return Span(nanos=int(nanos))
+    if count.denominator > 1:
+        raise PlanError(
+            f"The {what} '{number}{unit}' is a fraction of a unit whose length varies. "
+            "Use a smaller unit, as in '36h' for a day and a half, or '18mo'."
+        )
+    return Span(0, _MONTHS.get(unit, 0), _DAYS.get(unit, 0), 0, unit == "bd") * int(count)
+
+
+def spell_step(span: Span) -> str:
+    """A clock span in weeks or quarters, where it is whole ones.
+
+    >>> spell_step(Span(days=364)), spell_step(Span(months=3)), spell_step(Span(months=24))
+    ('52w', '1q', '2y')
+    """
+    if span == Span(days=span.days // 7 * 7):
+        return f"{span.days // 7}w"
+    return "1q" if span == Span(months=3) else str(span)
 
 
 def parse_length(value: object, what: str) -> Span:

@@ -14,6 +14,7 @@ from hitherto.columns.times import NO_TIME, Times
 from hitherto.kernels import order as kernels
 from hitherto.kernels.arrays import Array, Ints
 from hitherto.kernels.threads import in_chunks, parallel
+from hitherto.time.shifts import back
 from hitherto.time.spans import Span
 
 # Scanning is so quick that only long stretches repay a thread.
@@ -85,7 +86,8 @@ class Timeline:
         if max_gap not in self._episodes:
             assert self.time is not None
             starts = np.zeros(len(self.time), np.int64)
-            resumed = np.flatnonzero(self.time.ticks[:-1] < self.time.back(max_gap).ticks[1:]) + 1
+            limits = back(self.time, max_gap).ticks
+            resumed = np.flatnonzero(self.time.ticks[:-1] < limits[1:]) + 1
             for firsts in (resumed, self.offsets[self.offsets < len(starts)]):
                 starts[firsts] = firsts
             self._episodes[max_gap] = np.maximum.accumulate(starts)

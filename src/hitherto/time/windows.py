@@ -5,11 +5,13 @@ from typing import NoReturn
 
 import numpy as np
 
+from hitherto.columns.times import NO_TIME
 from hitherto.errors import LeakError
 from hitherto.kernels.arrays import Ints
 from hitherto.kernels.matches import match_times
 from hitherto.time.delay import NO_DELAY, Delay
 from hitherto.time.queries import Queries
+from hitherto.time.shifts import back, fixed_ticks
 from hitherto.time.spans import Span
 
 
@@ -80,9 +82,11 @@ class Window:
             closed = not self.delay.spans and (
                 self.delay.strict or queries.cutoffs or not self.current
             )
-            until = queries.known_until(self.delay)
-            if (length := until.fixed_ticks(self.over)) is None:
-                until, length = until.back(self.over), 0
+            if (length := fixed_ticks(queries.clock, self.over)) is None:
+                until, length = queries.known_until(self.delay, self.over), 0
+            else:
+                until = queries.known_until(self.delay)
+                closed &= not self.over.nanos % until.unit  # Or it starts between two ticks.
             starts = queries.seek(until.ticks, length + closed)
         if self.max_gap is not None and len(queries.ticks):
             starts = np.clip(self._last_restart(queries, ends, self.max_gap), starts, ends)
@@ -96,7 +100,7 @@ class Window:
         if self.delay.rows and not queries.cutoffs:
             return episodes[queries.positions]
         newest = queries.known_end(self.delay) - 1 if not self.delay.rows else queries.positions - 1
-        paused = queries.ticks[newest] < queries.known_until(self.delay).back(max_gap).ticks
+        paused = queries.ticks[newest] < queries.known_until(self.delay, max_gap).ticks
         return np.where(paused, ends, episodes[newest])
 
 
@@ -112,17 +116,17 @@ class Point:
     within: Span | None = None
 
     def __post_init__(self) -> None:
-        delay, back = self.delay, self.back
-        if back.is_clock and delay.rows:
-            _refuse_mixed(delay, f"a lag of {back}")
+        delay, lag = self.delay, self.back
+        if lag.is_clock and delay.rows:
+            _refuse_mixed(delay, f"a lag of {lag}")
         if self.from_known:
             return
-        if back.rows and delay.clock_spans:
-            _refuse_mixed(delay, f"a lag of {back}")
-        if (delay and not back) or any(back.is_always_shorter_than(d) for d in delay.spans):
+        if lag.rows and delay.clock_spans:
+            _refuse_mixed(delay, f"a lag of {lag}")
+        if (delay and not lag) or any(lag.is_always_shorter_than(d) for d in delay.spans):
             shortest = delay.longest.literal or 1
             raise LeakError(
-                f"A lag of {back} is too short: {delay.reason}. Use a lag of {shortest!r} or more"
+                f"A lag of {lag} is too short: {delay.reason}. Use a lag of {shortest!r} or more"
                 + (", or list the column in known= if it is planned." if not delay.strict else ".")
             )
 
@@ -172,18 +176,20 @@ class Point:
                         queries.moved(queries.positions, -1).clip(0, len(queries.ticks) - 1)
                     ]
                 )
-        return queries.seek(time.back(self.back + (self.within or Span())).ticks - 1)
+        return queries.seek(back(time, self.back + (self.within or Span())).ticks - 1)
 
     def _goals(self, queries: Queries, ends: Ints) -> tuple[Ints, int]:
         """The ticks to match, and how many to take off each of them."""
         time = queries.clock
-        if not self.from_known and (length := time.fixed_ticks(self.back)) is not None:
+        if self.back.nanos % time.unit and not self.within:  # It ends between two ticks.
+            return np.full(queries.n, NO_TIME), 0
+        if not self.from_known and (length := fixed_ticks(time, self.back)) is not None:
             return time.ticks, length
         if self.from_known and self.delay.spans:
-            time = time.back(self.delay.longest, exact=True)
-        elif self.from_known and (self.delay.strict or queries.cutoffs) and len(queries.ticks):
+            return queries.earlier(self.delay.longest, self.back, exact=True).ticks, 0
+        if self.from_known and (self.delay.strict or queries.cutoffs) and len(queries.ticks):
             time = time.like(queries.ticks[ends - 1])
-        return time.back(self.back, exact=True).ticks, 0
+        return queries.earlier(self.back, exact=True, time=time).ticks, 0
 
 
 Reach = Window | Point

@@ -7,7 +7,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import hitherto as ht
-from hitherto.steps.calendar.regions import holidays_in
+from hitherto.time.regions import holidays_in
 
 ALL = ["flag", "until", "since", "workday"]
 

@@ -15,6 +15,7 @@ from hitherto.errors import ColumnError, PlanError, count_of
 from hitherto.graph.roles import Roles
 from hitherto.io.frames import Frame
 from hitherto.kernels.arrays import Array, Ints, Mask
+from hitherto.time.shifts import back
 
 _SPREAD_MOMENTS = 3
 _AIMED_MOMENTS = 6
@@ -134,7 +135,7 @@ class Subject:
         tied = ticks == tick
         hidden = np.zeros(len(ticks), bool)
         if horizon.is_clock:
-            start = self.time.like(self.time.ticks[tied][:1]).back(horizon)
+            start = back(self.time.like(self.time.ticks[tied][:1]), horizon)
             hidden = (ticks > start.coarse()[0]) & (ticks <= tick)
         elif horizon.rows:
             entity, at = self.entity[self.order], tied[self.order]

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from hitherto.columns.fields import Field, Kind
 from hitherto.columns.table import Table
 from hitherto.engine.carried import Carried
 from hitherto.engine.fitted import Fitted, Memory
@@ -18,6 +19,7 @@ from hitherto.graph.step import Step
 from hitherto.io.plan_text import parse_step
 from hitherto.io.saved.document import Document, decode, encode, expect, write_document
 from hitherto.io.saved.tables import decode_field, decode_table, encode_field, encode_table
+from hitherto.time.grid import Grid
 
 
 def write_plan(
@@ -46,6 +48,7 @@ def encode_plan(params: Mapping[str, Any], reading: Mapping[str, Any], fitted: F
         "plan": _encode_arguments(graph, params),
         "reading": encode(dict(reading)),
         "time": None if schema.time is None else encode_field(schema.time),
+        "grid": schema.grid.to_json(),
         "columns": list(map(encode_field, columns)),
         "on_cutoffs": fitted.on_cutoffs,
         "outputs": [field.name for field in graph.fields],
@@ -68,7 +71,7 @@ def decode_plan(body: Document, resolve: Callable[[dict[str, Any]], Graph]) -> F
     time = decode_field(body["time"]) if graph.roles.time else None
     learned = {parse_step(entry["step"]): entry["state"] for entry in body["learned"]}
     graph.bind(
-        Schema(columns, time),
+        Schema(columns, time, _decode_grid(body, time)),
         arguments["output"],
         lambda node, _: decode(learned.get(node.step)),
     )
@@ -80,6 +83,13 @@ def decode_plan(body: Document, resolve: Callable[[dict[str, Any]], Graph]) -> F
             )
     memory = _decode_memory(body["history"], graph) if "history" in body else None
     return Fitted(graph, expect(body["on_cutoffs"], bool), memory)
+
+
+def _decode_grid(body: Document, time: Field | None) -> Grid:
+    """A file from before plans had a grid is read as events, which keeps its numbers."""
+    if "grid" in body:
+        return Grid.from_json(body["grid"])
+    return Grid() if time is None else Grid(axis="dates" if time.kind is Kind.TIME else "integers")
 
 
 def _encode_arguments(graph: Graph, params: Mapping[str, Any]) -> Document:

@@ -68,6 +68,7 @@ def decode_table(saved: Document, graph: Graph) -> Table:
     time = None
     if schema.time is not None:
         time = _decode_times(saved["time"], schema.time)
+        time.grid = schema.grid
     if n < 0 or any(len(column) != n for column in [*columns.values(), time] if column is not None):
         raise ValueError(f"a column does not have {n} rows")
     keys = {node.step: node.step.key for node in graph.nodes}

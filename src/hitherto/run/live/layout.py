@@ -16,7 +16,8 @@ from hitherto.engine.rows import Rows
 from hitherto.errors import ColumnError, listing
 from hitherto.graph.graph import Graph
 from hitherto.graph.node import Node, columns_of
-from hitherto.io.cells import read_time, reader_of
+from hitherto.io.cells import reader_of
+from hitherto.io.row_time import read_row_time
 
 
 class Layout:
@@ -45,7 +46,8 @@ class Layout:
         """A table of one row, with a missing value for each column that the row lacks."""
         columns, time, field = self.blanks.copy(), None, self.graph.schema.time
         if self.time_labels and field is not None:
-            time = read_time(field, self.time_names, [row[label] for label in self.time_labels])
+            values = [row[label] for label in self.time_labels]
+            time = read_row_time(field, self.graph.schema.grid, self.time_names, values)
         for name, label, field, read in self.readers:
             columns[name] = read(field, row[label])
         return Table(1, columns, time)

@@ -58,7 +58,8 @@ class Store:
         ticks = None
         if time is not None:
             unit = MICROS if time.kind is Kind.TIME else ORDER_ONLY
-            ticks = Times(np.empty(0, np.int64), unit, time.zone)
+            ticks = Times(np.empty(0, np.int64), unit, time.zone, graph.schema.grid)
+        self.events_grid = graph.schema.grid.for_events()
         self.blank = Track(Table(0, columns, ticks))
         self.tracks: dict[Key, Track] = {}
 
@@ -105,6 +106,8 @@ class Store:
                 table = Table(table.n, table.columns, ticks, table.checkpoints)
             at = track.place(time, after_ties=False) if cutoff else at
         offsets, position = _indices(table.n, at)
+        if self.is_log and table.time is not None:
+            table.time.grid = self.events_grid
         events = Sorted(table, offsets)
         return Lookback(
             events, Queries(events.line, 1, offsets, _ONE_ROW, time, position, cutoff), None

@@ -133,7 +133,7 @@ def _spliced(old: Column, cell: Column, start: int, stop: int) -> Column:
 def _spliced_times(old: Times, cell: Times, start: int, stop: int) -> Times:
     if old.unit != cell.unit:
         old, cell = in_one_unit(old, cell)
-    return Times(_joined(old.ticks, cell.ticks, start, stop), old.unit, old.zone)
+    return old.like(_joined(old.ticks, cell.ticks, start, stop))
 
 
 def _joined(old: Array, cell: Array, start: int, stop: int) -> Array:

@@ -37,7 +37,7 @@ class Source:
         options = merge_options(plan.reading, expected, given)
         if time is not None:
             fields[roles.time[0]] = time
-            if time.kind is not Kind.TIME:  # Integers that only order rows may look like dates.
+            if not graph.schema.grid.is_dated:  # Numbers may look like dates.
                 options.pop("time")
         needed = [*roles.labels, *roles.known, *roles.delays, *graph.columns]
         self.table = Table(path, options, needed, column_uses(graph, fields))

@@ -17,13 +17,6 @@ from hitherto.kernels.arrays import Array, Codes, Ints
 from hitherto.kernels.clock import civil_from_days
 from hitherto.steps.calendar.local_time import prefix, require_clock, time_input
 from hitherto.steps.calendar.parts import day_number
-from hitherto.steps.calendar.regions import (
-    Region,
-    find_region,
-    holidays_in,
-    known_years,
-    workdays_in,
-)
 from hitherto.steps.calendar.special_days import (
     Columns,
     Entry,
@@ -32,6 +25,13 @@ from hitherto.steps.calendar.special_days import (
     consult,
     day_range,
     diary_fields,
+)
+from hitherto.time.regions import (
+    Region,
+    find_region,
+    holidays_in,
+    known_years,
+    workdays_in,
 )
 
 # A diary holds a year either side of its rows, so every batch sees this far and no further.

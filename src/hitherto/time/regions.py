@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
+from hitherto.columns.zones import EPOCH
 from hitherto.errors import HithertoError, PlanError, did_you_mean, shorten
 from hitherto.kernels.arrays import Mask
-from hitherto.steps.calendar.parts import day_number
 
 _LABELS = ("observed_estimated_label", "observed_label", "estimated_label")
 
@@ -31,9 +31,13 @@ class Region:
 
 
 @cache
-def find_region(country: str, subdiv: str | None, error: type[HithertoError]) -> Region:
+def find_region(
+    country: str, subdiv: str | None, error: type[HithertoError], column_hint: bool = True
+) -> Region:
     """A region by code or English name, in any case."""
-    advice = f" If that is a column, write Col({shorten(repr(country))})." * (error is PlanError)
+    advice = f" If that is a column, write Col({shorten(repr(country))})." * (
+        error is PlanError and column_hint
+    )
     code = _match(country, _countries(), "country", error, advice)
     if subdiv is None:
         return Region(code, None)
@@ -60,7 +64,11 @@ def holidays_in(region: Region, year: int) -> list[tuple[int, str]]:
             name = re.sub(f"^{pattern}$", r"\1", name)
         return re.sub(r"['’]| \(substituted from.*", "", name).lower()
 
-    return [(day_number(day), plain(name)) for day in calendar for name in calendar.get_list(day)]
+    return [
+        ((day - EPOCH.date()).days, plain(name))
+        for day in calendar
+        for name in calendar.get_list(day)
+    ]
 
 
 @lru_cache(1 << 15)

@@ -1,0 +1,48 @@
+"""Refuses the spans that a plan's grid gives no meaning to."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from hitherto.columns.times import DAY
+from hitherto.errors import PlanError
+from hitherto.time.grid import Grid
+from hitherto.time.spans import Span
+from hitherto.time.windows import Point, Reach
+
+
+def check_reaches(reaches: Sequence[Reach], grid: Grid) -> None:
+    for reach in reaches:
+        for span in reach.spans:
+            if grid.axis == "elapsed" and not span.is_even:
+                raise PlanError(
+                    f"'{span}' needs a calendar, but the plan's time is elapsed, not a date. "
+                    "Give a fixed length, such as '30d'."
+                )
+        if isinstance(reach, Point) and reach.back.is_clock and grid.step and not reach.within:
+            _require_landing(reach.back, grid, f"Going back {reach.back}")
+            if reach.from_known and reach.delay.clock_spans:
+                delay = reach.delay.longest
+                _require_landing(delay, grid, f"The horizon and delay of {delay}")
+
+
+def _require_landing(span: Span, grid: Grid, what: str) -> None:
+    if lands(span, grid):
+        return
+    nearest = grid.span_of(max(round(span.usual_nanos / grid.step.usual_nanos), 1))
+    minutes = " Months are written 'mo'; 'm' is minutes." * (
+        bool(grid.step.months) and span.usual_nanos < DAY
+    )
+    other = " If the rows are no such series, pass freq= or freq=None." * (grid.declared == "auto")
+    raise PlanError(
+        f"{what} falls between rows, which are {grid.freq} apart. "
+        f"The nearest whole number of steps is {nearest!r}.{minutes}{other}"
+    )
+
+
+def lands(span: Span, grid: Grid) -> bool:
+    """Whether a clock span leads from one time of a series to another."""
+    step = grid.step
+    if step.is_even and not DAY % step.usual_nanos:
+        return not span.nanos % step.usual_nanos
+    # A week is five working days, but for holidays.
+    return replace(grid, workdays=None).steps_in(span) is not None
