@@ -5,12 +5,13 @@ import pytest
 import hitherto as ht
 from hitherto.io.plan_text import step_classes
 from hitherto.kernels import steady, threads
-from hitherto.testing import Case, as_if_long, run_checks, sample_table
+from hitherto.testing import CHECKS, Case, as_if_long, run_checks, sample_table
 from tests.contract.examples import all_examples
 
 EXAMPLES = all_examples()
 TABLE = sample_table()
-each_example = pytest.mark.parametrize("step", EXAMPLES, ids=lambda step: repr(step)[:60])
+# These take no pandas frame, or need the usual sizes to compare with.
+ALSO_ON_SHORT_POLARS = {"streamed_chunks_agree", "dask_agrees", "length_changes_nothing"}
 
 
 def test_every_step_has_an_example():
@@ -18,13 +19,16 @@ def test_every_step_has_an_example():
     assert built_in - {type(step) for step in EXAMPLES} == set()
 
 
-@each_example
+@pytest.mark.parametrize("step", EXAMPLES, ids=lambda step: repr(step)[:60])
 def test_step_keeps_the_contract(step, flavour):
-    run_checks(Case(step, TABLE, flavour))
-
-
-@each_example
-def test_step_keeps_the_contract_on_long_tables(step):
+    """Polars frames go through the code for long tables, and pandas ones that for short."""
+    case = Case(step, TABLE, flavour)
+    if flavour(TABLE) is not TABLE:
+        run_checks(case)
+        return
+    for check in CHECKS:
+        if check.__name__ in ALSO_ON_SHORT_POLARS:
+            check(case)
     with as_if_long():
         run_checks(Case(step, TABLE))
 
