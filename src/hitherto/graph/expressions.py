@@ -41,9 +41,10 @@ class Col(Leaf):
     >>> ht.Plan([ht.Col("price") / "area" + 1]).fit_transform(table).to_dict(as_series=False)
     {'price_over_area_plus_1': [4.0, 4.0]}
 
-    Division by zero gives an infinity, and 0 / 0 a missing value. A step of several columns
-    pairs with a single column or a number, or column by column with one as wide. To name a
-    result, wrap it: `Col(Col("price") / "area", name="unit_price")`.
+    Division by zero gives an infinity, and 0 / 0 a missing value. One column of times minus
+    another is a number of days. A step of several columns pairs with a single column or a
+    number, or column by column with one as wide. To name a result, wrap it:
+    `Col(Col("price") / "area", name="unit_price")`.
 
     Args:
         x: A column name, or a step to rename, or a list of them.

@@ -74,7 +74,8 @@ class Step(metaclass=_Value):
             step takes it, whether or not its `__init__` does.
     """
 
-    # Every step class by name, for reading plan text.
+    # Every step class by name, for reading plan text. A built-in one is also under `ht.<name>`,
+    # and gives up its bare name to a user's class, so that a new step breaks no saved plan.
     classes: ClassVar[dict[str, type["Step"]]] = {}
     # Whether the output is no better known than the input, even though the step reads history.
     keeps_delay: ClassVar[bool] = False
@@ -121,8 +122,10 @@ class Step(metaclass=_Value):
         return custom.bind(self, context, state)
 
     def __init_subclass__(cls) -> None:
-        taken = Step.classes.get(cls.__name__)
-        if taken is None or not taken.__module__.startswith("hitherto."):
+        if cls.__module__.startswith("hitherto."):
+            Step.classes[f"ht.{cls.__name__}"] = cls
+            Step.classes.setdefault(cls.__name__, cls)
+        else:
             Step.classes[cls.__name__] = cls
 
     @classmethod
@@ -169,7 +172,10 @@ class Step(metaclass=_Value):
 
     def __repr__(self) -> str:
         named = (f"{key}={spell(value)}" for key, value in self._kwargs.items())
-        return f"{type(self).__name__}({', '.join([*map(spell, self._args), *named])})"
+        name = type(self).__name__
+        if Step.classes.get(f"ht.{name}") is type(self) is not Step.classes[name]:
+            name = f"ht.{name}"
+        return f"{name}({', '.join([*map(spell, self._args), *named])})"
 
     def __hash__(self) -> int:
         return hash(self.key)
@@ -285,7 +291,7 @@ def _column_step(name: str) -> Step:
 
 def _built(name: str, *operands: Any) -> Step:
     """A step that an operator makes. It is a subclass, so it cannot be imported here."""
-    return Step.classes[name](*operands)
+    return Step.classes[f"ht.{name}"](*operands)
 
 
 @cache

@@ -12,6 +12,7 @@ import hitherto.steps
 from hitherto.errors import PlanError, did_you_mean, shorten
 from hitherto.graph.conditions import HOW_TO_JOIN, Comparison, Logic
 from hitherto.graph.expressions import Arithmetic
+from hitherto.graph.selectors import Columns
 from hitherto.graph.step import MAX_DEPTH, Step, as_step
 
 MAX_CHARACTERS = 1_000_000
@@ -45,14 +46,21 @@ def _load_built_in_steps() -> None:
         importlib.import_module(module.name)
 
 
-def step_classes() -> dict[str, type[Step]]:
-    """The steps that text may name: the public ones, and any that users have defined."""
+def _callable_classes() -> dict[str, type[Step]]:
+    """What text may call: the public steps and `Columns`, and any that users have defined."""
     _load_built_in_steps()
+    public = set(dir(hitherto))
     return {
         name: step
         for name, step in Step.classes.items()
-        if name in dir(hitherto) or not step.__module__.startswith("hitherto.")
+        if name.removeprefix("ht.") in public or not step.__module__.startswith("hitherto.")
     }
+
+
+def step_classes() -> dict[str, type[Step]]:
+    """The steps that compute something, by the bare names that text gives them."""
+    found = _callable_classes().items()
+    return {name: step for name, step in found if "." not in name and step is not Columns}
 
 
 def parse_feature(text: str) -> Step | str:
@@ -63,7 +71,7 @@ def parse_feature(text: str) -> Step | str:
     """
     names = set(_CALL.findall(text[:MAX_CHARACTERS]))
     # With quotes in it, a call of an unknown name is a mistyped step rather than a column.
-    is_step = names and (names & step_classes().keys() or re.search("['\"]", text))
+    is_step = names and (names & _callable_classes().keys() or re.search("['\"]", text))
     return parse_step(text) if is_step else text
 
 
@@ -127,16 +135,21 @@ def _value(node: ast.expr, depth: int) -> Any:
         case ast.Call(ast.Name("abs"), [operand], []):
             return abs(as_step(_value(operand, depth)))
         case ast.Call(
-            ast.Name(name) | ast.Attribute(ast.Name("ht" | "hitherto"), name), args, named
+            (ast.Name(name) | ast.Attribute(ast.Name("ht" | "hitherto"), name)) as called,
+            args,
+            named,
         ):
             if name in _PYTHON_CALLS:
                 raise PlanError(
                     f"A step's text cannot call {name}. Write the values out, "
                     "as in [1, 2, 3], '2024-03-01' or '7d'."
                 )
-            if (step := step_classes().get(name)) is None:
+            classes = _callable_classes()
+            built_in = classes.get(f"ht.{name}") if isinstance(called, ast.Attribute) else None
+            if (step := built_in or classes.get(name)) is None:
+                names = (each for each in classes if "." not in each)
                 raise PlanError(
-                    f"There is no step {shorten(name)!r}. {did_you_mean(name, step_classes())} "
+                    f"There is no step {shorten(name)!r}. {did_you_mean(name, names)} "
                     "A step of your own must be defined before its plan is read."
                 )
             if all(keyword.arg for keyword in named):

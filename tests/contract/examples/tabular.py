@@ -30,4 +30,13 @@ EXAMPLES = [
     ht.Bucket("y", [10, 20], labels=["low", "mid", "high"]) >= "mid",
     abs(ht.Col("x")) ** 1.5 + (-2) ** ht.Col("amount"),
     (ht.Col("time") - "joined") / 7,
+    ht.Sqrt(["y", "amount"]),
+    ht.Norm("x", ht.Lag("y", [1, 2])),
+    ht.Clip(["x", "amount"], -0.5, ht.Rolling("signal", "max", "3h")),
+    ht.Where(ht.Col("x") > 0, ht.Lag("y", [1, 2]), 0),
+    ht.Where("flag", "colour", ht.Lag("note", 1)),
+    ht.Where("flag", None, "joined"),
+    ht.Fill("x", "y", value=ht.Rolling("signal", "mean", "2h")),
+    ht.Fill(ht.Lag("x", "1h"), "colour", how="last", within="2h"),
+    ht.Fill(ht.Lag("x", "1h"), how="last", within=1, value=ht.Col("amount")),
 ]

@@ -10,12 +10,13 @@ import numpy as np
 
 from hitherto.columns.blocks import Block, Dense, unpack
 from hitherto.columns.buffers import output_rows
-from hitherto.columns.columns import Categories, Column, Text
+from hitherto.columns.columns import Categories, Column, Text, is_missing
 from hitherto.columns.fields import NUMERIC, Field, Kind
 from hitherto.columns.masked import Masked
 from hitherto.columns.times import NO_TIME, Times
 from hitherto.errors import ColumnError, PlanError, did_you_mean, shorten
 from hitherto.graph.binding import Bound, Context, Historic, RowWise, State, Training
+from hitherto.graph.expressions import Col
 from hitherto.graph.literals import as_tuple
 from hitherto.graph.step import Inputs, Step
 from hitherto.kernels.arrays import Floats
@@ -23,10 +24,12 @@ from hitherto.kernels.threads import in_chunks
 from hitherto.steps.arguments import check_value
 from hitherto.steps.levels import as_level, spell_level
 from hitherto.steps.tabular.last_known import LastKnown
+from hitherto.steps.tabular.operands import choose, either_field, paired_places
 from hitherto.steps.tabular.quantiles import Quantiles, quantiles
 from hitherto.steps.tabular.statistics import means
 from hitherto.time.delay import Delay
 from hitherto.time.queries import Queries
+from hitherto.time.spans import parse_length
 from hitherto.time.windows import Window
 
 _WAYS = ("mean", "median", "last")
@@ -46,8 +49,10 @@ class Fill(Step):
     Args:
         *xs: Columns or steps.
         how: The `"mean"` or `"median"` of the training rows, or the entity's `"last"` value.
-        value: A number, string or date to use instead. With `how="last"`, it fills the rows
-            before an entity's first value.
+        value: A number, string or date to use instead, or a step to fall back on, such as
+            `Col("estimate")`. With `how="last"`, it fills the rows that have no last value.
+        within: With `how="last"`, carry a value no further than this: clock time such as `"1h"`,
+            or a number of rows. A value exactly that old is still used.
     """
 
     keeps_delay = True
@@ -58,21 +63,35 @@ class Fill(Step):
         *xs: Inputs,
         how: str = "mean",
         value: Any = None,
+        within: int | str | None = None,
         name: str | None = None,
     ) -> None:
         super().__init__(*as_tuple(xs, "column"), name=name)
-        if how not in _WAYS:
+        if not isinstance(how, str) or how not in _WAYS:
             raise PlanError(
                 f"how= cannot be {shorten(repr(how))}. {did_you_mean(how, _WAYS)} "
                 "For a constant, use value=."
             )
         if how == "median" and value is not None:
             raise PlanError("Give how='median' or value=, not both.")
+        if within is not None and how != "last":
+            raise PlanError("within= limits how far a value is carried, so it needs how='last'.")
         self.how = how
-        self.value = None if value is None else check_value(value, "value")
+        self.within = None if within is None else parse_length(within, "limit within=")
+        self.value = value
+        if isinstance(value, Step):
+            # The fallback is read at the row itself, so carrying is a step of its own below it.
+            first = Fill(*xs, how=how, within=within) if how == "last" else Col(self.inputs)
+            self.inputs = (first, value)
+        elif value is not None:
+            check_value(value, "value")
 
     def reaches(self, delay: Delay) -> list[Window]:
-        return [Window(None, delay)] if self.how == "last" else []
+        if self.how != "last" or isinstance(self.value, Step):
+            return []
+        own = Window(self.within, delay)
+        # The window that leaves the row out reaches back to exactly `within`.
+        return [own] if self.within is None else [own, replace(own, current=False)]
 
     def learn(self, context: Context, training: Training) -> State:
         if self.how == "last" or self.value is not None:
@@ -96,6 +115,8 @@ class Fill(Step):
         return fills
 
     def bind(self, context: Context, state: State) -> Bound:
+        if isinstance(self.value, Step):
+            return _falling_back(context, paired_places(context, self.inputs))
         fields = [field.renamed(field.name) for field in context.fields]
         fills: list[Any] = []
         if self.value is not None:
@@ -109,13 +130,27 @@ class Fill(Step):
             ]
         if self.how != "last":
             return RowWise(fields, lambda columns: _filled(columns, fills), partial(_refill, fills))
-        last = LastKnown(self.key, context.fields)
+        last = LastKnown(self.key, context.fields, context.windows[-1])
 
         def compute(queries: Queries, columns: list[Column]) -> list[Block]:
             blocks = last.compute(queries, columns)
             return _filled(unpack(blocks), fills) if fills else blocks
 
         return Historic(fields, compute, last.fold)
+
+
+def _falling_back(context: Context, places: list[tuple[int, int]]) -> RowWise:
+    inputs, width = context.fields, len(context.inputs[0])
+    if len(places) != width:
+        raise PlanError(
+            f"value= gives {len(places)} columns to fill {width}. Give one, or one for each."
+        )
+    return RowWise(
+        [either_field(inputs[x].name, inputs[x], inputs[other]) for x, other in places],
+        lambda columns: [
+            choose(columns[x], columns[other], ~is_missing(columns[x])) for x, other in places
+        ],
+    )
 
 
 def _median(found: Quantiles | None) -> float:

@@ -14,6 +14,7 @@ from hitherto.errors import PlanError
 from hitherto.graph.binding import Bound, Context, RowWise, State, Training
 from hitherto.graph.formula import Formula, Term
 from hitherto.graph.literals import as_tuple
+from hitherto.graph.selectors import Columns
 from hitherto.graph.step import Inputs, Step, as_step
 from hitherto.kernels.arrays import Codes, Floats, Mask
 from hitherto.kernels.indicators import cross_codes
@@ -43,7 +44,7 @@ class Interact(Step):
 
     def __init__(self, *xs: Inputs, drop_first: bool = False, name: str | None = None) -> None:
         self.factors = tuple(as_step(x) for each in xs for x in as_tuple(each, "column"))
-        if len(self.factors) < 2:
+        if len(self.factors) < 2 and not any(isinstance(x, Columns) for x in self.factors):
             raise PlanError("An interaction needs at least two columns or steps.")
         self.drop_first = check_flag(drop_first, "drop_first")
         # A one-hot is encoded here, from its own inputs, so that it is never spread out.

@@ -21,14 +21,18 @@ _EVERYTHING = Window(None, NO_DELAY)
 class LastKnown:
     """A number is carried as itself, and fits in a checkpoint; anything else as its position."""
 
-    def __init__(self, key: str, fields: Sequence[Field]) -> None:
-        self._key = key
-        self._numeric = [field.kind in NUMERIC for field in fields]
+    def __init__(self, key: str, fields: Sequence[Field], window: Window) -> None:
+        """No value is taken from before the start of `window`."""
+        self._key, self._window = key, window
+        # Only a position tells how old a value is.
+        self._numeric = [field.kind in NUMERIC and window.is_unbounded for field in fields]
 
     def compute(self, queries: Queries, columns: list[Column]) -> list[Block]:
         carried = self._carried(queries, columns)
         if all(self._numeric):
             return [carried]
+        if not self._window.is_unbounded:
+            carried.values[carried.values < self._window.earliest(queries)] = np.nan
         return [
             last if numeric else take_or_miss(column, np.nan_to_num(last, nan=-1).astype(np.int64))
             for numeric, column, last in zip(self._numeric, columns, carried.values, strict=True)
