@@ -12,6 +12,7 @@ from .errors import LeakError as LeakError
 from .errors import NotFittedError as NotFittedError
 from .errors import PlanError as PlanError
 from .graph.expressions import Col as Col
+from .graph.selectors import Columns as Columns
 from .graph.step import Step as Step
 from .plan import Plan as Plan
 from .reader import read as read
