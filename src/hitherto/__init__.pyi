@@ -44,9 +44,9 @@ from .steps.tabular.one_hot import OneHot as OneHot
 from .steps.tabular.ordinal import Ordinal as Ordinal
 from .steps.tabular.present import Present as Present
 from .steps.tabular.scale import Scale as Scale
-from .steps.text.embed import Embed as Embed
 from .steps.tabular.sqrt import Sqrt as Sqrt
 from .steps.tabular.where import Where as Where
+from .steps.text.embed import Embed as Embed
 from .steps.text.tfidf import TfIdf as TfIdf
 from .steps.text.topics import Topics as Topics
 from .steps.text.words import Words as Words

@@ -94,7 +94,7 @@ def test_arithmetic_on_many_columns_keeps_the_contract():
         ("Columns('*.amount')", "starts with its name and a dot"),
         ("Columns('y')", "matches only 'y', but it never picks"),
         ("Columns('note', 'category')", "Strings are 'text' unless"),
-        ("Columns(exclude='opne')", "matches no column. Did you mean 'open'"),
+        ("Columns(exclude='opne')", "matches no column. Did you mean .*'open'"),
         ("Columns(kind='numbers')", "Did you mean 'number'"),
         ("Columns(1)", "pattern= takes column names"),
         ("Columns(name='a')", "takes no name="),

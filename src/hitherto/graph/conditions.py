@@ -13,7 +13,7 @@ from hitherto.graph.binding import Bound, Context, RowWise, State
 from hitherto.graph.comparing import TESTS, with_column, with_value
 from hitherto.graph.expressions import Operator, check_size, paired, spell_operand
 from hitherto.graph.literals import as_literal, spell
-from hitherto.graph.step import Input, Step
+from hitherto.graph.step import Input, Step, check_nesting
 from hitherto.kernels.arrays import Array
 
 _WORDS = {">": "gt", ">=": "ge", "<": "lt", "<=": "le", "==": "eq", "!=": "ne"}
@@ -76,6 +76,8 @@ class Comparison(Condition):
         else:
             right = _as_value(right)
             inputs, text, depth = (left,), spell(right), left._depth  # type: ignore[assignment]
+        # Its sides are checked, not itself, so that a step at the limit still equals itself.
+        check_nesting(depth, text)
         self.__dict__.update(
             left=left,
             operator=operator,

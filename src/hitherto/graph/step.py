@@ -157,11 +157,7 @@ class Step(metaclass=_Value):
         call.apply_defaults()
         settings = [value for key, value in list(call.arguments.items())[1:] if key != "name"]
         text = spell([*settings, self.name], lambda v: v.key if isinstance(v, Step) else repr(v))
-        if self._depth > MAX_DEPTH or len(text) > MAX_TEXT:
-            raise PlanError(
-                f"Steps nest at most {MAX_DEPTH} deep, in {MAX_TEXT:,} characters of text. "
-                "Split the feature up."
-            )
+        check_nesting(self._depth, text)
         self.key = f"{type(self).__name__}({text[1:-1]})"
 
     def __setattr__(self, name: str, value: object) -> None:
@@ -275,6 +271,14 @@ def as_step(value: object) -> Step:
     if not isinstance(value, Step):
         raise PlanError(f"Expected a column name or a step, not {shorten(repr(value))}.")
     return value
+
+
+def check_nesting(depth: int, text: str) -> None:
+    if depth > MAX_DEPTH or len(text) > MAX_TEXT:
+        raise PlanError(
+            f"Steps nest at most {MAX_DEPTH} deep, in {MAX_TEXT:,} characters of text. "
+            "Split the feature up."
+        )
 
 
 def _as_keys(by: object) -> tuple[Input, ...]:

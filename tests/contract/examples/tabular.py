@@ -35,7 +35,7 @@ EXAMPLES = [
     ht.Clip(["x", "amount"], -0.5, ht.Rolling("signal", "max", "3h")),
     ht.Where(ht.Col("x") > 0, ht.Lag("y", [1, 2]), 0),
     ht.Where("flag", "colour", ht.Lag("note", 1)),
-    ht.Where("flag", None, "joined"),
+    ht.Where("flag", None, "time"),
     ht.Fill("x", "y", value=ht.Rolling("signal", "mean", "2h")),
     ht.Fill(ht.Lag("x", "1h"), "colour", how="last", within="2h"),
     ht.Fill(ht.Lag("x", "1h"), how="last", within=1, value=ht.Col("amount")),
