@@ -62,3 +62,29 @@ def test_so_is_more_than_its_container_may(step, tmp_path, monkeypatch):
         ht.Plan([step]).fit_transform(table)
     limit.write_text("max\n")
     assert ht.Plan([step]).fit_transform(table).width == 8
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="forking is unsafe elsewhere")
+def test_a_forked_worker_gives_a_result_or_names_spawn():
+    code = """
+import multiprocessing, polars as pl, hitherto as ht
+from hitherto.columns import forks
+
+def words():
+    return ht.Plan([ht.TfIdf("note")]).fit_transform(pl.DataFrame({"note": ["a b", "b c"]})).height
+
+def in_a_fork():
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        try:
+            print(pool.apply_async(words).get(60), flush=True)
+        except ht.HithertoError as error:
+            print(error, flush=True)
+
+in_a_fork()
+words()
+forks._PATIENCE_SECONDS = 0.1
+in_a_fork()
+"""
+    before, after = printed_by(code).splitlines()
+    assert before == "2"
+    assert after == "2" or "get_context('spawn')" in after

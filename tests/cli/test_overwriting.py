@@ -78,3 +78,19 @@ def test_an_earlier_output_beside_the_inputs_is_replaced(plan):
     Path("data/out.parquet").write_text("earlier")
     assert status_of("build plan.toml data/*.csv -o data/out.parquet") == 0
     assert ht.read("data/out.parquet")["y_lag_1"].to_list() == [2, None]
+
+
+@pytest.mark.parametrize(
+    ("source", "history", "sink"),
+    [
+        ("data", None, "hard.csv"),
+        ("data/*.csv", None, "soft.csv"),
+        ("old.csv", "data", "data/jan.csv"),
+        ("old.csv", Path("linked/*.csv"), "data/feb.csv"),
+    ],
+)
+def test_nor_does_a_stream(plan, source, history, sink):
+    before = contents()
+    with pytest.raises(ht.FileError, match="would be overwritten"):
+        ht.stream(plan, source, sink, history=history)
+    assert contents() == before

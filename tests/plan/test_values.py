@@ -1,6 +1,6 @@
 """Values of the rarer types are read as they are."""
 
-from datetime import datetime, timedelta, timezone
+from datetime import datetime, time, timedelta, timezone
 from decimal import Decimal
 from fractions import Fraction
 from zoneinfo import ZoneInfo
@@ -15,6 +15,7 @@ import hitherto as ht
 from hitherto.columns.categories import as_categories
 from hitherto.columns.columns import Text
 from hitherto.columns.keys import warn_of_lookalikes
+from hitherto.io.series import in_width
 from tests.helpers import feature, values
 
 INDIA = timezone(timedelta(hours=5.5))
@@ -131,3 +132,86 @@ def test_keys_that_differ_only_in_case_or_spaces_get_a_warning():
     warn_of_lookalikes("shop", as_categories(Text(pl.Series(["North", "South", None, *CAFES]))))
     with pytest.warns(ht.HithertoWarning, match="'shop' holds both 'North' and 'north '"):
         warn_of_lookalikes("shop", as_categories(Text(pl.Series(["North", "South", "north "]))))
+
+
+def test_an_arrow_table_keeps_that_order_too():
+    ranks = ht.Plan(["x"], output="numpy").fit_transform(pa.table({"x": SIZES}))
+    np.testing.assert_array_equal(ranks[:, 0], [2, 0, np.nan, 1])
+
+
+def test_a_target_of_objects_keeps_its_values():
+    y = np.array([np.int64(3), 2.75, np.nan, 1], object)
+    plan = ht.Plan([ht.Lag("y", 1)], target="y")
+    assert values(plan.fit_transform(pl.DataFrame({"x": range(4)}), y)) == [None, 3, 2.75, None]
+
+
+WIDTHS = [pl.Float16, pl.Float32, pl.Float64]
+
+
+@pytest.mark.parametrize("given", WIDTHS)
+@pytest.mark.parametrize("fitted", WIDTHS)
+def test_floats_of_another_width_are_as_in_training(fitted, given):
+    table = pl.DataFrame({"x": [0.1, 0.5, 0.7, None, -0.3, 2048.0, np.inf]})
+    steps = [ht.IsIn("x", [0.1]), ht.Bucket("x", [0.7]), ht.OneHot("x"), "x"]
+    plan = ht.Plan(steps)
+    expected = plan.fit_transform(table.cast(fitted))
+    assert (expected[0, 0], expected[2, 1]) == (1, ">=0.7")
+    assert plan.transform(table.cast(given)).equals(expected)
+
+
+def test_a_narrow_float_is_widened_to_what_it_prints_as():
+    rng = np.random.default_rng(0)
+    narrow = (rng.normal(size=5000) * 10.0 ** rng.integers(-12, 6, 5000)).astype(np.float32)
+    wide, printed = in_width(narrow.astype(float), 32, 64), narrow.astype(str).astype(float)
+    np.testing.assert_array_equal(wide.astype(np.float32), narrow)
+    np.testing.assert_array_equal(wide, printed)
+    np.testing.assert_array_equal(in_width(wide, 64, 32), narrow)
+
+
+def test_digits_beyond_a_narrow_float_are_kept():
+    plan = ht.Plan(["x"]).fit(pl.DataFrame({"x": pl.Series([0.5], dtype=pl.Float32)}))
+    numbers = [0.123456789012, 2.0**24 + 1, 1e308, 1e-320]
+    assert values(plan.transform(pl.DataFrame({"x": numbers}))) == numbers
+
+
+KEYS = {
+    "decimals": pd.Series([Decimal(2**53), Decimal(2**53 + 1)]),
+    "fractions": pd.Series([Decimal("0.1"), Decimal("0.3")]),
+    "beyond 64 bits": pd.Series([2**100, 2**100 + 1], dtype=object),
+    "uint64": pd.Series([2**64 - 1, 2**64 - 2], dtype="uint64"),
+    "float32": pd.Series([0.1, 0.7], dtype="float32"),
+    "periods": pd.Series(pd.period_range("2024-01", periods=2, freq="M")),
+    "intervals": pd.Series(pd.cut([1, 9], [0, 5, 10])),
+    "durations": pd.Series(pd.to_timedelta(["100min", "7s"])),
+    "times of day": pd.Series([time(1, 40), time(0, 0, 7)]),
+}
+
+
+@pytest.mark.parametrize("kind", KEYS)
+def test_live_takes_the_keys_that_a_batch_takes(kind, tmp_path):
+    keys = KEYS[kind].iloc[[0, 1, 0, 1, 0, 1]].reset_index(drop=True)
+    table = pd.DataFrame({"t": pd.period_range("2024", periods=6, freq="D"), "id": keys})
+    table["x"] = range(6)
+    live = ht.Live(ht.Plan([ht.Lag("x", 1)], time="t", by="id").fit(table[:2]))
+    found = []
+    for place, row in enumerate(table[2:].to_dict("records"), 2):
+        if place == 4:  # A key may come as Python's type, as above, or as the column's own.
+            row["id"] = keys[place]
+            live.save(tmp_path / "live.json")
+            live = ht.load(tmp_path / "live.json")
+        found.append(live.features(row)["x_lag_1"])
+        live.observe(row)
+    assert found == [0, 1, 2, 3]
+
+
+def test_a_live_key_may_be_written_as_a_narrow_float_prints():
+    table = pl.DataFrame({"t": [1], "id": pl.Series([0.1], dtype=pl.Float32), "x": [5]})
+    live = ht.Live(ht.Plan([ht.Lag("x", 1)], time="t", by="id").fit(table))
+    assert live.features({"t": 2, "id": 0.1, "x": 6}) == {"x_lag_1": 5}
+
+
+@pytest.mark.parametrize("kind", [int, np.int64, np.uint64, Decimal])
+def test_a_live_time_may_be_an_integer_that_no_float_holds(kind):
+    table = pl.DataFrame({"t": [2**60, 2**60 + 2], "x": [5, 6]})
+    live = ht.Live(ht.Plan([ht.Lag("x", 1)], time="t").fit(table))
+    assert live.features({"t": kind(2**60 + 3), "x": 7}) == {"x_lag_1": 6}

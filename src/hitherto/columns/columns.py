@@ -13,7 +13,6 @@ import numpy as np
 import polars as pl
 
 from hitherto.columns.fields import NUMERIC, Field, Kind
-from hitherto.columns.forks import check_polars_runs
 from hitherto.columns.indexing import gather
 from hitherto.columns.masked import Masked
 from hitherto.columns.times import NO_TIME, Times
@@ -75,7 +74,6 @@ def outgrows_floats(column: Column) -> bool:
 
 def as_text(column: Column) -> pl.Series:
     """The strings of a column whose field is text or a category."""
-    check_polars_runs()  # A live row reaches Polars nowhere else.
     if isinstance(column, Text):
         return column.series
     assert isinstance(column, Categories)

@@ -3,7 +3,6 @@
 import datetime as dt
 import re
 from collections.abc import Callable, Sequence
-from decimal import Decimal
 from numbers import Real
 from typing import Any, NoReturn
 
@@ -16,8 +15,10 @@ from hitherto.columns.table import Table
 from hitherto.columns.times import MICROS, NANOS, NO_TIME, Times
 from hitherto.columns.zones import EPOCH, UTC_EPOCH
 from hitherto.errors import ColumnError, shorten
+from hitherto.io.objects import as_float, as_whole, hours_of, is_number
+from hitherto.io.objects import is_missing as is_missing
+from hitherto.io.series import in_width
 
-_HOUR = dt.timedelta(hours=1)
 _FIRST_LEVEL = np.zeros(1, np.int32)
 _NANO_DIGITS = re.compile(r"[.,]\d{6}(\d{1,3})")
 
@@ -26,13 +27,6 @@ def reader_of(field: Field) -> Callable[[Field, Any], Column]:
     if field.kind in NUMERIC:
         return _flag if field.kind is Kind.FLAG else _number
     return _moment if field.kind is Kind.TIME else _text
-
-
-def is_missing(value: Any) -> bool:
-    """None, NaN, NaT or pandas' NA."""
-    if isinstance(value, Real | Decimal | dt.datetime | np.generic):
-        return bool(value != value)
-    return value is None or type(value).__name__ == "NAType"
 
 
 def plain(column: Column) -> Any:
@@ -67,25 +61,23 @@ def describe_row(row: Table, by: Sequence[str]) -> str:
 
 def _number(field: Field, value: Any) -> Column:
     """Durations and times of day are hours, as they are in a table."""
-    if type(value) is float or (type(value) is int and -(2**53) < value < 2**53):
-        return np.array([float(value)])
-    if isinstance(value, int | np.integer) and not isinstance(value, np.timedelta64):
-        if -(2**53) < value < 2**53:
-            return np.array([float(value)])
-        if not -(2**63) <= value < 2**64:
-            raise ColumnError(
-                f"{field.name!r} holds an integer beyond 64 bits. Pass it as a float."
-            )
-        return np.array([int(value)])  # An id, which a float could not tell from its neighbours.
-    if is_missing(value):
-        return np.array([np.nan])
-    if isinstance(value, dt.time):
-        value = dt.datetime.combine(EPOCH, value, None) - EPOCH
-    if isinstance(value, dt.timedelta | np.timedelta64):
-        value = value / (_HOUR if isinstance(value, dt.timedelta) else np.timedelta64(1, "h"))
-    if not isinstance(value, Real | Decimal | np.bool_):
-        _refuse(field, value)
-    return np.array([float(value)])
+    bits = 64
+    if type(value) is not float and not (type(value) is int and -(2**53) < value < 2**53):
+        if is_missing(value):
+            return np.array([np.nan])
+        if isinstance(value, dt.time):
+            value = dt.datetime.combine(EPOCH, value, None) - EPOCH
+        if isinstance(value, dt.timedelta | np.timedelta64):
+            value = hours_of(value)
+        elif not is_number(value):
+            _refuse(field, value)
+        elif isinstance(value, np.floating):
+            bits = min(8 * value.itemsize, 64)
+        elif (whole := as_whole(value)) is not None and abs(whole) >= 2**53:  # An id
+            return Categories(_FIRST_LEVEL, [whole])
+        value = as_float(field.name, value)
+    column = np.array([float(value)])
+    return column if bits == field.bits else in_width(column, bits, field.bits)
 
 
 def _flag(field: Field, value: Any) -> Column:
@@ -101,9 +93,12 @@ def _flag(field: Field, value: Any) -> Column:
 def _text(field: Field, value: Any) -> Column:
     if isinstance(value, str):
         return Categories(_FIRST_LEVEL, [str.__str__(value)])
-    if not is_missing(value):
+    if is_missing(value):
+        return Categories(np.full(1, -1, np.int32), [])
+    # The levels of a pandas categorical may be any objects, such as the intervals of `pd.cut`.
+    if field.kind is not Kind.CATEGORY or isinstance(value, Real):
         _refuse(field, value)
-    return Categories(np.full(1, -1, np.int32), [])
+    return Categories(_FIRST_LEVEL, [str(value)])
 
 
 def _moment(field: Field, given: Any) -> Times:
@@ -125,6 +120,8 @@ def _moment(field: Field, given: Any) -> Times:
 
 def _as_datetime(field: Field, value: Any) -> tuple[dt.datetime, int]:
     """The time to the microsecond, and the nanoseconds beyond that."""
+    if type(value).__name__ == "Period":
+        value = value.start_time
     if isinstance(value, dt.datetime):
         return value, getattr(value, "nanosecond", 0)
     if isinstance(value, dt.date):

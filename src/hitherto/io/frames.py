@@ -9,13 +9,15 @@ import polars as pl
 
 from hitherto.columns.columns import Column, as_numbers, as_text, is_missing, missing_of
 from hitherto.columns.fields import Field, Kind
+from hitherto.columns.forks import check_polars_runs
 from hitherto.columns.names import find_name
 from hitherto.columns.table import Table
 from hitherto.columns.times import NO_TIME, ORDER_ONLY, Times
 from hitherto.errors import ColumnError, did_you_mean, shorten
 from hitherto.graph.graph import Schema
+from hitherto.io.objects import from_objects
 from hitherto.io.plan_time import read_plan_time
-from hitherto.io.series import from_pandas, from_polars
+from hitherto.io.series import from_pandas, from_polars, in_width
 from hitherto.time.grid import NO_GRID, Grid, grid_on
 
 
@@ -23,6 +25,7 @@ class Frame:
     """A Polars or pandas frame. A pandas frame's named index levels count as columns."""
 
     def __init__(self, data: Any) -> None:
+        check_polars_runs()
         pandas = sys.modules.get("pandas")
         self.is_pandas = pandas is not None and isinstance(data, pandas.DataFrame)
         self.data: Any = data if self.is_pandas else _as_polars(data)
@@ -59,7 +62,9 @@ class Frame:
                 f"y must hold one value for each of {self.n} rows, not {values.shape}."
             )
         if isinstance(values, np.ndarray):
-            values = pl.Series(values.tolist() if values.dtype == object else values, strict=False)
+            values = (
+                from_objects(name, values.tolist()) if values.dtype == object else pl.Series(values)
+            )
         self._added[name] = values
 
     def series(self, name: str) -> Any:
@@ -124,7 +129,7 @@ def conform(field: Field, column: Column, expected: Field | None) -> tuple[Field
                     f"{field.name!r} holds {odd[0]:g}, but the plan was fitted on true and false. "
                     "Convert the column, or fit again."
                 )
-        return expected, column
+        return expected, in_width(column, field.bits, expected.bits)
     if is_missing(column).all():
         return expected, missing_of(expected, len(column))
     example = (
@@ -138,6 +143,20 @@ def conform(field: Field, column: Column, expected: Field | None) -> tuple[Field
     )
 
 
+def _ordered_dictionaries(data: Any) -> list[pl.Series]:
+    """Those of a pyarrow table, as Enums. Polars would make unordered categories of them."""
+    pyarrow = sys.modules.get("pyarrow")
+    if pyarrow is None or not isinstance(data, pyarrow.Table):
+        return []
+    enums = []
+    for name, column in zip(data.column_names, data.columns, strict=True):
+        if getattr(column.type, "ordered", False):
+            levels = pl.Series(column.combine_chunks().dictionary)
+            if levels.dtype == pl.String:
+                enums.append(pl.Series(column).cast(pl.Enum(levels.drop_nulls())).alias(name))
+    return enums
+
+
 def _as_polars(data: Any) -> pl.DataFrame:
     if isinstance(data, pl.DataFrame):
         return data
@@ -145,7 +164,7 @@ def _as_polars(data: Any) -> pl.DataFrame:
         return data.collect()
     if isinstance(data, Mapping) or hasattr(data, "__arrow_c_stream__"):
         try:
-            return pl.DataFrame(data)
+            return pl.DataFrame(data).with_columns(_ordered_dictionaries(data))
         except (pl.exceptions.PolarsError, TypeError) as error:
             raise ColumnError(f"Cannot make a table of the input: {error}") from None
     raise ColumnError(

@@ -1,7 +1,6 @@
 """Python objects and decimals as a Polars series of one plain type, with no value changed."""
 
 import datetime as dt
-import math
 from collections.abc import Sequence
 from decimal import Decimal
 from numbers import Real
@@ -12,15 +11,14 @@ import polars as pl
 
 from hitherto.errors import ColumnError, listing, shorten, warn
 
-# A float tells apart all numbers of up to 15 digits, and all whole ones up to this.
-_WHOLE = 2**53
-
 
 def is_missing(value: Any) -> bool:
     """None, NaN, NaT or pandas' NA."""
+    if type(value) is str:
+        return False
     if isinstance(value, Decimal):
         return value.is_nan()
-    if isinstance(value, Real | dt.datetime | np.generic):
+    if isinstance(value, float | dt.datetime | np.generic):
         return bool(value != value)
     return value is None or type(value).__name__ == "NAType"
 
@@ -31,6 +29,7 @@ def from_objects(name: str, values: Sequence[Any]) -> pl.Series:
     >>> from_objects("x", [np.int8(1), 300, 2.75, None]).to_list()
     [1.0, 300.0, 2.75, None]
     """
+    values = [None if is_missing(value) else value for value in values]
     kinds = {type(value): value for value in values if value is not None}
     if all(issubclass(kind, bool | np.bool_) for kind in kinds):
         return pl.Series([None if v is None else bool(v) for v in values])
@@ -57,6 +56,7 @@ def from_decimals(name: str, series: pl.Series) -> pl.Series:
     if (digits % one == 0).all():
         return digits // one
     floats = series.cast(pl.Float64)
+    # Floats tell apart all numbers of up to 15 digits.
     if (digits.cast(pl.Float64).abs() >= 1e15).any() and floats.n_unique() < digits.n_unique():
         _warn_of_merging(name)
     return floats
@@ -72,23 +72,30 @@ def hours_of(length: dt.timedelta | np.timedelta64) -> float:
     return float(length / np.timedelta64(1, "h"))
 
 
-def _from_numbers(name: str, values: Sequence[Any]) -> pl.Series:
-    """Floats, unless they are whole numbers that floats could not tell apart."""
-    values = [value.item() if isinstance(value, np.generic) else value for value in values]
-    present = [value for value in values if value is not None]
+def as_whole(number: Any) -> int | None:
+    """The number as an integer, if it is one that 128 bits hold."""
+    number = number.item() if isinstance(number, np.generic) else number
+    return int(number) if -(2**127) <= number < 2**127 and number == int(number) else None
+
+
+def as_float(name: str, number: Any) -> float:
     try:
-        floats = pl.Series([None if v is None else float(v) for v in values], dtype=pl.Float64)
+        return float(number)
     except OverflowError:
         raise ColumnError(
             f"{name!r} holds a number too large for a float. If it is an id, pass it as text."
         ) from None
-    are_whole = (floats.abs() >= _WHOLE).any() and all(
-        math.isfinite(value) and value == int(value) and -(2**127) <= value < 2**127
-        for value in present
-    )
-    if are_whole:
-        return pl.Series([None if v is None else int(v) for v in values], dtype=pl.Int128)
-    if floats.drop_nulls().n_unique() < len(set(present)):
+
+
+def _from_numbers(name: str, values: Sequence[Any]) -> pl.Series:
+    """Floats, unless they are whole numbers that floats could not tell apart."""
+    floats = pl.Series([None if v is None else as_float(name, v) for v in values], dtype=pl.Float64)
+    if (floats.abs() >= 2**53).any():
+        wholes = pl.Series([None if v is None else as_whole(v) for v in values], dtype=pl.Int128)
+        if wholes.null_count() == floats.null_count():
+            return wholes
+    exact = {value.item() if isinstance(value, np.generic) else value for value in values}
+    if floats.n_unique() < len(exact):
         _warn_of_merging(name)
     return floats
 

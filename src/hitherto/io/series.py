@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import polars as pl
 
-from hitherto.columns.columns import Categories, Column, Text, take_or_miss
+from hitherto.columns.columns import Categories, Column, Text, take_or_miss, unmasked
 from hitherto.columns.fields import Field, Kind
 from hitherto.columns.masked import Masked
 from hitherto.columns.times import MICROS, NANOS, NO_TIME, Times
@@ -15,6 +15,7 @@ from hitherto.errors import ColumnError, listing
 from hitherto.io.objects import from_decimals, from_objects, is_missing
 from hitherto.kernels.arrays import Array, Ints
 from hitherto.kernels.threads import CHUNK_ROWS, in_chunks
+from hitherto.kernels.widths import PRECISION, restate
 from hitherto.time.spans import DAY, HOUR
 
 if TYPE_CHECKING:
@@ -61,7 +62,7 @@ def from_polars(name: str, series: pl.Series, masked: bool = False) -> tuple[Fie
     if isinstance(dtype, pl.Decimal):
         return from_polars(name, from_decimals(name, series))
     if isinstance(dtype, pl.Object):
-        plain = from_objects(name, [None if is_missing(v) else v for v in series.to_list()])
+        plain = from_objects(name, series.to_list())
         if plain.dtype != pl.Object:
             return from_polars(name, plain)
     if dtype.is_integer() and (series.cast(pl.Float64).abs() >= 2**53).any():
@@ -93,6 +94,18 @@ def from_pandas(name: str, series: "pd.Series[Any]") -> tuple[Field, Column]:
     unit = np.datetime_data(instants.dtype)[0]
     ticks = _writable(np.ascontiguousarray(instants).view(np.int64))
     return Field(name, Kind.TIME, zone=zone), _times(ticks, unit, zone)
+
+
+def in_width(column: Column, given: int, wanted: int) -> Column:
+    """Floats of `given` bits, as a column of `wanted` bits holds the numbers that they print as."""
+    if given == wanted or not isinstance(column := unmasked(column), np.ndarray):
+        return column
+    if column.dtype != np.float64:
+        return column
+    values, out = column, np.empty(len(column))
+    precisions = PRECISION[given], PRECISION[wanted]
+    in_chunks(lambda rows: restate(values[rows], *precisions, out[rows]), len(out))
+    return out
 
 
 def zone_name(zone: dt.tzinfo) -> str:
@@ -164,7 +177,9 @@ def _as_polars(name: str, series: "pd.Series[Any]") -> pl.Series:
         return pl.Series(plain).set(pl.Series(series.isna().to_numpy()), None)
     if pd.api.types.infer_dtype(objects := series.to_numpy(object), skipna=False) == "string":
         return pl.Series(objects.tolist(), dtype=pl.String)
-    return from_objects(name, np.where(series.isna(), np.array(None), objects).tolist())
+    if pd.api.types.infer_dtype(objects, skipna=True) == "string":
+        return pl.Series(np.where(series.isna(), np.array(None), objects).tolist(), dtype=pl.String)
+    return from_objects(name, objects.tolist())
 
 
 def _from_categorical(

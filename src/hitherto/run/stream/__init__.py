@@ -7,7 +7,6 @@ from contextvars import Context, copy_context
 from io import BytesIO
 from itertools import chain, count, islice
 from os import PathLike
-from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO, Any
 
@@ -16,8 +15,8 @@ import polars as pl
 from tqdm import tqdm
 
 from hitherto.engine.fitted import CARRIED
-from hitherto.errors import FileError
 from hitherto.io.atomic import check_target, unwritable
+from hitherto.io.overwriting import check_outputs
 from hitherto.io.write import check_output, write_table
 from hitherto.plan import Plan
 from hitherto.run.given import fitted_of
@@ -66,11 +65,10 @@ def stream(
     """
     fitted_of(plan)
     check_output(sink)
+    check_outputs([sink], [source, history])
     if chunk_rows is not None:
         check_whole(chunk_rows, "chunk_rows", 1)
     path = history if isinstance(history, str | PathLike) else None
-    if path and Path(path).expanduser().resolve() == check_target(sink):
-        raise _overwriting(sink)
     opened, earlier, _ = read_alike(plan, source, path, reading, Stream)
     return opened.write(sink, earlier if path else history, chunk_rows, progress)
 
@@ -89,9 +87,7 @@ class Stream:
         chunk_rows: int | None = None,
         progress: bool | None = None,
     ) -> int:
-        graph, target = self.graph, check_target(sink)
-        if any(file.resolve() == target for file in self.source.files):
-            raise _overwriting(sink)
+        graph = self.graph
         size = chunk_rows or max(CHUNK_CELLS // (len(graph.fields) + len(graph.columns) + 8), 64)
         hidden = None if progress is None else not progress
         bar = tqdm(desc="Reading", unit=" rows", unit_scale=True, leave=False, disable=hidden)
@@ -156,7 +152,3 @@ def _made_on(
 
     while (frame := thread.submit(context.run, copy_next).result()) is not None:
         yield frame
-
-
-def _overwriting(sink: FilePath) -> FileError:
-    return FileError(f"{sink} is also the input, and would be overwritten. Choose another name.")
