@@ -8,7 +8,7 @@ import numpy as np
 
 from hitherto.columns.blocks import Block
 from hitherto.columns.categories import as_categories
-from hitherto.columns.columns import Column, as_numbers
+from hitherto.columns.columns import Column, as_numbers, missing_of
 from hitherto.columns.fields import NUMERIC, Field, Kind
 from hitherto.columns.times import Times
 from hitherto.errors import PlanError, listing
@@ -20,14 +20,19 @@ from hitherto.time.queries import Queries
 
 def learn(step: Any, context: Context, training: Training) -> State:
     """What the step's `fit` returns, and the keys of `compute`'s dict if it gives one."""
-    if not hasattr(step, "compute") or not context.fields:
+    if not _computes(step, context):
         return None
     state: dict[str, Any] = {"learned": {}, "outputs": None}
     if context.reaches:
         if hasattr(step, "fit"):
             raise PlanError("A window step cannot define fit. Learn in a step inside it.")
-        _check_call(step.compute, context, {})
-        return state
+        if not hasattr(step, "compute_windows"):
+            _check_call(step.compute, context, {})
+            return state
+        _check_call(step.compute_windows, context, {}, "starts", "ends")
+        arrays = _arrays(context, [missing_of(field, 1) for field in context.fields])
+        result = step.compute_windows(*arrays, np.empty(0, np.int64), np.empty(0, np.int64))
+        return state | {"outputs": list(result) if isinstance(result, dict) else None}
     arrays = _arrays(context, training.sample())
     if hasattr(step, "fit"):
         _check_call(step.fit, context, {})
@@ -39,42 +44,60 @@ def learn(step: Any, context: Context, training: Training) -> State:
 
 
 def bind(step: Any, context: Context, state: State) -> Bound:
-    if not hasattr(step, "compute") or not context.fields:
-        raise PlanError("A step must pass its inputs to super().__init__ and define compute.")
+    if not _computes(step, context):
+        raise PlanError(
+            "A step must pass its inputs to super().__init__ and define compute; "
+            "or pass over= too, and define compute_windows."
+        )
     learned, outputs = _restored(state), state["outputs"]
     word = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", type(step).__name__).lower()
     stem = "_".join([*(field.name for field in context.fields), word])
     note = ", ".join(f"{key} = {value}" for key, value in learned.items())
+    names = [stem] if outputs is None else [f"{stem}_{key}" for key in outputs]
+
+    def results(result: Any) -> list[Any]:
+        return [result] if outputs is None else [result[key] for key in outputs]
 
     def compute_rows(columns: list[Column]) -> list[Block]:
-        result = step.compute(*_arrays(context, columns), **learned)
-        results = [result] if outputs is None else [result[key] for key in outputs]
-        return [_one_number_a_row(values, len(columns[0])) for values in results]
+        found = results(step.compute(*_arrays(context, columns), **learned))
+        return [one_number_a_row(values, len(columns[0]), "compute") for values in found]
 
     def compute_windows(queries: Queries, columns: list[Column]) -> list[Block]:
-        arrays, out = _arrays(context, columns), np.full(queries.n, np.nan)
+        arrays, out = _arrays(context, columns), np.full((len(names), queries.n), np.nan)
         starts, ends = window.bounds(queries)
         rows = np.flatnonzero(ends - starts >= max(window.rows, 1))
-        found = [step.compute(*(x[starts[row] : ends[row]] for x in arrays)) for row in rows]
-        out[rows] = _one_number_a_row(found, len(rows))
-        return [out]
+        if at_once:
+            result = step.compute_windows(*arrays, starts[rows], ends[rows])
+        else:
+            result = [step.compute(*(x[starts[row] : ends[row]] for x in arrays)) for row in rows]
+        method = "compute_windows" if at_once else "compute"
+        for column, values in zip(out, results(result), strict=True):
+            column[rows] = one_number_a_row(values, len(rows), method)
+        return list(out)
 
-    if context.reaches:
-        window = context.windows[0]
-        length = "all" if window.over is None else window.over.literal
-        return Historic([Field(f"{stem}_{length}")], compute_windows)
-    names = [stem] if outputs is None else [f"{stem}_{key}" for key in outputs]
-    return RowWise([Field(name, note=note) for name in names], compute_rows)
+    if not context.reaches:
+        return RowWise([Field(name, note=note) for name in names], compute_rows)
+    window, at_once = context.windows[0], hasattr(step, "compute_windows")
+    length = "all" if window.over is None else window.over.literal
+    # Saved plans hold the names of steps that define `compute` and have `by=`, with no suffix.
+    suffix = context.suffix if at_once or step.where is not None else ""
+    return Historic([Field(f"{name}_{length}{suffix}") for name in names], compute_windows)
 
 
-def _check_call(method: Any, context: Context, learned: dict[str, Any]) -> None:
+def _computes(step: Any, context: Context) -> bool:
+    over_windows = context.reaches and hasattr(step, "compute_windows")
+    return bool(context.fields and (over_windows or hasattr(step, "compute")))
+
+
+def _check_call(method: Any, context: Context, learned: dict[str, Any], *more: str) -> None:
     try:
-        inspect.signature(method).bind(*context.fields, **learned)
+        inspect.signature(method).bind(*context.fields, *more, **learned)
     except TypeError as error:
         names = listing(field.name for field in context.fields)
         keywords = f", and {listing(learned)} from fit as keywords" if learned else ""
+        then = f", then {' and '.join(more)}" if more else ""
         raise PlanError(
-            f"{method.__name__} must take one array for each of {names}{keywords}: {error}. "
+            f"{method.__name__} must take one array for each of {names}{then}{keywords}: {error}. "
             "To treat columns one by one, make a step for each."
         ) from None
 
@@ -115,13 +138,12 @@ def _arrays(context: Context, columns: list[Column]) -> list[Array]:
     return arrays
 
 
-def _one_number_a_row(values: object, n: int) -> Floats:
+def one_number_a_row(values: object, n: int, what: str) -> Floats:
+    """What a user's function returned, checked. `what` names the function in errors."""
     try:
         numbers = np.array(values, np.float64)
     except (TypeError, ValueError) as error:
-        raise PlanError(f"compute must return numbers: {error}.") from None
+        raise PlanError(f"{what} must return numbers: {error}.") from None
     if numbers.shape != (n,):
-        raise PlanError(
-            f"compute must return one number for each of {n} rows, not {numbers.shape}."
-        )
+        raise PlanError(f"{what} must return one number for each of {n} rows, not {numbers.shape}.")
     return numbers

@@ -16,9 +16,9 @@ from numpy import uint64
 from hitherto.kernels.arrays import Floats, Ints
 from hitherto.kernels.jit import kernel_with
 
-_BASIC = ("count", "sum", "mean", "min", "max", "var", "std")
-STATISTICS = (*_BASIC, "skew", "kurt", "slope", "first", "last")
-COUNT, SUM, MEAN, MIN, MAX, VAR, STD, SKEW, KURT, SLOPE, FIRST, LAST = range(len(STATISTICS))
+# What the kernels can write. Only `expanding` writes the last two.
+OUTPUTS = 14
+COUNT, SUM, MEAN, MIN, MAX, VAR, STD, RMS, RANGE, SKEW, KURT, SLOPE, FIRST, LAST = range(OUTPUTS)
 
 # Count, sum and sum of squares of the distances, least and greatest value.
 Basic = tuple[float, float, float, float, float]
@@ -91,6 +91,8 @@ def _write(out: Floats, places: Places, i: int, sums: Basic, centre: float) -> N
     variance = abs(s2 * n - s1 * s1) * (1 / (n * (n - 1)))
     _store(out, places[VAR], i, variance)
     _store(out, places[STD], i, np.sqrt(variance))
+    _store(out, places[RMS], i, np.sqrt((centre * n + s1) ** 2 + abs(s2 * n - s1 * s1)) / n)
+    _store(out, places[RANGE], i, high - low)
 
 
 @inlined
@@ -133,11 +135,11 @@ def _since(ticks: Ints, position: int, origin: int) -> float:
 @kernel
 def sliding(
     x: Floats,
-    ticks: Ints,
     starts: Ints,
     ends: Ints,
     min_rows: int,
     min_values: int,
+    ticks: Ints,
     per_unit: float | None,
     places: Places,
     suffixes: Floats,

@@ -1,4 +1,4 @@
-"""Quantiles, distinct counts and modes of windows.
+"""Quantiles and median deviations of windows, and tallies of their distinct values.
 
 Rows are taken in *stretches* whose windows all lie in a few window-lengths of values. NumPy sorts
 each stretch's values once; a window is then a set of ranks, which changes in constant time.
@@ -18,10 +18,28 @@ trailing_zeros: Any = numbers.trailing_zeros
 
 _LAST_KEY = 2**63 - 1
 _LEAST_ROOM = 64
+# What `tallies` can give.
+DISTINCT, MODE, ENTROPY = range(3)
+
+
+def sort_stretches(x: Floats, starts: Ints, ends: Ints) -> list[tuple[Ints, Ints]]:
+    """Stretches that cover the windows, a few at a time, with the orders that sort their values."""
+    planned = np.empty((len(starts), 4), np.int64)
+    planned, found = planned[: _plan_stretches(starts, ends, len(x), planned)], []
+    for room in set(planned[:, 3].tolist()):
+        alike = planned[planned[:, 3] == room]
+        # So few that their keys stay in the cache.
+        batch = max((1 << 15) // room, 1)
+        for first in range(0, len(alike), batch):
+            stretches = alike[first : first + batch]
+            keys = np.empty((len(stretches), room), np.int64)
+            _sort_keys(x, x.view(np.int64), stretches, keys)
+            found.append((stretches, keys.argsort(axis=1)))
+    return found
 
 
 @kernel
-def plan_stretches(starts: Ints, ends: Ints, n_values: int, stretches: Ints) -> int:
+def _plan_stretches(starts: Ints, ends: Ints, n_values: int, stretches: Ints) -> int:
     """Fill rows of first row, end row, first value and room, a power of two; returns how many."""
     count = base = room = 0
     for i in range(len(starts)):
@@ -38,7 +56,7 @@ def plan_stretches(starts: Ints, ends: Ints, n_values: int, stretches: Ints) -> 
 
 
 @kernel
-def sort_keys(x: Floats, bits: Ints, stretches: Ints, keys: Ints) -> None:
+def _sort_keys(x: Floats, bits: Ints, stretches: Ints, keys: Ints) -> None:
     """Integers that sort as each stretch's values do, missing ones last. `bits` views `x`.
 
     NumPy's vectorised sort gives way to a slow one on meeting a NaN.
@@ -51,6 +69,22 @@ def sort_keys(x: Floats, bits: Ints, stretches: Ints, keys: Ints) -> None:
             row[k] = key if values[k] == values[k] else _LAST_KEY
         for k in range(len(values), len(row)):
             row[k] = _LAST_KEY
+
+
+@inlined
+def step_towards(low: int, high: int, start: int, end: int) -> tuple[int, int, int, int]:
+    """Move the window from `low` up to `high` one position towards another.
+
+    Gives that position, 1 if it enters or -1 if it leaves, and the new window. A window widens
+    before it narrows, so nothing leaves that has not entered.
+    """
+    if high < end:
+        return high, 1, low, high + 1
+    if low > start:
+        return low - 1, 1, low - 1, high
+    if low < start:
+        return low, -1, low + 1, high
+    return high - 1, -1, low, high - 1
 
 
 @inlined
@@ -71,6 +105,83 @@ def _previous_member(members: Ints, rank: int) -> int:
         rank = (rank & ~63) - 1
         word = members[uint64(rank >> 6)]
     return int(rank - leading_zeros(word))
+
+
+@inlined
+def _member(members: Ints, at: int, below: int, goal: int) -> int:
+    """The member that has `goal` others under it, found from the rank `at`, which has `below`."""
+    while below > goal:
+        at, below = _previous_member(members, at - 1), below - 1
+    at = _next_member(members, at)
+    while below < goal:
+        at, below = _next_member(members, at + 1), below + 1
+    return at
+
+
+@inlined
+def _nearest(
+    ordered: Floats, members: Ints, n: int, middle: float, first: int, below: int, last: int
+) -> tuple[int, int, int]:
+    """Move a block of members, from `first` to `last`, until they are the nearest to `middle`.
+
+    `below` members lie under it. Gives its new `first`, `below` and `last`.
+    """
+    while below + (n + 1) // 2 < n:
+        after = _next_member(members, last + 1)
+        if not ordered[uint64(after)] - middle < middle - ordered[uint64(first)]:
+            break
+        first, below, last = _next_member(members, first + 1), below + 1, after
+    while below:
+        before = _previous_member(members, first - 1)
+        if not middle - ordered[uint64(before)] < ordered[uint64(last)] - middle:
+            break
+        first, below, last = before, below - 1, _previous_member(members, last - 1)
+    return first, below, last
+
+
+@kernel
+def deviations(
+    x: Floats, starts: Ints, ends: Ints, medians: Floats, stretches: Ints, orders: Ints, out: Floats
+) -> None:
+    """The median distance of each window's values from its median. No value is missing.
+
+    The nearer half of the values are neighbours in rank, and mostly move little from row to row.
+    """
+    room = orders.shape[1]
+    ranks, members = np.empty(room, np.int64), np.empty(room // 64, np.int64)
+    ordered = np.empty(room)
+    for s in range(len(stretches)):
+        base, order = stretches[s, 2], orders[s]
+        for rank in range(min(room, len(x) - base)):
+            ranks[uint64(order[rank])], ordered[rank] = rank, x[uint64(base + order[rank])]
+        members[:] = 0
+        # `below` members lie under the rank `first`, and `within` under `last`.
+        low = high = first = below = last = within = 0
+        for i in range(stretches[s, 0], stretches[s, 1]):
+            start, end = starts[uint64(i)] - base, ends[uint64(i)] - base
+            while low != start or high != end:
+                k, change, low, high = step_towards(low, high, start, end)
+                rank = ranks[uint64(k)]
+                members[uint64(rank >> 6)] ^= 1 << (rank & 63)
+                below, within = below + change * (rank < first), within + change * (rank < last)
+            n, middle = end - start, medians[uint64(i)]
+            half = (n + 1) // 2
+            goal = min(below, n - half)
+            first = _member(members, first, below, goal)
+            last = _member(members, last, within, goal + half - 1)
+            first, below, last = _nearest(ordered, members, n, middle, first, goal, last)
+            within = below + half - 1
+            distance = max(middle - ordered[uint64(first)], ordered[uint64(last)] - middle)
+            if n % 2 == 0:
+                further = np.inf
+                if below:
+                    further = middle - ordered[uint64(_previous_member(members, first - 1))]
+                if within + 1 < n:
+                    further = min(
+                        ordered[uint64(_next_member(members, last + 1))] - middle, further
+                    )
+                distance = (distance + further) / 2
+            out[uint64(i)] = distance if abs(middle) < np.inf else np.nan
 
 
 @kernel
@@ -117,11 +228,7 @@ def quantiles(
 
             goal = int(share * (n - 1))
             part = share * (n - 1) - goal
-            while below > goal:
-                at, below = _previous_member(members, at - 1), below - 1
-            at = _next_member(members, at)
-            while below < goal:
-                at, below = _next_member(members, at + 1), below + 1
+            at, below = _member(members, at, below, goal), goal
             value = values[uint64(order[uint64(at)])]
             if part:
                 above = values[uint64(order[uint64(_next_member(members, at + 1))])]
@@ -132,7 +239,7 @@ def quantiles(
 
 @inlined
 def _tally(tree: Ints, leaves: int, level: int, change: int, ranked: bool) -> int:
-    """Change a level's count; returns the change in the number of distinct levels.
+    """Change a level's count; returns the count that it had.
 
     With `ranked`, each inner node holds the greatest count under it.
     """
@@ -145,7 +252,7 @@ def _tally(tree: Ints, leaves: int, level: int, change: int, ranked: bool) -> in
         if tree[uint64(node)] == greatest:
             break
         tree[uint64(node)] = greatest
-    return int(before + change > 0) - int(before > 0)
+    return int(before)
 
 
 @kernel
@@ -155,13 +262,17 @@ def tallies(
     ends: Ints,
     min_rows: int,
     min_values: int,
-    mode: bool,
+    give: int,
     stretches: Ints,
     orders: Ints,
     out: Floats,
 ) -> None:
-    """Each window's number of distinct values, or with `mode` the least of its commonest."""
-    room = orders.shape[1]
+    """Each window's number of distinct values, the least of its commonest, or their entropy."""
+    room, mode = orders.shape[1], give == MODE
+    # c ln c for each count c, scaled to an integer, so that a sum of them never drifts.
+    terms, scale = np.zeros(room + 1, np.int64), 2.0**57 / room
+    for c in range(1, room + 1 if give == ENTROPY else 0):
+        terms[c] = c * np.log(c) * scale
     levels, distinct_values = np.empty(room, np.int64), np.empty(room)
     tree = np.empty(2 * room, np.int64)
     for s in range(len(stretches)):
@@ -176,24 +287,21 @@ def tallies(
             leaves *= 2
         tree[: 2 * leaves] = 0
 
-        low = high = n = distinct = 0
+        low = high = n = distinct = total = 0
         for i in range(stretches[s, 0], stretches[s, 1]):
             start, end = starts[i] - base, ends[i] - base
             while low != start or high != end:
-                # Widen before narrowing, so that no count goes below zero.
-                if high < end:
-                    k, change, high = high, 1, high + 1
-                elif low > start:
-                    k, change, low = low - 1, 1, low - 1
-                elif low < start:
-                    k, change, low = low, -1, low + 1
-                else:
-                    k, change, high = high - 1, -1, high - 1
-                if levels[uint64(k)] >= 0:
+                moved, change, low, high = step_towards(low, high, start, end)
+                level = levels[uint64(moved)]
+                if level >= 0:
                     n += change
-                    distinct += _tally(tree, leaves, levels[uint64(k)], change, mode)
-            if n < min_values or (mode and not n) or end - start < min_rows:
+                    before = _tally(tree, leaves, level, change, mode)
+                    distinct += int(before + change > 0) - int(before > 0)
+                    total += terms[uint64(before + change)] - terms[uint64(before)]
+            if n < min_values or (give != DISTINCT and not n) or end - start < min_rows:
                 out[i] = np.nan
+            elif give == ENTROPY:
+                out[i] = (terms[uint64(n)] - total) / (n * scale)
             elif mode:
                 node = 1
                 while node < leaves:

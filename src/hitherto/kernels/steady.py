@@ -12,7 +12,7 @@ from hitherto.kernels import simd
 from hitherto.kernels.arrays import Bytes, Floats, Ints
 from hitherto.kernels.jit import inlined, kernel_with
 from hitherto.kernels.memory import prefetch
-from hitherto.kernels.moments import COUNT, MAX, MEAN, MIN, STD, SUM, VAR, Places
+from hitherto.kernels.moments import COUNT, MAX, MEAN, MIN, RANGE, RMS, STD, SUM, VAR, Places
 from hitherto.kernels.simd import WIDTH, Lanes
 
 # Sums of the distances from the centre and of their squares, the least and the greatest value,
@@ -127,15 +127,17 @@ def write_windows(
             if row:
                 sums = _add(sums, simd.load_every(x, pivot + row, stride), gaps)
             s1, s2, low, high, n, centre = _merge(room, _ROOM * row, earlier, sums, length, gaps)
-            variance = simd.larger(s2 * n - s1 * s1, 0.0) * (1.0 / (n * (n - 1.0)))
-            i = run + row
+            spread, total = simd.larger(s2 * n - s1 * s1, 0.0), simd.multiply_add(centre, n, s1)
+            variance, i = spread * (1.0 / (n * (n - 1.0))), run + row
             _store(out, places[COUNT], i, stride, n)
-            _store(out, places[SUM], i, stride, simd.multiply_add(centre, n, s1))
+            _store(out, places[SUM], i, stride, total)
             _store(out, places[MEAN], i, stride, centre + s1 / n)
             _store(out, places[MIN], i, stride, low)
             _store(out, places[MAX], i, stride, high)
             _store(out, places[VAR], i, stride, variance)
             _store(out, places[STD], i, stride, simd.sqrt(variance))
+            _store(out, places[RMS], i, stride, simd.sqrt(total * total + spread) / n)
+            _store(out, places[RANGE], i, stride, high - low)
 
 
 @kernel

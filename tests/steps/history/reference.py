@@ -1,12 +1,9 @@
 """The time rules and statistics, row by row, in plain Python."""
 
-import math
-from collections import Counter
-from fractions import Fraction
-
 import numpy as np
 import polars as pl
-from scipy import stats
+
+from hitherto.steps.history.statistics import statistic_named
 
 
 def random_table(seed, n=90, zone=None, step="1h", ties=True, wild=True):
@@ -76,40 +73,5 @@ def windows(table, over, key="id", horizon=None, target=False, current=True, max
 
 
 def statistic(stat, values, times):
-    """Of the present values, which lie at `times`."""
-    if stat in ("count", "distinct"):
-        return len(values if stat == "count" else set(values))
-    if not values:
-        return 0.0 if stat == "sum" else math.nan
-    simple = {"min": min, "max": max, "first": lambda v: v[0], "last": lambda v: v[-1]}
-    if stat in simple:
-        return simple[stat](values)
-    if stat == "mode":
-        counts = Counter(values)
-        return min(counts, key=lambda value: (-counts[value], value))
-    if stat == "median" or stat[0] == "q":
-        place = (0.5 if stat == "median" else float(stat[1:]) / 100) * (len(values) - 1)
-        low, high = sorted(values)[math.floor(place)], sorted(values)[math.ceil(place)]
-        return low if low == high else low * (1 - place % 1) + high * (place % 1)
-    if not all(map(math.isfinite, values)):
-        return sum(v for v in values if math.isinf(v)) if stat in ("sum", "mean") else math.nan
-    return _moment(stat, values, times)
-
-
-def _moment(stat, values, times):
-    exact, n = list(map(Fraction, values)), len(values)
-    centred = [value - sum(exact) / n for value in exact]
-    if stat in ("sum", "mean"):
-        return float(sum(exact) / (n if stat == "mean" else 1))
-    if stat in ("var", "std") and n > 1:
-        return float(sum(d * d for d in centred) / (n - 1)) ** (0.5 if stat == "std" else 1)
-    if stat == "slope" and len(set(times)) > 1:
-        away = [t - Fraction(sum(times)) / n for t in times]
-        return float(
-            sum(t * d for t, d in zip(away, centred, strict=True)) / sum(t * t for t in away)
-        )
-    if stat in ("skew", "kurt") and any(centred) and n > (2 if stat == "skew" else 3):
-        return (stats.skew if stat == "skew" else stats.kurtosis)(
-            list(map(float, centred)), bias=False
-        )
-    return math.nan
+    """Of the present values, which lie at `times`, counted from the moment whose age is 0."""
+    return statistic_named(stat).slowly(values, [-time for time in times])

@@ -13,6 +13,8 @@ from tests.steps.history.reference import instants, random_table, statistic, win
 
 STATS = ["count", "sum", "mean", "min", "max", "var", "std", "skew", "kurt", "slope", "first"]
 STATS += ["last", "median", "q25", "q100", "distinct", "mode"]
+SHAPES = ["rms", "range", "iqr", "mad", "entropy"]
+SHAPES += ["crossings", "longest_run", "abs_change", "asymmetry", "since_max", "since_min"]
 HOUR = 3_600_000_000
 DAY = 24 * HOUR
 
@@ -55,21 +57,24 @@ def known_rows(table, over, step, plan):
     )
 
 
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize(("seed", "stats"), enumerate([STATS, STATS, SHAPES]))
 @pytest.mark.parametrize(("over", "step", "plan", "shape"), SETTINGS, ids=str)
-def test_rolling(seed, over, step, plan, shape):
+def test_rolling(seed, stats, over, step, plan, shape):
     table = random_table(seed, **shape)
-    found = features(ht.Rolling("x", STATS, over, **step), table, **plan).to_numpy()
+    found = features(ht.Rolling("x", stats, over, **step), table, **plan).to_numpy()
     x, times = table["x"].to_list(), instants(table)
     per_day = isinstance(over, str) and over != "all"
     for row, window in enumerate(known_rows(table, over, step, plan)):
         present = [(place, r) for place, r in enumerate(window or []) if not math.isnan(x[r])]
         values = [x[r] for _, r in present]
-        at = [Fraction(times[r], DAY) if per_day else place for place, r in present]
+        at = [
+            Fraction(times[r] - times[row], DAY) if per_day else place + 1 - len(window)
+            for place, r in present
+        ]
         short = isinstance(over, int) and len(window or []) < over and "min_values" not in step
         blank = window is None or short or len(values) < step.get("min_values", 0)
         scale = max((abs(value) for value in values if math.isfinite(value)), default=0)
-        for stat, value in zip(STATS, found[row], strict=True):
+        for stat, value in zip(stats, found[row], strict=True):
             expected = math.nan if blank else statistic(stat, values, at)
             slack = 1e-12 * {"sum": scale, "mean": scale, "slope": 99 * scale}.get(stat, 1)
             assert value == pytest.approx(expected, rel=1e-9, abs=slack, nan_ok=True), (row, stat)

@@ -13,7 +13,7 @@ GUARD = -7.0
 def computed(x, first_end, n, length, gaps=None):
     """Count, sum, mean, min, max, var and std, each followed by a value that must stay."""
     out = np.full((7, n + 1), GUARD)
-    places = (*np.arange(7, dtype=np.uint64) * np.uint64(n + 1), *[None] * 5)
+    places = (*np.arange(7, dtype=np.uint64) * np.uint64(n + 1), *[None] * 7)
     steady.write_windows(
         x, first_end, n, length, gaps, places, steady.room_for(length), out.ravel()
     )

@@ -1,6 +1,51 @@
 """What several history steps share."""
 
+from collections.abc import Sequence
+
 import numpy as np
+
+from hitherto.errors import PlanError
+from hitherto.graph.literals import as_tuple
+from hitherto.graph.step import Input, Inputs, Step
+from hitherto.steps.arguments import check_flag, check_whole
+from hitherto.time.delay import Delay
+from hitherto.time.spans import MAX_ROWS, parse_clock, parse_window
+from hitherto.time.windows import Window
 
 # Tells a kernel to count rows.
 NO_TICKS = np.empty(0, np.int64)
+
+
+class WindowStep(Step):
+    """A step that takes the window options which `Rolling` describes."""
+
+    def __init__(
+        self,
+        x: Inputs,
+        over: int | str | Sequence[int | str],
+        min_values: int | None,
+        current: bool,
+        max_gap: str | None,
+        by: Inputs | None,
+        where: Input | None,
+        name: str | None,
+    ) -> None:
+        super().__init__(x, by=by, where=where, name=name)
+        self.over = as_tuple(over, "window")
+        self.spans = tuple(map(parse_window, self.over))
+        if min_values is not None:
+            check_whole(min_values, "min_values", 0, MAX_ROWS)
+        self.min_values = min_values
+        self.current = check_flag(current, "current")
+        self.max_gap = None if max_gap is None else parse_clock(max_gap, "pause max_gap=")
+        if len(set(self.spans)) < len(self.spans):
+            raise PlanError("A window is listed twice. List each once.")
+        for span in self.spans:
+            if span is not None and 0 < span.rows < (self.min_values or 0):
+                raise PlanError(
+                    f"A window of {span} never holds {min_values} values. Ask for fewer."
+                )
+
+    def reaches(self, delay: Delay) -> list[Window]:
+        current = self.current and self.by is None
+        return [Window(span, delay, current, self.max_gap) for span in self.spans]
