@@ -1,5 +1,4 @@
 import html
-import shutil
 from datetime import datetime, timedelta
 
 import numpy as np
@@ -9,54 +8,18 @@ from sklearn.tree import DecisionTreeRegressor
 
 import hitherto as ht
 from hitherto.cli import main
-
-ODD = "<b>a</b> &amp; </script><img src=x.png> %{y} $x$"
-QUIET = (
-    "--disable-gpu --disable-quic --no-first-run --disable-background-networking "
-    "--disable-component-update --disable-sync"
-)
+from tests.analysis import reports
+from tests.analysis.reports import ODD
 
 
 @pytest.fixture(scope="module")
 def hours():
-    """A daily wave of amplitude 10 that peaks at 15:00, and a tone of a quarter cycle a row."""
-    random, t = np.random.default_rng(0), np.arange(24 * 20)
-    kind = random.choice([ODD, "plain"], len(t))
-    y = 10 * np.cos((t - 15) * np.pi / 12) + 4 * (kind == ODD) + random.normal(0, 0.1, len(t))
-    return pl.DataFrame(
-        {
-            "at": [datetime(2024, 1, 1) + timedelta(hours=int(hour)) for hour in t],
-            ODD: kind,
-            "tone": np.sin(t * np.pi / 2),
-            "gappy": np.where(t % 4, t % 5, np.nan),
-            "note": random.choice(["rain and wind", "sun and heat"], len(t)),
-            "y": y,
-            "mood": np.where(y > 5, ODD, np.where(y > -2, "fair", "low")),
-        }
-    )
-
-
-def full_plan(target):
-    features = [
-        "gappy",
-        ht.OneHot(ODD, drop_first=True),
-        ht.Interact(ht.Calendar("weekend"), ODD),
-        ht.Cyclic(ht.Calendar("hour")),
-        ht.Trend(),
-        ht.Seasonal("1d"),
-        ht.Lag("tone", "1d"),
-        ht.Rolling("tone", "mean", over="2d"),
-        ht.Spectrum("tone", 8, rate=100),
-        ht.Patterns(ODD, over=3, support=0.3),
-        ht.Topics("note", 2, sweeps=5),
-        ht.Words("note"),
-    ]
-    return ht.Plan(features, "at", None, target, "6h", [ODD, "gappy", "note"])
+    return reports.hours()
 
 
 @pytest.fixture(scope="module")
 def result(hours):
-    return ht.evaluate(full_plan("y"), hours)
+    return ht.evaluate(reports.full_plan("y"), hours)
 
 
 def caption(figure):
@@ -77,6 +40,7 @@ def test_a_circle_is_labelled_clockwise_from_the_top(result):
 
 
 def test_a_profile_steps_by_the_coefficients(hours):
+    hours = hours.with_columns(pl.col(ODD).replace(ODD, "odd"))
     features = [ht.OneHot(ht.Calendar("hour"), ODD, drop_first=True)]
     seen, model = (
         ht.evaluate(ht.Plan(features, "at", target="y"), hours).plot(f"profile {ODD}").data
@@ -115,15 +79,18 @@ def test_a_spectrogram_shows_the_tone(result):
 
 def test_the_timeline_puts_windows_behind_the_horizon(result):
     figure = result.plot("timeline")
-    marks = dict(zip(figure.layout.xaxis.tickvals, figure.layout.xaxis.ticktext, strict=True))
-    reads = {line.hovertext: [marks[x] for x in line.x] for line in figure.data}
-    assert reads["tone_lag_1d"] == ["1d", "1d"]
-    assert reads["tone_mean_2d"] == ["6h", "2d6h"]
+    reads = dict(zip(figure.layout.yaxis.ticktext, figure.data[0].text, strict=True))
+    assert (reads["tone_lag_1d"], reads["tone_mean_2d"]) == ("1d", "6h to 2d6h")
 
 
 def test_missing_shares(result):
     figure = result.plot("missing")
     assert (figure.layout.yaxis.ticktext[0], figure.data[0].x[0]) == ("gappy", 0.25)
+
+
+def test_every_plot_is_a_figure(result):
+    for shown, empty in ((result, ["terms note"]), (reports.ten_classes(), ["missing"])):
+        assert [name for name in shown.plots if not shown.plot(name).data] == empty
 
 
 def test_a_plot_computes_no_gains_and_a_wrong_name_is_refused(hours):
@@ -143,34 +110,6 @@ def test_the_page_stays_small(tmp_path):
         plan = ht.Plan(frame.columns[1:], time="t", target="y")
         ht.evaluate(plan, frame.with_columns(y=pl.col("x") * 2)).to_html(tmp_path / "r.html")
         assert (tmp_path / "r.html").stat().st_size < 5_500_000
-
-
-def test_in_a_browser(result, hours, tmp_path):
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("chromium is not on PATH")
-    playwright = pytest.importorskip("playwright.sync_api")
-    classes = ht.evaluate(full_plan("mood"), hours)
-    classes.to_html(tmp_path / "classes.html")
-    (tmp_path / "notebook.html").write_text(result._repr_html_(), "utf-8")
-
-    with playwright.sync_playwright() as driver:
-        browser = driver.chromium.launch(executable_path=chromium, args=QUIET.split())
-        page, problems, requests = browser.new_context(offline=True).new_page(), [], []
-        page.set_default_timeout(120_000)
-        page.on("console", lambda message: problems.append(message.text))
-        page.on("pageerror", lambda error: problems.append(error.message))
-        page.on("request", lambda request: requests.append(request.url))
-        for name, shown in (("classes", classes), ("notebook", result)):
-            page.goto((tmp_path / f"{name}.html").as_uri())
-            report = page.frames[-1]
-            report.wait_for_selector("body.drawn")
-            assert report.locator(".js-plotly-plot").count() == len(shown.plots)
-            assert ODD in report.locator("h3").all_text_contents()
-            labels = report.locator(".xtick text").all_text_contents()
-            assert any(label.startswith("<b>a</b> &amp") for label in labels)
-            assert report.locator("img, main b").count() == 0
-    assert problems == []
-    assert [url for url in requests if not url.startswith(("data:", tmp_path.as_uri()))] == []
 
 
 def run(capsys, *arguments):

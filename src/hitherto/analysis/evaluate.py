@@ -20,7 +20,7 @@ from hitherto.plan import Plan
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
-    from hitherto.analysis.report.page import Report
+    from hitherto.analysis.report.page import Page
 
 
 def evaluate(
@@ -84,9 +84,10 @@ class Evaluation:
         self.backtest, self.learner, self.target = backtest, learner, backtest.target
         self.trials = [Trial.run(backtest, learner, split) for split in backtest.splits]
         tested = [split.test for split in backtest.splits]
-        self.baseline_name, naive = backtest.naive()
+        # The baseline's guesses for each split's test rows.
+        self.baseline_name, self.naive = backtest.naive()
         self.scores = self.target.scores(tested, [trial.predicted for trial in self.trials])
-        self.baseline = self.target.scores(tested, naive)
+        self.baseline = self.target.scores(tested, self.naive)
         self._warn_of_odd_tests()
 
     @cached_property
@@ -160,10 +161,10 @@ class Evaluation:
                 )
 
     @cached_property
-    def _report(self) -> "Report":
-        from hitherto.analysis.report.page import Report
+    def _report(self) -> "Page":
+        from hitherto.analysis.report.evaluation import report
 
-        return Report(self)
+        return report(self)
 
     def _repr_html_(self) -> str:
         return self._report.inline()

@@ -1,1 +1,5 @@
-"""The pictures of an evaluation, and the page that holds them."""
+"""Reports: pages of plots that work offline.
+
+`page`, `tables`, `style`, `comparison` and `errors` take plain values, and serve any kind of
+report. `evaluation` fills a page from the other modules, which read an `Evaluation`.
+"""

@@ -10,9 +10,11 @@ import polars as pl
 
 from hitherto.analysis.decompose import MAX_HARMONICS, decompose
 from hitherto.analysis.report import style
+from hitherto.analysis.report.bins import binned, means_by
+from hitherto.analysis.report.page import Drawn, Panel
 from hitherto.analysis.report.profiles import grouped, input_fields
-from hitherto.analysis.report.style import Panel, figure, number, plain
-from hitherto.analysis.report.view import View, binned, means_by
+from hitherto.analysis.report.style import figure, number, plain
+from hitherto.analysis.report.view import View
 from hitherto.columns.blocks import unpack
 from hitherto.columns.columns import Column, as_times
 from hitherto.columns.fields import Field
@@ -26,7 +28,7 @@ from hitherto.steps.calendar.seasonal import Seasonal
 from hitherto.steps.calendar.trend import Trend
 from hitherto.time.spans import DAY, parse_length
 
-_MOST_DOTS, _MOST_LABELS, _BINS = 400, 24, 120
+_MOST_DOTS, _MOST_LABELS, _LONGEST_MARK, _BINS = 400, 24, 5, 120
 _MICROS_A_DAY = DAY // 1000
 
 
@@ -55,7 +57,7 @@ def _cycled(view: View, node: Node) -> tuple[list[Field], list[Column]]:
     return list(parts.fields), unpack(parts.compute(view.inputs(node)))
 
 
-def _circle(view: View, node: Node, place: int) -> tuple[go.Figure | None, str]:
+def _circle(view: View, node: Node, place: int) -> Drawn:
     assert isinstance(node.step, Cyclic)
     fields, columns = _cycled(view, node)
     sines, cosines = view.values(node)[2 * node.step.harmonics * place :][:2]
@@ -63,7 +65,12 @@ def _circle(view: View, node: Node, place: int) -> tuple[go.Figure | None, str]:
     if not labels:
         return None, "It is missing in every training row."
     angles = np.arctan2(means_by(codes, sines), means_by(codes, cosines))
-    means, stride = means_by(codes, view.response), -(-len(labels) // _MOST_LABELS)
+    most = _MOST_LABELS if max(map(len, labels)) <= 2 else _MOST_LABELS // 2
+    means, stride = means_by(codes, view.response), -(-len(labels) // most)
+    marks, key = labels[::stride], ""
+    if max(map(len, marks)) > _LONGEST_MARK:
+        key = " " + "; ".join(f"{k}: {mark}" for k, mark in enumerate(marks, 1)) + "."
+        marks = [str(k + 1) for k in range(len(marks))]
     bar = {"thickness": 8, "len": 0.8, "outlinewidth": 0}
     dots = go.Scatter(
         x=np.sin(angles),
@@ -72,7 +79,7 @@ def _circle(view: View, node: Node, place: int) -> tuple[go.Figure | None, str]:
         marker={
             "color": means,
             "colorscale": style.LOW_TO_HIGH,
-            "size": int(np.clip(420 / len(labels), 6, 20)),
+            "size": int(np.clip(340 / len(labels), 6, 20)),
             "colorbar": bar | {"tickformat": ".0%" if view.target.classes else ""},
         },
         hovertext=[f"{plain(x)}: {number(mean)}" for x, mean in zip(labels, means, strict=True)],
@@ -81,8 +88,9 @@ def _circle(view: View, node: Node, place: int) -> tuple[go.Figure | None, str]:
     names = go.Scatter(
         x=1.3 * np.sin(angles[::stride]),
         y=1.3 * np.cos(angles[::stride]),
-        text=[plain(label, 10) for label in labels[::stride]],
+        text=list(map(plain, marks)),
         mode="text",
+        cliponaxis=False,
         textfont_size=11,
         hoverinfo="skip",
     )
@@ -95,7 +103,8 @@ def _circle(view: View, node: Node, place: int) -> tuple[go.Figure | None, str]:
         )
     axis = {"range": [-1.5, 1.5], "visible": False, "constrain": "domain"}
     drawn.update_xaxes(axis).update_yaxes(axis, scaleanchor="x")
-    return drawn, f"Darker is a higher {view.response_name}: highest at {labels[means.argmax()]}."
+    top = labels[means.argmax()]
+    return drawn, f"Darker is a higher {view.response_name}: highest at {top}.{key}"
 
 
 def _timed(view: View, node: Node) -> tuple[Array, Array]:
@@ -107,7 +116,7 @@ def _timed(view: View, node: Node) -> tuple[Array, Array]:
     return moments, view.response[held]
 
 
-def _trend(view: View, node: Node) -> tuple[go.Figure | None, str]:
+def _trend(view: View, node: Node) -> Drawn:
     assert isinstance(node.step, Trend)
     moments, response = _timed(view, node)
     # Fitted beside the plan's seasons, which a span of part periods would otherwise tilt.
@@ -125,7 +134,7 @@ def _trend(view: View, node: Node) -> tuple[go.Figure | None, str]:
     )
 
 
-def _season(view: View, node: Node, period: str) -> tuple[go.Figure | None, str]:
+def _season(view: View, node: Node, period: str) -> Drawn:
     assert isinstance(node.step, Seasonal)
     moments, response = _timed(view, node)
     degree = max((len(trend.fields) for trend in view.nodes(Trend)), default=0)

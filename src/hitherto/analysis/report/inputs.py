@@ -1,23 +1,24 @@
 """What the features are made from: how far back they read, and how much is missing."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-import plotly.graph_objects as go
-
 from hitherto.analysis.report import style
+from hitherto.analysis.report.labels import column_label
+from hitherto.analysis.report.page import Drawn, Panel
 from hitherto.analysis.report.profiles import input_fields
-from hitherto.analysis.report.style import Panel, figure, plain
+from hitherto.analysis.report.tables import Bar, Bars, Label
 from hitherto.analysis.report.view import View
 from hitherto.columns.columns import is_missing
 from hitherto.graph.binding import Historic
 from hitherto.graph.node import Node, descend
 from hitherto.steps.tabular.fill import Fill
-from hitherto.time.spans import Span
+from hitherto.time.spans import DAY, Span
 from hitherto.time.windows import Point, Reach
 
-_MOST_LINES, _MOST_BARS = 30, 15
+_MOST_LINES, _MOST_BARS, _BARS_IN_SIGHT = 60, 60, 6
 
 
 class Stretch(NamedTuple):
@@ -36,9 +37,12 @@ def panels(view: View) -> Iterator[Panel]:
     yield Panel("missing", "Missing values", partial(_missing, view))
 
 
-def _missing(view: View) -> tuple[go.Figure | None, str]:
-    names = (field.name for field in view.graph.fields)
-    shares = dict(zip(names, view.trial.design.missing.tolist(), strict=True))
+def _missing(view: View) -> Drawn:
+    shares, outputs, missing = {}, {}, view.trial.design.missing
+    for node, span in view.spans.items():
+        for place in missing[span].nonzero()[0].tolist():
+            name = view.graph.fields[span.start + place].name
+            shares[name], outputs[name] = missing[span][place], (node, place)
     for node in view.nodes(Fill):
         for field, column in zip(input_fields(node), view.inputs(node), strict=True):
             shares[field.name] = is_missing(column).mean()
@@ -48,76 +52,59 @@ def _missing(view: View) -> tuple[go.Figure | None, str]:
     lacking = sorted((name for name in shares if shares[name]), key=lambda name: -shares[name])
     if not lacking:
         return None, "No feature, and no column that they read, has a missing value."
-    values = [shares[name] for name in lacking[:_MOST_BARS]]
-    notes = [f"{share:.1%}" if share >= 0.0005 else "<0.1%" for share in values]
-    drawn = style.bars(lacking[:_MOST_BARS], values, notes, style.ORANGE, longest=24)
-    drawn.update_traces(textposition="auto")  # The card is too narrow for notes beyond the bars.
+    bars = []
+    for name in lacking[:_MOST_BARS]:
+        note = f"{shares[name]:.1%}" if shares[name] >= 0.0005 else "<0.1%"
+        label = column_label(view, *outputs[name]) if name in outputs else Label(name)
+        bars.append(Bar(label, shares[name], note, style.ORANGE))
     some = f" These are the worst of {len(lacking):,}." * (len(lacking) > _MOST_BARS)
     caption = f"In the table's columns, and in features' training rows before any filling.{some}"
-    return drawn.update_xaxes(tickformat=".1~%", nticks=4), caption
+    return Bars(bars, _BARS_IN_SIGHT), caption
 
 
-def _timeline(view: View) -> tuple[go.Figure | None, str]:
+def _timeline(view: View) -> Drawn:
     if not view.graph.history_nodes:
         return None, "No feature reads an earlier row."
     every = list(_lines(view))
-    lines, horizon = every[:_MOST_LINES], view.graph.roles.horizon
+    lines, horizon, bars = every[:_MOST_LINES], view.graph.roles.horizon, []
     ends = {end for _, stretch in lines for end in stretch if end is not None}
-    # Marks are evenly spaced, since a plan may read both a minute and a year back.
-    marks = {_size(end): end for end in (*ends, horizon, Span())}
-    places = {size: -place for place, size in enumerate(sorted(marks))}
-    labels = [_spell(marks[size]) for size in places]
-    labels += ["all"] * any(stretch.far is None for _, stretch in lines)
-    drawn = figure(x="before the row's own time", height=style.rows_height(len(lines)) + 30)
-    for row, (name, (near, far)) in enumerate(lines):
-        x = [places[_size(near)], 1 - len(labels) if far is None else places[_size(far)]]
+    # Ends are evenly spaced, since a plan may read both a minute and a year back.
+    places = {size: -k for k, size in enumerate(sorted(set(map(_size, [*ends, Span()]))))}
+    for label, (near, far) in lines:
+        if far is None:
+            note = f"{_spell(near)} and more"
+        else:
+            note = " to ".join(dict.fromkeys(map(_spell, (near, far))))
+        first = -len(places) if far is None else places[_size(far)]
         colour = style.BLUE if near or far != near else style.GREEN
-        drawn.add_scatter(
-            x=x,
-            y=[row, row],
-            mode="lines+markers",
-            line={"color": colour, "width": 10},
-            marker={"color": colour, "size": 10},
-            hovertext=plain(name, 300),
-            hoverinfo="text",
-        )
-    caption = "Not to scale. A dot is one row and a bar is a window."
+        bars.append(Bar(label, first, note, colour, places[_size(near)]))
+    caption = "How long before the row's own time, which is on the right. Not to scale."
     if horizon:
-        start = places[_size(horizon)]
-        drawn.add_vrect(start, 0, fillcolor=style.ORANGE, opacity=0.1, line_width=0, layer="below")
-        drawn.add_vline(start, line={"color": style.ORANGE, "width": 1.5})
-        note = {"text": "prediction made", "font_color": style.ORANGE, "showarrow": False}
-        drawn.add_annotation(x=start, y=1, yref="paper", yanchor="bottom", **note)
-        caption += " In the shaded horizon, only what is planned is known."
+        caption += f" Of the last {horizon}, only what is planned is known."
     if len(lines) < len(every):
         caption += f" These are the first {len(lines)} of {len(every):,}."
-    drawn.update_xaxes(
-        tickvals=[-place for place in range(len(labels))],
-        ticktext=labels,
-        range=[min(0.7 - len(labels), -1), 0.3],
-    )
-    drawn.update_yaxes(style.row_labels([name for name, _ in lines], 50))
-    return drawn.update_layout(showlegend=False), caption
+    return Bars(bars), caption
 
 
-def _lines(view: View) -> Iterator[tuple[str, Stretch]]:
+def _lines(view: View) -> Iterator[tuple[Label, Stretch]]:
     """The columns read at the row itself, then the history columns that read alike."""
     graph = view.graph
     own = [node.column for node in descend(graph.outputs, past_history=False) if node.column]
     if any(not node.inputs and not node.column and not node.reaches for node in graph.nodes):
         own = [*graph.roles.time, *own]
     if own:
-        yield ", ".join(dict.fromkeys(own[:100])), Stretch(Span(), Span())
-    alike: dict[tuple[frozenset[str], Stretch], list[str]] = {}
+        yield Label(", ".join(dict.fromkeys(own[:100]))), Stretch(Span(), Span())
+    alike: dict[tuple[frozenset[str], Stretch], list[tuple[Node, int]]] = {}
     for node in graph.history_nodes:
         assert isinstance(node.bound, Historic)
         reads = node.bound.reads
         whole, inner = _stretch(node), _hull(list(map(_stretch, node.inputs)))
-        for place, field in enumerate(node.fields):
+        for place in range(len(node.fields)):
             stretch = _of_reach(reads[place]).behind(inner) if reads else whole
-            alike.setdefault((node.columns, stretch), []).append(field.name)
-    for (_, stretch), names in alike.items():
-        yield names[0] + f" and {len(names) - 1:,} more" * (len(names) > 1), stretch
+            alike.setdefault((node.columns, stretch), []).append((node, place))
+    for (_, stretch), (first, *rest) in alike.items():
+        text, detail = column_label(view, *first)
+        yield Label(text + f" and {len(rest):,} more" * bool(rest), detail), stretch
 
 
 def _stretch(node: Node) -> Stretch:
@@ -147,6 +134,8 @@ def _size(span: Span) -> tuple[int, int]:
 
 
 def _spell(span: Span) -> str:
+    if span.days:  # A window of 7d behind a horizon of 24h reaches 8d, rather than 7d24h.
+        span = replace(span, days=span.days + span.nanos // DAY, nanos=span.nanos % DAY)
     if span.is_clock and span.rows:
         return f"{span} and {Span(rows=span.rows)}"
     return str(span) if span else "0"

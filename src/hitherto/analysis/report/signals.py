@@ -7,8 +7,10 @@ import numpy as np
 import plotly.graph_objects as go
 
 from hitherto.analysis.report import style
+from hitherto.analysis.report.page import Drawn, Panel
 from hitherto.analysis.report.profiles import input_fields
-from hitherto.analysis.report.style import Panel, figure, plain
+from hitherto.analysis.report.style import figure, plain
+from hitherto.analysis.report.tables import Bar, Bars, Label
 from hitherto.analysis.report.view import View
 from hitherto.columns.blocks import unpack
 from hitherto.graph.binding import Context, Historic
@@ -39,7 +41,7 @@ def patterns(view: View) -> Iterator[Panel]:
             )
 
 
-def _spectrogram(view: View, node: Node) -> tuple[go.Figure | None, str]:
+def _spectrogram(view: View, node: Node) -> Drawn:
     step = node.step
     assert isinstance(step, Spectrum)
     rows = _one_entity(view, min(_MOST_WINDOWS, max(_MOST_VALUES // step.over, 2)))
@@ -65,13 +67,13 @@ def _spectrogram(view: View, node: Node) -> tuple[go.Figure | None, str]:
     drawn.update_layout(yaxis_domain=[0, 0.86], xaxis_showgrid=False, yaxis_showgrid=False)
     drawn.update_layout(yaxis2={"domain": [0.88, 1], "visible": False})
     actual, classes = view.target.values[rows], view.target.classes
-    for colour, place in enumerate(view.shown_classes if classes else ()):
+    for colour, place in enumerate(np.unique(actual).astype(int) if classes else ()):
         marker = {
             "symbol": "line-ns",
             "size": 12,
             "line": {"width": 3, "color": style.colour_of(colour)},
         }
-        at, name = moments[actual == place], plain(classes[place], 24)
+        at, name = moments[actual == place], plain(classes[place])
         drawn.add_scatter(
             x=at, y=[0] * len(at), yaxis="y2", mode="markers", marker=marker, name=name
         )
@@ -107,7 +109,7 @@ def _amplitudes(view: View, node: Node, rows: Ints) -> Floats:
     return np.array(unpack(bound.compute(past, columns[:1])))
 
 
-def _patterns(view: View, node: Node) -> tuple[go.Figure | None, str]:
+def _patterns(view: View, node: Node) -> Drawn:
     supports = np.array(node.state["supports"])
     if len(supports) * len(view.sample) <= _PATTERN_CELLS:
         links = list(map(view.link, view.values(node)))
@@ -116,13 +118,12 @@ def _patterns(view: View, node: Node) -> tuple[go.Figure | None, str]:
         links = [(0.0, "")] * len(supports)
         order, chosen = (-supports).argsort(), "commonest"
     shown = order[:_MOST_PATTERNS]
-    labels = [node.fields[place].note.rpartition("; support")[0] for place in shown]
-    notes = [
-        f"{supports[place]:.0%}" + f", goes with {links[place][1]}" * bool(links[place][1])
-        for place in shown
-    ]
-    drawn = style.bars(labels, supports[shown], notes, x="support", longest=80)
-    return drawn.update_xaxes(tickformat=".0%"), (
+    bars = []
+    for place in shown:
+        text, link = node.fields[place].note.rpartition("; support")[0], links[place][1]
+        label = Label(text, f"goes with {link}" * bool(link))
+        bars.append(Bar(label, supports[place], f"{supports[place]:.0%}"))
+    return Bars(bars), (
         f"The {len(shown)} {chosen} of {len(supports):,} patterns, and the share of training "
         "windows that hold each."
     )

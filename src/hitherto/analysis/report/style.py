@@ -1,8 +1,7 @@
 """What every plot shares: its colours, its layout, and how text and numbers are written."""
 
 import html
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -15,7 +14,9 @@ BLUE, ORANGE, GREEN, RED = "#1f6fd0", "#d9730d", "#1a8a5a", "#c8402f"
 PALETTE = (BLUE, ORANGE, GREEN, "#8a5cc7", RED, "#19a3b5", "#c9a400", "#d05fa2", "#7a5c43", GREY)
 SKY = "#a9c6ea"
 LOW_TO_HIGH = [[0, "#e3edf9"], [0.5, "#5b9be6"], [1, "#0b3672"]]
-HEIGHT = 270
+HEIGHT = 230
+# The characters that fit along the narrowest axis, and in a label that may be skipped.
+_ACROSS, _SHORT = 36, 4
 
 _AXIS = {
     "gridcolor": GRID,
@@ -25,7 +26,7 @@ _AXIS = {
 }
 _TEMPLATE = go.layout.Template(
     layout={
-        "font": {"family": "system-ui, sans-serif", "size": 12, "color": INK},
+        "font": {"family": "system-ui, sans-serif", "size": 11, "color": INK},
         "colorway": PALETTE,
         "xaxis": _AXIS,
         "yaxis": _AXIS,
@@ -36,69 +37,38 @@ _TEMPLATE = go.layout.Template(
 )
 
 
-@dataclass(frozen=True)
-class Panel:
-    """One plot, not drawn until it is wanted."""
-
-    name: str
-    title: str
-    # Gives the figure, and a sentence on how to read it. With no figure, that says why not.
-    draw: Callable[[], tuple[go.Figure | None, str]]
-    # In sixths of the page.
-    width: int = 2
-
-
 def figure(*traces: Any, x: str = "", y: str = "", height: int = HEIGHT) -> go.Figure:
     """`x` and `y` are the axes' titles, as plain text."""
     axes = {"xaxis_title_text": plain(x), "yaxis_title_text": plain(y)}
     return go.Figure(list(traces)).update_layout(template=_TEMPLATE, height=height, **axes)
 
 
-def bars(
-    labels: Sequence[str],
-    values: Any,
-    notes: Sequence[str],
-    colour: Any = BLUE,
-    x: str = "",
-    longest: int = 60,
-) -> go.Figure:
-    """Horizontal bars from the top down, each with a note at its end."""
-    trace = go.Bar(
-        x=values,
-        y=np.arange(len(labels)),
-        orientation="h",
-        marker_color=colour,
-        text=list(map(plain, notes)),
-        textposition="outside",
-        cliponaxis=False,
-        constraintext="none",
-        hovertext=[plain(label, 300) for label in labels],
-        hoverinfo="text",
-    )
-    drawn = figure(trace, x=x, height=rows_height(len(labels)))
-    low, high = min(0, np.min(values)), max(0, np.max(values))
-    room = ((high - low) or 1) * (0.08 + 0.02 * min(max(map(len, notes)), 30))
-    drawn.update_xaxes(range=[low - room * (low < 0), high + room])
-    return drawn.update_yaxes(row_labels(labels, longest))
+def diagonal(low: float, high: float) -> go.Scatter:
+    line = {"color": INK, "width": 1, "dash": "dot"}
+    ends = [low, high]
+    return go.Scatter(x=ends, y=ends, mode="lines", line=line, showlegend=False, hoverinfo="skip")
 
 
-def row_labels(labels: Sequence[str], longest: int = 60) -> dict[str, Any]:
-    """A y axis of labels. They stand at numbers, so that two which read alike stay apart."""
+def fit_an_axis(labels: Sequence[str]) -> bool:
+    """Whether labels can stand side by side: all of them, or every few if they are short."""
+    longest = max(map(len, labels), default=0)
+    return longest <= _SHORT or (longest + 1) * len(labels) <= _ACROSS
+
+
+def level_ticks(labels: Sequence[str]) -> dict[str, Any]:
+    """An x axis for labels that `fit_an_axis`, which stand at 0, 1, 2 and so on."""
+    stride = -(-len(labels) * (max(map(len, labels), default=0) + 1) // _ACROSS)
+    stride = 1 if len(labels) <= 12 else stride  # Twelve months are turned rather than skipped.
     return {
-        "tickvals": list(range(len(labels))),
-        "ticktext": [plain(label, longest) for label in labels],
-        "range": [len(labels) - 0.4, -0.6],
+        "tickvals": list(range(0, len(labels), stride)),
+        "ticktext": list(map(plain, labels[::stride])),
+        "autotickangles": [0, -90],
         "showgrid": False,
         "zeroline": False,
-        "ticklabelstandoff": 6,
     }
 
 
-def rows_height(rows: int) -> int:
-    return 70 + 24 * rows
-
-
-def plain(text: object, longest: int = 80) -> str:
+def plain(text: object, longest: int = 200) -> str:
     """Text that Plotly will show as it is. It reads tags, entities, `%{...}` and `$...$`."""
     escaped = html.escape(shorten(" ".join(str(text).split()), longest), quote=False)
     return escaped.replace("%{", "&#37;{").replace("$", "&#36;")
@@ -113,6 +83,40 @@ def number(value: float) -> str:
     if np.isnan(value):
         return "n/a"
     return f"{value:,.0f}" if 100 <= abs(value) < 1e12 else f"{value:.3g}"
+
+
+def brief(value: float) -> str:
+    """As `number`, for a narrow cell.
+
+    >>> [brief(value) for value in (1234.5, -123456, 999_999, 4.2e9)]
+    ['1,234', '-123k', '1M', '4.2G']
+    """
+    rounded = float(f"{value:.3g}")
+    for size, prefix in ((1e12, "T"), (1e9, "G"), (1e6, "M"), (1e3, "k")):
+        if abs(rounded) >= max(size, 1e5):
+            return f"{rounded / size:.3g}{prefix}"
+    return number(value)
+
+
+def aligned(values: Sequence[float]) -> list[str]:
+    """A column of numbers with the same decimals.
+
+    >>> aligned([2, 1.994, 0.5])
+    ['2.00', '1.99', '0.50']
+    """
+    top = max(map(abs, values), default=0)
+    if not 0.001 <= top < 1e6:
+        return list(map(brief, values))
+    return [f"{value:,.{max(2 - int(np.floor(np.log10(top))), 0)}f}" for value in values]
+
+
+def percent(share: float) -> str:
+    """For a narrow cell: no sign, and nothing at all for none.
+
+    >>> [percent(share) for share in (0.456, 0.001, 0)]
+    ['46', '<1', '']
+    """
+    return f"{100 * share:.0f}" if share > 0.005 else "<1" if share > 0 else ""
 
 
 def colour_of(place: int) -> str:

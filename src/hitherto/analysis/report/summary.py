@@ -1,13 +1,16 @@
-"""The report's words: the verdict, the scores, how they were measured, and the columns."""
-
-from typing import Any
+"""An evaluation in words: the verdict, the scores, how they were measured, and the columns."""
 
 import numpy as np
 
-from hitherto.analysis.gains import feature_name
+from hitherto.analysis.report.cautions import cautions
+from hitherto.analysis.report.labels import column_label, feature_label
+from hitherto.analysis.report.page import Score, Summary
 from hitherto.analysis.report.style import number
+from hitherto.analysis.report.tables import Label, Row, Table
+from hitherto.analysis.report.texts import topic_words
 from hitherto.analysis.report.view import View
 from hitherto.errors import count_of, shorten
+from hitherto.steps.text.topics import Topics
 
 SCORE_NAMES = {
     "mae": "Mean absolute error",
@@ -17,51 +20,34 @@ SCORE_NAMES = {
     "accuracy": "Accuracy",
 }
 _MOST_COLUMNS = 300
-# A change in the loss of less than this share is called none.
-_NO_CHANGE = 0.005
 
 
-def summarise(view: View) -> dict[str, Any]:
-    result, roles = view.result, view.graph.roles
-    verdict, mood = _verdict(view)
-    return {
-        "target": shorten(view.target.name, 100),
-        "ahead": f", {roles.horizon} ahead" * bool(roles.horizon),
-        "verdict": verdict,
-        "mood": mood,
-        "scores": [
-            (SCORE_NAMES[name], _score(name, score), _score(name, result.baseline[name]))
+def summarise(view: View) -> Summary:
+    result, horizon, comparison = view.result, view.graph.roles.horizon, view.comparison
+    return Summary(
+        title=f"Predicting {shorten(view.target.name, 100)}" + f", {horizon} ahead" * bool(horizon),
+        verdict=comparison.verdict("log loss" if view.target.classes else "error"),
+        mood=comparison.mood,
+        evidence=comparison.evidence(result.baseline_name),
+        scores=[
+            score_card(name, score, result.baseline.get(name, np.nan))
             for name, score in result.scores.items()
         ],
-        "facts": _facts(view),
-        "width": len(view.graph.fields),
-        "has_weights": view.weights is not None,
-        "columns": _columns(view),
-    }
+        facts=_facts(view),
+        cautions=cautions(view),
+        appendix=[_columns(view)],
+    )
+
+
+def score_card(name: str, score: float, baseline: float) -> Score:
+    """`name` is a key of `SCORE_NAMES`."""
+    return Score(SCORE_NAMES[name], _score(name, score), f"baseline {_score(name, baseline)}")
 
 
 def _score(name: str, score: float) -> str:
     if name == "mae" or np.isnan(score):
         return number(score)
-    return f"{score:.1%}" if name == "accuracy" else f"{score:.3f}"
-
-
-def _verdict(view: View) -> tuple[str, str]:
-    result, loss = view.result, view.target.loss_name
-    own, naive, guess = result.scores[loss], result.baseline[loss], result.baseline_name
-    what = "log loss" if view.target.classes else "error"
-    if own < naive * (1 - _NO_CHANGE):
-        cut = min(1 - own / naive, 0.99)
-        return f"The features help: {cut:.0%} less {what} than guessing {guess}.", "good"
-    if own <= naive * (1 + _NO_CHANGE):
-        return f"The features do not help: the {what} is that of guessing {guess}.", "even"
-    more = f"{own / naive - 1:,.0%} more" if naive else "more"
-    if result.scores.get("accuracy", 0) > result.baseline.get("accuracy", 1):
-        return (
-            f"The model is right more often than a guess, but too sure: it has {more} log loss "
-            f"than {guess}."
-        ), "even"
-    return f"The features do not help: {more} {what} than guessing {guess}.", "bad"
+    return f"{score:.1%}" if name == "accuracy" else f"{score:z.3f}"
 
 
 def _facts(view: View) -> list[tuple[str, str]]:
@@ -90,15 +76,25 @@ def _facts(view: View) -> list[tuple[str, str]]:
     ]
 
 
-def _columns(view: View) -> list[tuple[str, str, str, str]]:
-    """Name, feature, coefficient and note. Of many, each feature shows its first few."""
-    rows = []
-    fields, weights = view.graph.fields, view.weights
-    each = len(fields) if len(fields) <= _MOST_COLUMNS else _MOST_COLUMNS // len(view.spans) or 1
+def _columns(view: View) -> tuple[str, Table]:
+    """Of many columns, each feature shows its first few."""
+    rows, width, weights = [], len(view.graph.fields), view.weights
+    each = width if width <= _MOST_COLUMNS else _MOST_COLUMNS // len(view.spans) or 1
     for node, span in list(view.spans.items())[:_MOST_COLUMNS]:
-        feature = shorten(feature_name(node), 100)
-        for place in range(span.start, span.stop)[:each]:
-            field = fields[place]
-            weight = "" if weights is None else ", ".join(map(number, weights[:8, place]))
-            rows.append((shorten(field.name, 100), feature, weight, shorten(field.note, 200)))
-    return rows
+        feature = shorten(feature_label(view, node).text, 100)
+        topics = topic_words(view, node) if isinstance(node.step, Topics) else None
+        for place in range(len(node.fields))[:each]:
+            text, detail = column_label(view, node, place)
+            notes = [detail, feature, topics[place] if topics else node.fields[place].note]
+            cells = []
+            if weights is not None:
+                own = weights[:, span.start + place]
+                cells.append(number(own.max()))
+                if len(own) > 1:
+                    best = view.target.learned_by(view.trial.model)[own.argmax()]
+                    notes.append(f"largest for {view.class_names[best]}")
+            detail = " · ".join(note for note in notes if note and note != text)
+            rows.append(Row(Label(text, detail), cells))
+    title = f"{len(rows)} of the" if len(rows) < width else "The"
+    heads = ["Coefficient, per unit"] * (weights is not None)
+    return f"{title} {count_of(width, 'column')}", Table("Column", heads, rows, _MOST_COLUMNS)

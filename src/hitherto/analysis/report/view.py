@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from hitherto.analysis.report.comparison import Comparison
+from hitherto.analysis.report.errors import Errors
 from hitherto.columns.blocks import unpack
 from hitherto.columns.columns import Column, as_numbers
 from hitherto.columns.times import NO_TIME, ORDER_ONLY
@@ -15,9 +17,6 @@ from hitherto.kernels.arrays import Array, Floats, Ints
 
 if TYPE_CHECKING:
     from hitherto.analysis.evaluate import Evaluation
-
-# Of more classes than there are colours, only the commonest are drawn.
-_MOST_CLASSES = 9
 
 
 class View:
@@ -63,10 +62,39 @@ class View:
         return self.rows(self.sample)
 
     @cached_property
-    def shown_classes(self) -> list[int]:
+    def errors(self) -> Errors:
+        guesses = self.predicted, np.concatenate(self.result.naive)
+        own, naive = (self.target.losses(self.tested, guess) for guess in guesses)
+        if self.target.classes:
+            return Errors("log loss", own, naive)
+        actual = self.target.values[self.tested]
+        return Errors("mean absolute error", own, naive, actual, self.predicted)
+
+    @cached_property
+    def comparison(self) -> Comparison:
+        cutter, along = self.backtest.cutter, self.tested
+        if cutter.kind == "groups":
+            along = cutter.group_codes[along]
+        elif self.table.time is not None:
+            along = self.table.time.ticks[along]
+        return Comparison.of(self.errors.losses, self.errors.baseline, along)
+
+    @cached_property
+    def confusion(self) -> Array:
+        """The test rows' counts, by actual class and then by likeliest class."""
+        size, actual = len(self.target.classes), self.target.values[self.tested].astype(np.intp)
+        pairs = actual * size + self.predicted.argmax(axis=1)
+        return np.bincount(pairs, minlength=size * size).reshape(size, size)
+
+    @cached_property
+    def class_names(self) -> list[str]:
+        return list(map(str, self.target.classes))
+
+    @cached_property
+    def common_classes(self) -> list[int]:
+        """The classes of the sample, commonest first."""
         shares = self.target.typical(self.sample)
-        commonest = (-shares).argsort(kind="stable")[: min(np.count_nonzero(shares), _MOST_CLASSES)]
-        return sorted(commonest.tolist())
+        return list((-shares).argsort(kind="stable")[: np.count_nonzero(shares)].tolist())
 
     @cached_property
     def response(self) -> Floats:
@@ -100,7 +128,7 @@ class View:
         shares = np.bincount(actual) / len(actual)
         links = np.bincount(actual, scores) / np.sqrt(np.maximum(shares * (1 - shares), 1e-12))
         best = int(links.argmax())
-        return float(links[best]), f"{self.target.name} = {self.target.classes[best]}"
+        return float(links[best]), self.class_names[best]
 
     @property
     def _focus(self) -> int:
@@ -109,21 +137,3 @@ class View:
     @cached_property
     def _whole(self) -> Rows:
         return self.backtest.surround(self.graph)[1]
-
-
-def means_by(codes: Array, values: Floats, size: int = 0) -> Floats:
-    """The mean at each code; NaN where there is no row. Code -1 is left out."""
-    counts = np.bincount(codes + 1, minlength=size + 1)[1:]
-    sums = np.bincount(codes + 1, values, size + 1)[1:]
-    return sums / np.where(counts, counts, np.nan)
-
-
-def binned(along: Array, most: int) -> tuple[Ints, Array]:
-    """Each row's bin and each bin's place: one per value, or `most` of equal width."""
-    places, codes = np.unique(along, return_inverse=True)
-    if len(places) <= most:
-        return codes, places
-    span = places[-1] - places[0]
-    codes = np.minimum(((along - places[0]) / span * most).astype(np.int64), most - 1)
-    used, codes = np.unique(codes, return_inverse=True)
-    return codes, places[0] + span * ((used + 0.5) / most)
