@@ -56,6 +56,12 @@ def test_topics_and_phrases_are_spelled_as_words():
     assert topics == {"prices, rising", "happening, injuries"}
 
 
+def test_runs_of_characters_show_where_a_word_ends():
+    frame = pl.DataFrame({"text": ["ab", "cd"] * 30, "y": ["x", "z"] * 30})
+    result = ht.evaluate(ht.Plan([ht.Words("text", chars=3)], target="y"), frame)
+    assert words(result, "terms text") == {"x": ["_ab", "ab_"], "z": ["_cd", "cd_"]}
+
+
 def test_the_words_of_business_news(data):
     plan = ht.Plan([ht.TfIdf("Text"), ht.Topics("Text", 5, sweeps=5)], target="Category")
     result = ht.evaluate(plan, pl.read_csv(data / "bbc_news_train.csv"))

@@ -39,6 +39,8 @@ def panels(view: View) -> Iterator[Panel]:
 def speller(view: View, node: Node) -> Callable[[str], str]:
     """Writes each stem of a term as the word that most training texts have for it."""
     assert isinstance(node.step, TextStep)
+    if node.step.pipeline.chars:  # These are not stemmed, and their spaces mark a word's ends.
+        return lambda term: term.replace(" ", "_")
     stemming = replace(node.step.pipeline, ngrams=1)
     corpus = replace(stemming, stem=False).read(pl.concat(map(as_text, view.inputs(node))))
     words, docs = corpus.lines.decode().split("\n"), np.sum(corpus.docs(), axis=0)
