@@ -1,6 +1,8 @@
-"""Spectra and temporal patterns."""
+"""Spectra, temporal patterns, correlations and Rocket."""
 
+import errno
 from functools import partial
+from importlib.util import find_spec
 from itertools import combinations, product
 
 import numpy as np
@@ -120,6 +122,63 @@ def patterns(n, over):
         runs=3,
     )
 
+
+def correlation(entities, days, over):
+    rng = np.random.default_rng(0)
+    x, noise = rng.normal(size=(2, entities * days))
+    ids, times = np.arange(entities).repeat(days), np.tile(np.arange(days), entities)
+    frame = pl.DataFrame({"id": ids, "t": times, "x": x, "y": x + noise})
+    plan = partial(ht.Plan, [ht.Correlation(["x", "y"], over)], time="t", by="id")
+    theirs = pl.rolling_corr("x", "y", window_size=over).over("id")
+    return Race(
+        lambda: plan().fit_transform(frame), {"Polars": lambda: frame.select(theirs)}, same_numbers
+    )
+
+
+def ridge_accuracy(features, labels, train):
+    """Of a ridge classifier that is fitted on the first `train` rows and tested on the rest."""
+    from sklearn.linear_model import RidgeClassifierCV
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import StandardScaler
+
+    model = make_pipeline(StandardScaler(), RidgeClassifierCV(np.logspace(-3, 3, 10)))
+    return model.fit(features[:train], labels[:train]).score(features[train:], labels[train:])
+
+
+def rocket(n, over, channels, features):
+    """Both sides draw their biases at random, so they are compared by what a model makes of them."""
+    if find_spec("aeon") is None:
+        raise FileNotFoundError(errno.ENOENT, "", "the peer aeon (pip install aeon)")
+    from aeon.transformations.collection.convolution_based import MiniRocket
+
+    rng = np.random.default_rng(n)
+    labels, phases = rng.integers(3, size=n), rng.uniform(0, 7, (n, channels, 1))
+    waves = np.sin(np.arange(over) * (0.3 + 0.05 * labels[:, None, None]) + phases)
+    windows = waves + rng.normal(0, 1.2, waves.shape)
+    columns = {f"x{k}": windows[:, k].ravel() for k in range(channels)}
+    frame = pl.DataFrame({"id": np.arange(n).repeat(over), **columns})
+
+    def ours():
+        plan = ht.Plan([ht.Rocket(list(columns), over, features)], by="id")
+        return plan.fit(frame).table(frame, max_overlap=0)
+
+    def check(ours, theirs):
+        tables = (ours.drop("id").to_numpy(), theirs)
+        scores = [ridge_accuracy(table, labels, min(n // 2, 1000)) for table in tables]
+        race.notes.append("accuracy {:.1%} against {:.1%}".format(*scores))
+        assert scores[0] > scores[1] - 0.02
+
+    peer = MiniRocket(features, n_jobs=2, random_state=0)
+    race = Race(ours, {"aeon": lambda: peer.fit_transform(windows)}, check, runs=3)
+    return race
+
+
+for entities, days, over in [(1250, 2800, 48), (20, 100_000, 1000)]:
+    name = f"Rolling correlation: {entities * days:,} rows, {entities:,} entities, window {over}"
+    job(name, 4)(partial(correlation, entities, days, over))
+for n, over, channels, features in [(5000, 128, 4, 10_000), (2000, 500, 1, 2000)]:
+    name = f"Rocket: {n:,} windows of {over} × {channels}, {features:,} features"
+    job(name, 4)(partial(rocket, n, over, channels, features))
 
 PEERS = {"SciPy": scipy_spectra, "kymora": kymora_spectra}
 for n, over in [(600_000, 100), (600_000, 48), (200_000, 97), (150_000, 512)]:

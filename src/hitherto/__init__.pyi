@@ -26,10 +26,12 @@ from .steps.calendar.holidays import Holidays as Holidays
 from .steps.calendar.seasonal import Seasonal as Seasonal
 from .steps.calendar.trend import Trend as Trend
 from .steps.history.change import Change as Change
+from .steps.history.correlation import Correlation as Correlation
 from .steps.history.direction import Direction as Direction
 from .steps.history.ewm import Ewm as Ewm
 from .steps.history.lag import Lag as Lag
 from .steps.history.patterns import Patterns as Patterns
+from .steps.history.rocket import Rocket as Rocket
 from .steps.history.rolling import Rolling as Rolling
 from .steps.history.since import Since as Since
 from .steps.history.spectrum import Spectrum as Spectrum

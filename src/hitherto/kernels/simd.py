@@ -7,6 +7,7 @@ They take `+ - * /` with each other and with numbers.
 
 import operator
 from collections.abc import Callable
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,8 @@ from llvmlite import ir
 from numba import extending, types
 from numba.core import cgutils
 
-from hitherto.kernels.memory import repeated, vector_at
+from hitherto.kernels.arrays import Floats
+from hitherto.kernels.memory import aligned, repeated, vector_at
 
 WIDTH = 8
 
@@ -35,6 +37,14 @@ _LANES = _LanesType()
 _numba.register_model(_LanesType)(
     lambda manager, kind: _numba.models.PrimitiveModel(manager, kind, _FLOATS)
 )
+
+
+def aligned_rows(*heights: int) -> list[Floats]:
+    """Rows of lanes, each within one cache line: loads that straddle two take twice as long."""
+    edges = list(accumulate(heights, initial=0))
+    room = np.empty((edges[-1] + 1) * WIDTH)
+    rows = aligned(room, 8 * WIDTH)[: edges[-1] * WIDTH].reshape(-1, WIDTH)
+    return [rows[start:stop] for start, stop in pairwise(edges)]
 
 
 def _vector(context: Any, builder: Any, kind: Any, value: Any) -> Any:

@@ -57,7 +57,7 @@ def known_rows(table, over, step, plan):
     )
 
 
-@pytest.mark.parametrize(("seed", "stats"), enumerate([STATS, STATS, SHAPES]))
+@pytest.mark.parametrize(("seed", "stats"), [(0, STATS), (1, STATS), (2, SHAPES)])
 @pytest.mark.parametrize(("over", "step", "plan", "shape"), SETTINGS, ids=str)
 def test_rolling(seed, stats, over, step, plan, shape):
     table = random_table(seed, **shape)

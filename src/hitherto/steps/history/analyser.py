@@ -1,15 +1,13 @@
 """Takes windows through the spectrum kernels, a few at a time so that they stay in the cache."""
 
 from collections.abc import Sequence
-from itertools import accumulate, pairwise
 
 import numpy as np
 
 from hitherto.kernels import spectra
 from hitherto.kernels.arrays import Floats, Ints, Mask
 from hitherto.kernels.fourier import Fourier
-from hitherto.kernels.memory import aligned
-from hitherto.kernels.simd import WIDTH
+from hitherto.kernels.simd import WIDTH, aligned_rows
 
 _SAMPLES_AT_ONCE = 1 << 16
 
@@ -51,7 +49,7 @@ class Analyser:
         """Gives the rows that must be done again without sliding."""
         n, fourier, doubtful = self.n, self._fourier, np.zeros(len(starts), bool)
         most = min(_SAMPLES_AT_ONCE // (n * WIDTH), (len(rows) - 1) // WIDTH) + 1
-        windows, found, spare, scales, work = _aligned(
+        windows, found, spare, scales, work = aligned_rows(
             most * n, most * 2 * fourier.height, fourier.spare_height, most, self._work_height
         )
         windows, found = windows.reshape(most, n, WIDTH), found.reshape(most, -1, WIDTH)
@@ -63,11 +61,3 @@ class Analyser:
             runs = (values, firsts, rows[some], lengths[some], found[:batches], scales)
             spectra.describe(*runs, *self._settings, work, out, doubtful, offset)
         return doubtful
-
-
-def _aligned(*heights: int) -> list[Floats]:
-    """Rows of lanes, each within one cache line: loads that straddle two take twice as long."""
-    edges = list(accumulate(heights, initial=0))
-    room = np.empty((edges[-1] + 1) * WIDTH)
-    rows = aligned(room, 8 * WIDTH)[: edges[-1] * WIDTH].reshape(-1, WIDTH)
-    return [rows[start:stop] for start, stop in pairwise(edges)]

@@ -7,6 +7,7 @@ import numpy as np
 from hitherto.errors import PlanError
 from hitherto.graph.literals import as_tuple
 from hitherto.graph.step import Input, Inputs, Step
+from hitherto.kernels.arrays import Ints
 from hitherto.steps.arguments import check_flag, check_whole
 from hitherto.time.delay import Delay
 from hitherto.time.spans import MAX_ROWS, parse_clock, parse_window
@@ -14,6 +15,23 @@ from hitherto.time.windows import Window
 
 # Tells a kernel to count rows.
 NO_TICKS = np.empty(0, np.int64)
+# Windows over "all" may add up to this many rows; or to more, if they read each only so often.
+_MOST_ROWS_READ = 20_000_000
+_MOST_READINGS = 16
+
+
+def refuse_rereading(starts: Ints, ends: Ints) -> None:
+    """For a step that reads each "all" window afresh, so that its cost is quadratic."""
+    if (total := int((ends - starts).sum())) <= _MOST_ROWS_READ:
+        return
+    # Windows that share a start are one entity's, and the longest holds the others.
+    firsts = np.flatnonzero(np.diff(starts, prepend=-1))
+    if total > _MOST_READINGS * np.maximum.reduceat(ends - starts, firsts).sum():
+        raise PlanError(
+            f"With over='all', each of {len(starts):,} rows reads its whole past again: "
+            f"{total:,} rows in all, and the limit is {_MOST_ROWS_READ:,}. Ask for one row a "
+            "recording with table(df, rows='last'), or give over= a length."
+        )
 
 
 class WindowStep(Step):
