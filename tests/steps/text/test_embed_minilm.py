@@ -41,7 +41,8 @@ def test_a_saved_plan_gives_single_rows_the_numbers_of_a_batch(plan, tmp_path):
 
 
 @pytest.mark.usefixtures("plan")
-def test_the_recipes_code_runs():
+def test_the_recipes_code_runs_quietly(capfd):
     (code,) = re.findall(r"^```python title=.*?\n(.*?)^```", RECIPE.read_text("utf-8"), re.M | re.S)
     exec(code, names := {})
     assert names["X"].shape[0] == 3
+    assert capfd.readouterr().err == ""

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from hitherto.errors import FileError, listing, shorten
+from hitherto.steps.text.progress import bar_options
 
 TOKENIZER = "tokenizer.json"
 WEIGHTS = ("model.onnx", "onnx/model.onnx")
@@ -48,9 +49,18 @@ def find_model(model: str) -> tuple[Path, str | None]:
     if (folder := Path(model).expanduser()).is_dir():
         return folder, None
     from huggingface_hub import snapshot_download
+    from tqdm import tqdm
 
+    class Bar(tqdm):  # type: ignore[misc]
+        """The client's own bar would show in logs too, and when all is cached."""
+
+        def __init__(self, *args: Any, **options: Any) -> None:
+            options.pop("name", None)
+            super().__init__(*args, **{**options, **bar_options()})
+
+    wanted = [*WEIGHTS, TOKENIZER, *_CONFIGS]
     try:
-        folder = Path(snapshot_download(model, allow_patterns=[*WEIGHTS, TOKENIZER, *_CONFIGS]))
+        folder = Path(snapshot_download(model, allow_patterns=wanted, tqdm_class=Bar))
     except Exception as error:  # The client's errors share no narrower base.
         raise FileError(
             f"{model!r} is no folder, and could not be fetched from the Hugging Face hub "

@@ -1,7 +1,6 @@
 """Runs an ONNX sentence model: texts to tokens, tokens to vectors, and vectors to one a text."""
 
 import json
-import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -12,6 +11,7 @@ import numpy as np
 from hitherto.errors import FileError, listing, shorten
 from hitherto.kernels.arrays import Array, Floats, Ints
 from hitherto.kernels.threads import parallel
+from hitherto.steps.text.progress import bar_options
 
 # Each takes vectors by text and token.
 POOLINGS: dict[str, Callable[[Array], Array]] = {
@@ -112,9 +112,7 @@ class Embedder:
         """Write each text's vector to its row of `out`, unless it is empty or has no tokens."""
         from tqdm import tqdm
 
-        hidden = sys.stderr is None or not sys.stderr.isatty()
-        options = {"unit": " texts", "delay": 2, "leave": False, "disable": hidden}
-        with tqdm(desc="Embedding", total=len(texts), **options) as bar:
+        with tqdm(desc="Embedding", total=len(texts), unit=" texts", **bar_options()) as bar:
 
             def run(batch: tuple[Ints, Ints]) -> None:
                 rows, ids = batch

@@ -5,7 +5,6 @@ in both groups touch different counts, so a sweep is a few rounds of blocks that
 Only the topics' sizes are shared, and those are merged after each round.
 """
 
-import sys
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
@@ -28,6 +27,7 @@ from hitherto.kernels.gibbs import (
 from hitherto.kernels.memory import aligned
 from hitherto.kernels.threads import thread_count
 from hitherto.steps.text.corpus import Corpus
+from hitherto.steps.text.progress import bar_options
 from hitherto.steps.text.vocabulary import Vocabulary
 
 MAX_CELLS = 2**29
@@ -162,9 +162,7 @@ def _table(n: int, width: int) -> Codes:
 
 
 def _with_progress(sweeps: range) -> Iterable[int]:
-    if sys.stderr is None or not sys.stderr.isatty():
-        return sweeps
     from tqdm import tqdm
 
-    bar: Iterable[int] = tqdm(sweeps, "Fitting topics", unit="sweep", delay=2, leave=False)
+    bar: Iterable[int] = tqdm(sweeps, "Fitting topics", unit="sweep", **bar_options())
     return bar
