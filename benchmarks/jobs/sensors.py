@@ -146,7 +146,7 @@ def ridge_accuracy(features, labels, train):
 
 
 def rocket(n, over, channels, features):
-    """Both sides draw their biases at random, so they are compared by what a model makes of them."""
+    """Both sides draw their biases at random, so a model's accuracy compares them."""
     if find_spec("aeon") is None:
         raise FileNotFoundError(errno.ENOENT, "", "the peer aeon (pip install aeon)")
     from aeon.transformations.collection.convolution_based import MiniRocket
