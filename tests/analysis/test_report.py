@@ -79,7 +79,7 @@ def test_a_spectrogram_shows_the_tone(result):
 
 def test_the_timeline_puts_windows_behind_the_horizon(result):
     figure = result.plot("timeline")
-    reads = dict(zip(figure.layout.yaxis.ticktext, figure.data[0].text, strict=True))
+    reads = dict(zip(figure.layout.yaxis.ticktext, figure.layout.yaxis2.ticktext, strict=True))
     assert (reads["tone_lag_1d"], reads["tone_mean_2d"]) == ("1d", "6h to 2d6h")
 
 

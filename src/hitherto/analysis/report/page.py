@@ -11,7 +11,7 @@ import jinja2
 import plotly.graph_objects as go
 from plotly.offline import get_plotlyjs
 
-from hitherto.analysis.report.style import colour_of, plain
+from hitherto.analysis.report.style import colour_of, plain, wrapped
 from hitherto.analysis.report.tables import Bars, Lists, Table
 from hitherto.errors import PlanError, did_you_mean, shorten
 
@@ -97,7 +97,7 @@ class Page:
             drawn.update_xaxes(visible=False).update_yaxes(visible=False)
         elif not isinstance(drawn, go.Figure):
             drawn = drawn.figure()
-        title = {"text": plain(panel.title), "subtitle_text": plain(caption, 300), "x": 0.01}
+        title = {"text": plain(panel.title), "subtitle_text": wrapped(caption, 90), "x": 0.01}
         title |= {"y": 1, "yanchor": "top", "pad_t": 14}
         return drawn.update_layout(title=title, height=drawn.layout.height + 120, margin_t=100)
 

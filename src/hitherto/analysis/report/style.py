@@ -1,6 +1,7 @@
 """What every plot shares: its colours, its layout, and how text and numbers are written."""
 
 import html
+import textwrap
 from collections.abc import Sequence
 from typing import Any
 
@@ -72,6 +73,11 @@ def plain(text: object, longest: int = 200) -> str:
     """Text that Plotly will show as it is. It reads tags, entities, `%{...}` and `$...$`."""
     escaped = html.escape(shorten(" ".join(str(text).split()), longest), quote=False)
     return escaped.replace("%{", "&#37;{").replace("$", "&#36;")
+
+
+def wrapped(text: str, width: int) -> str:
+    """As `plain`, on up to four lines."""
+    return "<br>".join(map(plain, textwrap.wrap(text, width, max_lines=4)))
 
 
 def number(value: float) -> str:

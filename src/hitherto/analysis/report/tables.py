@@ -1,6 +1,5 @@
 """Plots whose labels are the user's own words. A page sets them as HTML, in which text wraps."""
 
-import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple
@@ -54,13 +53,15 @@ class Bars:
             orientation="h",
             marker={"color": [bar.colour for bar in self.bars]},
             marker_line={"color": [bar.colour for bar in self.bars], "width": 2},
-            text=[plain(bar.note) for bar in self.bars],
-            cliponaxis=False,
             hovertext=[plain(bar.label.detail, 300) for bar in self.bars],
             hoverinfo="text",
         )
         drawn = style.figure(trace).update_xaxes(visible=False)
-        return _with_rows(drawn, [bar.label.text for bar in self.bars])
+        # The notes are the labels of a second axis, on the right, where nothing runs into them.
+        notes = _ticks([bar.note for bar in self.bars]) | {"overlaying": "y", "matches": "y"}
+        drawn.add_scatter(yaxis="y2").update_layout(showlegend=False)
+        _with_rows(drawn, [bar.label.text for bar in self.bars])
+        return drawn.update_layout(yaxis2=notes | {"side": "right"})
 
 
 @dataclass(frozen=True)
@@ -144,10 +145,9 @@ def _with_rows(drawn: go.Figure, labels: Sequence[str]) -> go.Figure:
 
 def _ticks(labels: Sequence[str]) -> dict[str, Any]:
     """Labels stand at numbers, so that two which read alike stay apart."""
-    lines = (textwrap.wrap(label, 50, max_lines=4) for label in labels)
     return {
         "tickvals": list(range(len(labels))),
-        "ticktext": ["<br>".join(map(plain, own)) for own in lines],
+        "ticktext": [style.wrapped(label, 50) for label in labels],
         "showgrid": False,
         "zeroline": False,
     }
