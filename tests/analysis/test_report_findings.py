@@ -108,6 +108,15 @@ def test_monthly_rows_have_no_hour_or_weekday_and_the_worst_entity_is_named():
     assert drawn(result, "worst entities").rows[0].label.text == "8"
 
 
+@pytest.mark.parametrize("unit", ["h", None])
+def test_a_time_that_is_no_date_is_drawn_as_it_was_given(unit):
+    frame = pl.DataFrame({"t": np.arange(200) / 2, "y": np.arange(200) + np.arange(200) % 3})
+    result = ht.evaluate(ht.Plan([ht.Trend()], "t", target="y", unit=unit), frame)
+    assert list(result.plot("predictions").data[0].x) == frame["t"][160:].to_list()
+    assert result.plot("trend").data[0].x[-1] == pytest.approx(79.5, abs=0.5)
+    assert not {"error by hour", "worst periods"} & set(result.plots)
+
+
 def test_the_interval_covers_the_truth_when_neighbours_are_alike():
     random, covered = np.random.default_rng(0), 0
     for _ in range(400):

@@ -1,8 +1,20 @@
-"""Groups rows, and takes a mean for each group."""
+"""Places rows along an axis, groups them, and takes a mean for each group."""
 
 import numpy as np
 
+from hitherto.columns.times import NO_TIME, ORDER_ONLY, Times
 from hitherto.kernels.arrays import Array, Floats, Ints
+from hitherto.time.grid import FRACTION_TICKS, UNITS, grid_on
+
+
+def on_axis(times: Times) -> Array:
+    """Local dates and times; or for a time that is no date, numbers in the user's own unit."""
+    grid, ticks = grid_on(times), np.where(times.ticks == NO_TIME, np.nan, times.ticks)
+    if grid.axis == "elapsed":
+        return np.asarray(ticks * times.unit / UNITS[grid.unit or "s"])
+    if times.unit == ORDER_ONLY:
+        return ticks / FRACTION_TICKS if grid.axis == "fractions" else ticks
+    return times.local_datetimes().astype("M8[us]")
 
 
 def means_by(codes: Array, values: Floats, size: int = 0) -> Floats:

@@ -10,7 +10,7 @@ import polars as pl
 
 from hitherto.analysis.decompose import MAX_HARMONICS, decompose
 from hitherto.analysis.report import style
-from hitherto.analysis.report.bins import binned, means_by
+from hitherto.analysis.report.bins import binned, means_by, on_axis
 from hitherto.analysis.report.page import Drawn, Panel
 from hitherto.analysis.report.profiles import grouped, input_fields
 from hitherto.analysis.report.style import figure, number, plain
@@ -118,10 +118,11 @@ def _timed(view: View, node: Node) -> tuple[Array, Array]:
 
 def _trend(view: View, node: Node) -> Drawn:
     assert isinstance(node.step, Trend)
-    moments, response = _timed(view, node)
+    moments = on_axis(as_times(view.inputs(node)[0]))
     # Fitted beside the plan's seasons, which a span of part periods would otherwise tilt.
     waves = [values for season in view.nodes(Seasonal) for values in view.values(season)]
     held = ~np.isnan((trends := view.values(node))[0])
+    moments, response = moments[held], view.response[held]
     design = np.nan_to_num(np.column_stack([np.ones(len(held)), *trends, *waves])[held])
     weights = np.linalg.lstsq(design, response, rcond=1e-3)[0]
     trend = design[:, : len(trends) + 1] @ weights[: len(trends) + 1]

@@ -63,7 +63,11 @@ def _spectrogram(view: View, node: Node) -> Drawn:
         colorbar={"thickness": 8, "outlinewidth": 0, "ticksuffix": " dB"},
     )
     unit = "Hz" if step.rate or node.state else "cycles per row"
-    drawn = figure(cells, x="" if moments.dtype.kind == "M" else "row", y=unit)
+    drawn = figure(
+        cells,
+        x="" if moments.dtype.kind == "M" else ", ".join(view.graph.roles.time) or "row",
+        y=unit,
+    )
     drawn.update_layout(yaxis_domain=[0, 0.86], xaxis_showgrid=False, yaxis_showgrid=False)
     drawn.update_layout(yaxis2={"domain": [0.88, 1], "visible": False})
     actual, classes = view.target.values[rows], view.target.classes

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from hitherto.analysis.report.bins import on_axis
 from hitherto.analysis.report.comparison import Comparison
 from hitherto.analysis.report.errors import Errors
 from hitherto.columns.blocks import unpack
 from hitherto.columns.columns import Column, as_numbers
-from hitherto.columns.times import NO_TIME, ORDER_ONLY
 from hitherto.engine.rows import Rows, Subset
 from hitherto.graph.node import Node, descend
 from hitherto.kernels.arrays import Array, Floats, Ints
@@ -48,14 +48,9 @@ class View:
         return list(map(as_numbers, unpack(self.sampled.blocks(node))))
 
     def moments(self, rows: Ints) -> Array:
-        """The rows' local times, or what orders them where there is no clock."""
+        """Where the rows stand on an axis: by their time, or with none, by their number."""
         time = self.table.time
-        if time is None:
-            return rows
-        ticks = time.ticks[rows]
-        if time.unit == ORDER_ONLY:
-            return np.where(ticks == NO_TIME, np.nan, ticks)
-        return time.like(ticks).local_datetimes().astype("M8[us]")
+        return rows if time is None else on_axis(time.like(time.ticks[rows]))
 
     @cached_property
     def sampled(self) -> Rows:
