@@ -10,4 +10,5 @@ EXAMPLES = [
     ht.Correlation(["y", "amount"], "4h", min_values=3, by="shop"),
     ht.Rocket(["signal", "amount"], 9, features=12),
     ht.Rocket("signal", "all", features=6),
+    ht.Spectrum("signal", "all", ["peak", "power"], bands=[(0, 5e-5)]),
 ]

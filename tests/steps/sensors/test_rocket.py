@@ -90,7 +90,7 @@ def test_every_row_of_a_long_recording_is_refused():
 
 
 def test_bad_input(tmp_path):
-    with pytest.raises(ht.PlanError, match="9 rows or more"):
+    with pytest.raises(ht.PlanError, match="over= is a whole number from 9"):
         ht.Rocket("x", 8)
     with pytest.raises(ht.ColumnError, match="No training window holds 20 rows"):
         ht.Plan([ht.Rocket("x", 20)], by="id").fit(recordings([19, 19]))

@@ -178,3 +178,58 @@ def test_a_rate_cannot_be_learned_from_one_time():
     table = pl.DataFrame({"time": START + np.zeros(5, int), "x": range(5)})
     with pytest.raises(ht.ColumnError, match="Give it as rate="):
         ht.Plan([ht.Spectrum("x", 4)], time="time").fit(table)
+
+
+def at_50_hz(n):
+    x = np.random.default_rng(n).normal(size=n)
+    return pl.DataFrame({"time": START + np.arange(n) * 20_000, "x": x})
+
+
+def test_clock_time_on_a_series_is_so_many_steps():
+    table = at_50_hz(500).filter(pl.int_range(pl.len()) != 300)
+    rows, clock = (
+        ht.Plan([ht.Spectrum("x", over, ALL)], time="time").fit_transform(table)
+        for over in (128, "2.56s")
+    )
+    assert clock.columns[0] == "x_peak_2.56s"
+    complete = np.r_[127:300, 427:499]
+    np.testing.assert_allclose(clock[complete], rows[complete], atol=1e-9)
+    assert clock.to_series().count() == len(complete)
+
+
+@pytest.mark.parametrize(
+    ("over", "freq", "message"),
+    [
+        ("1010ms", "auto", "step is 20ms. In place of '1010ms', give over='1s'"),
+        ("40ms", "auto", "give over='80ms'"),
+        ("1s", None, "not a series. Put them on a grid with ht.resample"),
+    ],
+)
+def test_clock_time_needs_whole_steps(over, freq, message):
+    with pytest.raises(ht.PlanError, match=message):
+        ht.Plan([ht.Spectrum("x", over)], time="time", freq=freq).fit(at_50_hz(200))
+
+
+def test_all_is_each_rows_whole_past():
+    x, ids = np.random.default_rng(0).normal(1e6, 1, 100), np.repeat([0, 1, 2], [45, 3, 52])
+    x[90] = np.nan
+    step = ht.Spectrum("x", "all", ALL[:4], rate=10, bands=[(1, 2)])
+    found = ht.Plan([step], by="id", output="numpy").fit_transform({"id": ids, "x": x})
+    for row, own in enumerate(found):
+        past = x[: row + 1][ids[: row + 1] == ids[row]]
+        if (n := len(past)) < 4 or row >= 90:
+            assert np.isnan(own).all()
+            continue
+        (expected,), f = reference(past, n, 10, None), np.arange(1, n // 2 + 1) * 10 / n
+        band = expected[4:][(f >= 1) & (f < 2)]
+        power = (band**2).sum() / 2 if len(band) else np.nan
+        np.testing.assert_allclose(own, [*expected[:4], power], rtol=1e-9)
+
+
+def test_what_all_refuses():
+    with pytest.raises(ht.PlanError, match="Ask for bands="):
+        ht.Spectrum("x", "all", "amplitudes")
+    with pytest.raises(ht.PlanError, match=r"limit is 20,000,000.*rows='last'"):
+        features(np.zeros(7000), "all")
+    with pytest.raises(ht.PlanError, match="would hold 1,000,001 rows"):
+        features(np.zeros(1_000_001), "all")

@@ -1,6 +1,6 @@
 """Takes windows through the spectrum kernels, a few at a time so that they stay in the cache."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -30,6 +30,9 @@ class Analyser:
         ranges = np.array(bands, np.int64).reshape(-1, 2) if measured else None
         self._settings = (n, turns, taper or None, base, ranges, np.array(picks, np.int64))
         self._work_height = n + 8 + len(bands)
+        empty = [spectra.FIRST_BAND + k for k, band in enumerate(bands) if not range(*band)]
+        # The results for bands that hold no frequency of so short a window.
+        self.undefined = [place for place, pick in enumerate(picks) if pick in empty]
 
     def write(self, values: Floats, starts: Ints, usable: Mask, out: Floats, offset: int) -> None:
         """Fill `out[:, offset:]` for the windows at `starts`; those not `usable` are missing."""
@@ -61,3 +64,16 @@ class Analyser:
             runs = (values, firsts, rows[some], lengths[some], found[:batches], scales)
             spectra.describe(*runs, *self._settings, work, out, doubtful, offset)
         return doubtful
+
+
+def write_any_lengths(
+    analyser: Callable[[int], Analyser], values: Floats, starts: Ints, lengths: Ints, out: Floats
+) -> None:
+    """Fill `out` for windows of differing lengths. One of length 0 is missing."""
+    out[:] = np.nan
+    order = lengths.argsort(kind="stable")
+    for rows in np.split(order, np.flatnonzero(np.diff(lengths[order], prepend=0)))[1:]:
+        own, found = analyser(int(lengths[rows[0]])), np.empty((len(out), len(rows)))
+        own.write(values, starts[rows], np.ones(len(rows), bool), found, 0)
+        found[own.undefined] = np.nan
+        out[:, rows] = found

@@ -111,4 +111,5 @@ def _draw(window: Window, seed: int, part: Part) -> list[tuple[int, Floats]]:
 
 def _mixed(bits: Array) -> Array:
     mixed: Array = (bits ^ (bits >> 32)) * np.uint64(0x9E3779B97F4A7C15)
-    return mixed ^ (mixed >> np.uint64(29))
+    mixed ^= mixed >> 29
+    return mixed

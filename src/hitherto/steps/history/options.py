@@ -20,8 +20,13 @@ _MOST_ROWS_READ = 20_000_000
 _MOST_READINGS = 16
 
 
-def refuse_rereading(starts: Ints, ends: Ints) -> None:
-    """For a step that reads each "all" window afresh, so that its cost is quadratic."""
+def refuse_rereading(starts: Ints, ends: Ints, most_rows: int) -> None:
+    """For a step that reads each "all" window afresh, whose cost can be quadratic."""
+    if (longest := int((ends - starts).max(initial=0))) > most_rows:
+        raise PlanError(
+            f"With over='all', a window would hold {longest:,} rows, and the limit is "
+            f"{most_rows:,}. Give over= a length, or name the recording in the plan's by=."
+        )
     if (total := int((ends - starts).sum())) <= _MOST_ROWS_READ:
         return
     # Windows that share a start are one entity's, and the longest holds the others.

@@ -19,9 +19,10 @@ from hitherto.steps.arguments import check_whole
 from hitherto.steps.history.filters import Filter, learn_filters, sample_windows, usable_windows
 from hitherto.steps.history.options import refuse_rereading
 from hitherto.time.queries import Queries
-from hitherto.time.spans import MAX_ROWS, parse_window
+from hitherto.time.spans import parse_window
 
 MAX_FEATURES = 100_000
+MAX_ROWS = 1_000_000
 # Each thread takes this many windows at a time.
 _PART_ROWS = 32 * WIDTH
 
@@ -48,7 +49,7 @@ class Rocket(Step):
 
     Args:
         xs: A numeric column or step, or a list of them: the channels of one signal.
-        over: The window: nine or more rows, a clock time, or `"all"` for the whole recording so
+        over: The window: 9 to 1,000,000 rows, a clock time, or `"all"` for the whole recording so
             far. Rows are taken as evenly spaced.
         features: The number of columns. The paper uses 10,000.
         seed: Picks the inputs and the training window of each filter.
@@ -67,8 +68,8 @@ class Rocket(Step):
         name: str | None = None,
     ) -> None:
         super().__init__(xs, over=over, by=by, where=where, name=name)
-        if (span := parse_window(over)) is not None and 0 < span.rows < TAPS:
-            raise PlanError(f"A filter spans {TAPS} rows. Give over= as {TAPS} rows or more.")
+        if (span := parse_window(over)) is not None and span.rows:
+            check_whole(over, "over", TAPS, MAX_ROWS)
         self.over = over
         self.features = check_whole(features, "features", 1, MAX_FEATURES)
         self.seed = check_whole(seed, "seed", 0, 2**32 - 1)
@@ -93,7 +94,7 @@ class Rocket(Step):
             signals = list(map(as_numbers, columns))
             starts, ends = window.bounds(queries)
             if window.over is None:
-                refuse_rereading(starts, ends)
+                refuse_rereading(starts, ends, MAX_ROWS)
             first, stop = (starts.min(), ends.max()) if queries.n else (0, 0)
             stacked = np.stack([signal[first:stop] for signal in signals])
             starts, ends = starts - first, ends - first
