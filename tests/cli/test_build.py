@@ -143,8 +143,7 @@ def test_inspect(run):
         "",
         "time      day",
         "order     sorted",
-        "step      1d (60.0% of steps)",
-        "gaps      2, lacking 7 rows; the longest is 6d, before 2024-01-13",
+        "rows      events; without the repeated times, a series of freq 1d",
         "repeated  1 row, the first at 2024-01-04",
         "",
         "-200 may mean missing in 'warmth'. If so, pass --missing warmth=-200",
@@ -154,7 +153,7 @@ def test_inspect(run):
 def test_inspect_months_by_entity(run):
     rows = [f"2024-{month:02}-01,{shop}\n" for month in (1, 2, 3, 5) for shop in "ab"]
     printed = run("inspect m.csv --by shop", m_csv="month,shop\n" + "".join(rows))[1]
-    assert "step      1mo" in printed
+    assert "rows      a series, freq 1mo" in printed
     assert "gaps      2, lacking 2 rows" in printed
     assert "repeated  none" in printed
 

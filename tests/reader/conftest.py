@@ -1,3 +1,6 @@
+import json
+import re
+
 import pytest
 
 import hitherto as ht
@@ -10,7 +13,7 @@ def saved(tmp_path):
 
     def save(content, name="table.csv"):
         path = tmp_path / name
-        path.parent.mkdir(exist_ok=True)
+        path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
         return path
 
@@ -32,6 +35,23 @@ def column(read):
         return read(f"n\t{name}\n" + "".join(lines), **options)[name].to_list()
 
     return read_column
+
+
+@pytest.fixture
+def remedied():
+    """Reads a path that is refused, under the one remedy that its error names."""
+
+    def read_again(path, **options):
+        with pytest.raises(ht.FileError) as caught:
+            ht.read(path, **options)
+        text = re.split("[Pp]ass ", str(caught.value))[-1].removeprefix("either ")
+        # Keywords follow one another, up to the first word of a condition or an alternative.
+        while found := re.match(r"(?:, | and either )?(\w+)=", text):
+            options[found[1]], end = json.JSONDecoder().raw_decode(text, found.end())
+            text = text[end:]
+        return ht.read(path, **options)
+
+    return read_again
 
 
 @pytest.fixture

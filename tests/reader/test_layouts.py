@@ -5,7 +5,6 @@ import gzip
 import io
 import json
 import random
-import re
 import sys
 from datetime import date, datetime, time
 
@@ -15,8 +14,6 @@ import xlsxwriter
 from polars.testing import assert_frame_equal
 
 import hitherto as ht
-from hitherto.reader import bits
-from hitherto.reader.records import Records
 
 CLEAN = "day,shop,id,price,open\n2024-01-31,Zürich,007,1234.5,true\n2024-02-01,Oslo,012,,false\n"
 TABLE = pl.DataFrame(
@@ -205,7 +202,7 @@ def test_workbook_with_two_tables(tmp_path):
 def test_folder_and_pattern(saved, tmp_path):
     saved("a,b\n1,01/02/2024\n", "logs/10.csv")
     saved("B;A;\n13/02/2024;2,5;\n", "logs/9.csv")
-    saved("not a table", "logs/README.md")
+    saved("", "logs/_SUCCESS")
     rows = [(date(2024, 2, 13), 2.5, "9.csv"), (date(2024, 2, 1), 1.0, "10.csv")]
     assert ht.read(tmp_path / "logs").rows() == rows
     assert ht.read(tmp_path / "logs/*.csv", file_column="from").columns == ["B", "A", "from"]
@@ -222,75 +219,15 @@ def test_any_text_that_the_csv_module_writes(read, small_chunks):
     assert read(text.getvalue()).rows() == rows
 
 
-@pytest.fixture(params=[(8, 1), (2**18, 2**15)])
-def records(request, monkeypatch):
-    """Makes `Records` of a text, searched in small pieces or in one."""
-    monkeypatch.setattr(bits, "_CACHED_BYTES", request.param[0])
-    monkeypatch.setattr(bits, "_CACHED_WORDS", request.param[1])
-    return lambda text: Records(bits.Chunk(text.encode()), 1, ",", '"' in text)
-
-
-def test_places_stop_at_the_end_of_a_text_of_any_length():
-    chance = random.Random(0)
-    for size in range(200):
-        data = bytes(chance.choices(b"a \n\0\xff", k=size))
-        chunk = bits.Chunk(data)
-        feeds, spaces = chunk.at("\n"), bits.where(chunk.codes <= 32)
-        assert bits.places(feeds).tolist() == [at for at in range(size) if data[at] == 10]
-        assert bits.places(spaces).tolist() == [at for at in range(size) if data[at] <= 32]
-        assert (chunk.line_count, chunk.has("\0")) == (data.count(b"\n"), b"\0" in data)
-
-
-def test_quote_check_matches_a_pattern(records):
-    chance, field = random.Random(0), '(?:"(?:[^"]|"")*"|[^",\\n]*)'
-    regular = re.compile(f'(?:{field}[,\\n])*(?:"(?:[^"]|"")*)?')
-    seen = set()
-    for _ in range(500):
-        pieces = chance.choices(
-            ['"a,""",', "bc,", "d\n", '"'], [9, 9, 9, 1], k=chance.randrange(60)
-        )
-        text = "".join(pieces) + "\n"
-        expected = bool(regular.fullmatch(text)), text.count('"') % 2 == 1
-        found = records(text)
-        assert (found.is_regular, found.is_open, found.line_count) == (*expected, text.count("\n"))
-        seen.add(expected)
-    assert len(seen) == 4
-
-
-def test_a_stray_quote_is_seen_at_any_place(records):
-    for place in range(1, 200):
-        assert not records("a" * place + '"b"\n').is_regular
-        assert not records('"' + "a" * place + '"b\n').is_regular
-
-
-def test_rows_parsed_ahead_as_numbers_keep_their_spelling_as_text(read, small_chunks):
+def test_rows_first_read_as_numbers_keep_their_spelling_as_text(read, small_chunks):
     cells = [*range(10, 200), "007", *["+5", "12"] * 200]
     rows = "".join(f"{cell},1\n" for cell in cells)
     assert read("id,n\n" + rows)["id"].to_list() == [*map(str, cells)]
 
 
-def test_records_match_the_csv_module(records):
-    chance, seen = random.Random(0), set()
-    for _ in range(200):
-        letters = ["a", "é", ",", "a b", "a\nb", '"', " ", "\t", "\n", "\xa0", "\u3000"]
-        cells = ["".join(chance.choices(letters, [60] * 5 + [1] * 6, k=2)) for _ in range(60)]
-        text, starts = io.StringIO(), []
-        for at in range(0, 60, 3):
-            starts.append(text.getvalue().count("\n") + 1)
-            csv.writer(text).writerow(cells[at : at + 3])
-        found, rest = records(text.getvalue() + 'a,"b\r\n').split()
-        assert rest == b'a,"b\r\n'
-        assert list(map(found.lines(), range(found.height))) == starts
-        assert (found.field_count, set(found.widths())) == (60, {3})
-        are_padded = cells != [cell.strip() for cell in cells]
-        assert found.field_ends().have_spaces() == are_padded
-        seen.add(are_padded)
-    assert seen == {True, False}
-
-
 @pytest.mark.parametrize("space", [" ", "\t", "\x85", "\xa0", "\u1680", "\u2003", "\u3000"])
-@pytest.mark.parametrize("value", ["ab", "a" * 70, "long text " * 60 + "ends"], ids=len)
-def test_a_late_space_is_stripped(read, small_chunks, space, value):
+def test_a_late_space_is_stripped(read, small_chunks, space):
+    value = "ab"
     for padded in (space + value, value + space, f'"{value}{space}"'):
         rows = f"{value},b\n" * 100 + f"{padded},b\n"
         for encoding in (None, "utf-8"):

@@ -8,7 +8,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import hitherto as ht
-from hitherto.reader import Table, parquet
+from hitherto.reader import Table, columnar
 
 
 def long_file(usual, last, rows=100):
@@ -50,7 +50,7 @@ def test_late_fault_stops_before_the_first_batch(saved, small_chunks, last):
 
 
 def test_parquet_batches(tmp_path, monkeypatch):
-    monkeypatch.setattr(parquet, "BLOCK_CELLS", 8)
+    monkeypatch.setattr(columnar, "BLOCK_CELLS", 8)
     pl.DataFrame({"t": range(20240101, 20240106), "x": 1.5}).write_parquet(path := tmp_path / "a")
     batches = list(Table(path, {"time": "t"}).batches())
     assert [batch.height for batch in batches] == [2, 2, 1]
@@ -81,7 +81,9 @@ def test_later_file_is_read_alike(saved):
     assert later.rows() == [(date(2024, 2, 1), "12", "NA", 1.234, False, None)]
     assert ht.read(saved(head), **reading).schema == schema
     resaved = "day,shop,price\n2024-02-01,12,2.5\n2024-02-02,12,-1\n"
-    assert ht.read(saved(resaved), **reading).rows() == [
+    with pytest.warns(ht.HithertoWarning, match="fits no value of column 'day'"):
+        later = ht.read(saved(resaved), **reading)
+    assert later.rows() == [
         (date(2024, 2, 1), "12", 2.5),
         (date(2024, 2, 2), "12", None),
     ]

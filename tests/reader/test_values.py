@@ -55,7 +55,7 @@ def test_values(column, cells, values):
 
 
 def test_doubtful_thousands(read, column):
-    with pytest.raises(ht.FileError, match=r"line 3: '1,234'.* 1234 \(decimal=\"\.\"\) or 1\.234"):
+    with pytest.raises(ht.FileError, match=r"line 3: '1,234'.*=\"\.\" for 1234, .* for 1\.234"):
         column("12", "1,234")
     assert column("12", "1,234", decimal=".") == [12, 1234]
     with pytest.raises(ht.FileError, match="decimal="):
@@ -66,7 +66,7 @@ def test_doubtful_thousands(read, column):
 
 def test_decimal_commas_elsewhere_do_not_settle_what_looks_like_thousands(read):
     text = "a;b\n1,360;1,5\n998;2\n"
-    with pytest.raises(ht.FileError, match=r"line 2: '1,360'.* 1360 .* 1\.36"):
+    with pytest.raises(ht.FileError, match=r"line 2: '1,360'.* 1360, .* 1\.36"):
         read(text)
     assert read(text, decimal=".").rows() == [(1360, 1.5), (998, 2)]
     assert read(text.replace("1,360", "1.360")).rows() == [(1360, 1.5), (998, 2)]
@@ -153,9 +153,9 @@ def test_doubtful_dates(read, column):
     with pytest.raises(ht.FileError) as caught:
         column("01/01/2024", "02/01/2024", "03/01/2024")
     assert str(caught.value).endswith(
-        "line 3: '02/01/2024' in column 'x' could be 2 January 2024 (date_format=\"%d/%m/%Y\") or "
-        '1 February 2024 (date_format="%m/%d/%Y"), and no other value tells which. '
-        "Pass the option that applies."
+        "line 3: '02/01/2024' in column 'x' can be read in more than one way, and no other value "
+        'tells which. Pass date_format="%d/%m/%Y" for 2 January 2024, or date_format="%m/%d/%Y" '
+        "for 1 February 2024."
     )
     assert column("02/01/2024", date_format="%m/%d/%Y") == [date(2024, 2, 1)]
     assert column("02/01/2024 10:00", date_format="%m/%d/%Y") == [datetime(2024, 2, 1, 10)]

@@ -13,7 +13,7 @@ def inspect(
     *,
     time: Annotated[
         list[str] | None,
-        typer.Option(metavar="COLUMN", help="The time column. Repeat it for a date and an hour."),
+        typer.Option(metavar="COLUMN", help="The time column. Repeat it for a time in parts."),
     ] = None,
     by: Annotated[
         list[str] | None,
@@ -22,9 +22,11 @@ def inspect(
     reading: dict[str, Any],
 ) -> None:
     """Show how a table is read and what it holds."""
+    from hitherto.cli.time_facts import time_facts
     from hitherto.reader import Table
     from hitherto.reader.guesses import Use
     from hitherto.reader.summary import summarize
 
     table = Table(data, {**reading, "time": time}, uses=dict.fromkeys(by or (), Use.LABEL))
-    typer.echo(summarize(table, by or []))
+    frame, entity = table.read(), by or [*filter(None, [table.options.file_column])]
+    typer.echo(summarize(table, frame, time_facts(frame, table.options.time, entity)))

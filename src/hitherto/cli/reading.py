@@ -1,5 +1,6 @@
 """The arguments and reading options that the commands share."""
 
+import csv
 import functools
 import inspect
 from collections.abc import Callable
@@ -11,8 +12,8 @@ Data = Annotated[
     str,
     typer.Argument(
         metavar="DATA",
-        help="A CSV, TSV, Excel, Parquet or JSON Lines file; a folder or quoted pattern of them; "
-        "or - for standard input.",
+        help="A CSV, text, Excel, Parquet, Arrow, JSON Lines, SQLite or zip file; a folder or "
+        "quoted pattern of them; or - for standard input.",
     ),
 ]
 
@@ -30,15 +31,15 @@ def _by_column(values: list[str]) -> dict[str, str]:
 
 
 def _names(values: list[str]) -> list[str]:
-    return [name.strip() for each in values for name in each.split(",")]
+    return [name.strip() for row in csv.reader(values) for name in row]
 
 
-def _lines(values: list[str]) -> list[int]:
+def _lines(values: list[str]) -> list[int | str]:
     try:
-        return [int(line) for line in _names(values)]
+        return [line if ":" in line else int(line) for line in _names(values)]
     except ValueError:
         raise typer.BadParameter(
-            "give line numbers, as in 2,-1.", param_hint="--skip-lines"
+            "give line numbers, as in 2,5:9,-1.", param_hint="--skip-lines"
         ) from None
 
 
@@ -61,12 +62,16 @@ _OPTIONS: dict[str, tuple[Callable[[list[str]], object], str, str]] = {
     "boolean": (_names, "COLUMNS", "Columns to read as true and false."),
     "names": (_names, "A,B,C", "Column names, for a file that has none."),
     "header": (_line, "LINE", "The line that holds the column names; 0 for none."),
-    "skip_lines": (_lines, "LINES", "Lines to leave out; -1 is the last."),
+    "skip_lines": (_lines, "LINES", "Lines to leave out, such as 2,5:9; -1 is the last."),
+    "ragged": (_last, "pad", "Take fields that a row lacks at its end as missing."),
+    "flags": (_names, "MARKS", "Marks to drop after numbers, such as * or p."),
+    "months": (_names, "NAMES", "The twelve months' names, in the file's language."),
     "totals": (_last, "drop|keep", "What to do with a last row labelled Total."),
-    "separator": (_last, "CHARACTER", "Such as ; or tab or space."),
+    "separator": (_last, "CHARACTER", "Such as ; or tab, or spaces for aligned columns."),
     "quote": (_last, "none", "Take quotes as plain text."),
     "encoding": (_last, "NAME", "Such as cp1252 or shift_jis."),
     "sheet": (_last, "NAME", "A workbook's sheet, by name or number."),
+    "table": (_last, "NAME", "A table of a SQLite file, or a file in a zip."),
     "file_column": (_last, "NAME", "The column for file names.  [default: file]"),
 }
 

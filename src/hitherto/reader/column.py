@@ -7,9 +7,7 @@ column is read only once.
 
 import math
 import re
-from collections.abc import Callable, Collection
-from functools import partial
-from typing import NamedTuple
+from collections.abc import Collection, Iterator
 
 import polars as pl
 
@@ -25,37 +23,30 @@ from hitherto.reader.forms import (
     Text,
     Truth,
     evaluate,
-    is_padded,
-    is_padded_ascii,
     presence,
 )
 from hitherto.reader.guesses import Misfit, Use, guess_forms
-from hitherto.reader.options import EVERY, Options, for_column, option
+from hitherto.reader.options import EVERY, Options, for_column
+from hitherto.reader.remedies import Choice, refusal
 from hitherto.reader.sources import Block
+from hitherto.reader.strays import Cell, Strays
 from hitherto.reader.time_formats import given_form
 from hitherto.reader.times import Clock, Stamp, order_of
 
 SAMPLE = 60
 MAX_CHOICES = 12
-# From this mean length on, a look at a text's ends costs less than stripping it.
-LONG_TEXT, LONG_ASCII = 500, 20
 
 _DECIMALS, _INTEGERS = [Number(".")], [Integer()]
 _NO_ROWS = pl.Series(dtype=pl.UInt32)
 _CODE = re.compile(r"(?=.*\d)(?=.*[A-Z/-])[A-Z\d][\w./ -]*")
 
 
-class Cell(NamedTuple):
-    """A value, and the means to blame its line."""
-
-    value: str
-    line: int
-    error: Callable[[str], FileError]
-
-
 class Column:
-    def __init__(self, name: str, options: Options, use: Use | None, is_string: bool) -> None:
+    def __init__(
+        self, name: str, options: Options, use: Use | None, is_string: bool, in_1904: bool
+    ) -> None:
         self.name, self.options, self.use, self.is_string = name, options, use, is_string
+        self.in_1904 = in_1904
         self.codes = for_column(options.missing, name)
         self.kept = set(for_column(options.not_missing, name))
         self.witnesses: list[str] = []
@@ -63,9 +54,9 @@ class Column:
         self.forms: list[Form] = [self._expected()]
         # Whether the first attempt has always read every cell.
         self.is_tidy = True
-        self.read_count = self.stray_count = 0
-        # The first cell that fits no form, and the first on which the forms disagree.
-        self.stray: Cell | None = None
+        self.read_count = 0
+        # The cells that fit no form, and the first on which the forms disagree.
+        self.strays = Strays()
         self.doubt: Cell | None = None
         # Whether values such as 998 stand beside those in doubt, as they would beside 1,360.
         self.has_hundreds = False
@@ -77,13 +68,21 @@ class Column:
         return self.forms[0]
 
     @property
-    def plain_type(self) -> type[pl.DataType] | None:
-        """The type as which a CSV parser may read the next cells, which is twice as fast."""
-        if isinstance(self.form, Text):
-            return pl.String
-        if self.is_tidy and self.forms == _DECIMALS:
-            return pl.Float64
-        return pl.Int64 if self.is_tidy and isinstance(self.form, Integer) else None
+    def is_plain_decimal(self) -> bool:
+        """Whether a CSV parser may read the next cells as numbers, which is twice as fast."""
+        return self.is_tidy and self.forms == _DECIMALS
+
+    def respell(self, cells: pl.Series, is_number: pl.Series) -> pl.Series:
+        """Write what a file holds as numbers with the decimal mark of the text beside them."""
+        if self.name in self.options.time or self.name in self.options.date_format:
+            return cells
+        has_commas = cells.filter(~is_number).str.contains(r"\d,(\d\d?|\d{4,})\D*$").any()
+        mark = self.options.decimal.get(self.name, self.options.decimal.get(EVERY))
+        if has_commas or (self.form.habit if len(self.forms) == 1 else None) == ",":
+            mark = ","
+        # With a fourth decimal, 1.125 cannot be digits in groups.
+        plain = cells.str.replace(r"\.\d{3}$", "${0}0").str.replace(".", mark or ".", literal=True)
+        return plain.zip_with(is_number, cells)
 
     def sample(self, cells: pl.Series) -> None:
         """Before the first attempt at a block, guess the form if no value has been met yet."""
@@ -91,27 +90,20 @@ class Column:
             return
         # A wide table has no time to try forms on each column: the attempt will test the guess.
         plain = [cell for cell in _spread(cells).to_list() if cell]
-        if len(plain) >= SAMPLE // 4 and not self.codes:
-            guesses = guess_forms(self.name, plain, self.options, self.use, self.is_string)
-            if (group := next(guesses, [[]])[0]) in (_DECIMALS, _INTEGERS):
-                self.witnesses, self.forms, self._is_guess = plain, list(group), True
-                return
+        may_guess = len(plain) >= SAMPLE // 4 and not self.codes
+        if may_guess and (group := next(self._guesses(plain), [[]])[0]) in (_DECIMALS, _INTEGERS):
+            self.witnesses, self.forms, self._is_guess = plain, list(group), True
+            return
         self._take_witnesses(cells)
 
-    def quick(self, block: Block) -> pl.Expr:
+    def quick(self) -> pl.Expr:
         """A first attempt at a block's cells of text."""
-        form = self.form
-        if isinstance(form, Text) and form.stripped:
-            look = is_padded_ascii if block.is_ascii else is_padded
-            least = LONG_ASCII if block.is_ascii else LONG_TEXT
-            is_long = sum(map(len, self.witnesses)) > least * len(self.witnesses)
-            form = Text(form.missing, not block.is_stripped, look if is_long else None)
-        return self._attempt(form)
+        return self._attempt(self.form)
 
     def accept(self, numbers: pl.Series) -> pl.Series:
-        """Take cells that a parser has read as the `plain_type`."""
+        """Take cells that a parser has read as decimals."""
         # A sum is the quickest search for NaN.
-        if numbers.dtype.is_float() and math.isnan(numbers.sum()):
+        if math.isnan(numbers.sum()):
             numbers = numbers.fill_nan(None)
         self.read_count += numbers.count()
         return numbers
@@ -125,7 +117,9 @@ class Column:
         for choices in range(MAX_CHOICES + 1):
             forms = self.forms
             results = [self._read(form, cells, attempts.get(form)) for form in forms]
-            failed = [cells[row].strip() for _, rows in results if len(rows) for row in rows[:20]]
+            failed = [
+                x for _, rows in results if len(rows) for x in self._present(cells[rows[:20]])
+            ]
             fresh = [value for value in dict.fromkeys(failed) if value not in self.witnesses]
             if fresh and choices < MAX_CHOICES and len(self.witnesses) < 20 * SAMPLE:
                 self.witnesses += fresh
@@ -134,23 +128,23 @@ class Column:
                 break
         values, rows = results[0]
         self.read_count += values.count()
-        self.stray_count += len(rows)
-        if len(rows) and not self.stray:
-            self.stray = self._cell(block, rows[0])
+        self.strays.add(block, rows, self._present(cells[rows]) if len(rows) else cells)
         for other, _ in results[1:]:
             if not self.doubt and len(differ := (values != other).arg_true()):
-                self.doubt = self._cell(block, differ[0])
+                self.doubt = Cell.at(block, differ[0], cells[differ[0]].strip())
             if isinstance(self.form, Number):
                 plain = pl.concat([cells.filter(values == other), pl.Series(self.witnesses)])
                 plain = self._present(plain)
                 self.has_hundreds |= plain.str.contains(r"^-?\d{3}$").any()
         return values
 
+    def is_faulty(self) -> bool:
+        """Whether it has cells that do not fit, yet is not text."""
+        return bool(self.strays.count) and not self._is_text()
+
     def settle(self, habits: Collection[str | None], point_is_usual: bool) -> None:
         """Pick one form. `habits` are the decimal marks and date orders of the other columns."""
-        if self.stray and not self._is_text():
-            raise self._stray_error(self.stray)
-        if self.stray or self._is_letter_code():
+        if self.strays.count or self._is_letter_code():
             self.forms = [self._text()]
         if len(self.forms) == 1 or not self.doubt:
             return
@@ -175,8 +169,30 @@ class Column:
         """Read a block's cells in the settled form."""
         values, rows = self._read(self.form, block.cells[self.name], quick)
         if len(rows):
-            raise self._stray_error(self._cell(block, rows[0]))
+            value = shorten(block.cells[self.name][rows[0]])
+            raise block.error(rows[0], f"{value!r} does not fit column {self.name!r}.")
         return values
+
+    def follows(self, written: str) -> bool:
+        """Whether a date format reads any of its values."""
+        form = given_form(written, self.witnesses, self.options.months, self.in_1904)
+        return bool(form.read(pl.Series(self.witnesses, dtype=pl.String)).count())
+
+    def format_error(self, written: str) -> FileError:
+        """For a date format that reads none of its values."""
+        cause = (
+            f"The date format {written!r} fits no value of column {self.name!r}, "
+            f"such as {shorten(self.witnesses[0])!r}."
+        )
+        forms = [each for each in self.forms if isinstance(each, Stamp) and not self.strays.count]
+        if not forms:
+            return FileError(f"{cause} Correct the format, or leave it out.")
+        key = self.name if self.name in self.options.date_format else EVERY
+        choices = [Choice({"date_format": {key: each.formats[0]}}, "which fits") for each in forms]
+        return refusal(cause, *choices, is_even=len(choices) > 1)
+
+    def _guesses(self, values: list[str]) -> Iterator[tuple[list[Form], Misfit]]:
+        return guess_forms(self.name, values, self.options, self.use, self.is_string, self.in_1904)
 
     def _take_witnesses(self, cells: pl.Series) -> None:
         """Take the first witnesses from all over the first block that has any."""
@@ -210,15 +226,15 @@ class Column:
         return values.clone().scatter(rows, mended), rows.filter(mended.is_null())
 
     def _present(self, cells: pl.Series) -> pl.Series:
-        return evaluate(cells, presence(frozenset(self.kept), frozenset(self.codes)))
+        return evaluate(
+            cells, presence(frozenset(self.kept), frozenset(self.codes), (*self.options.flags,))
+        )
 
     def _choose(self, least: float) -> None:
         """Keep the first forms that read every witness, or else the one that reads the most."""
         cells = pl.Series(self.witnesses)
         best, best_count = None, len(cells) * least
-        for group, misfit in guess_forms(
-            self.name, self.witnesses, self.options, self.use, self.is_string
-        ):
+        for group, misfit in self._guesses(self.witnesses):
             counts = {form: form.read(cells).count() for form in group}
             if fitting := [form for form in group if counts[form] == len(cells)]:
                 self.forms = fitting
@@ -234,7 +250,7 @@ class Column:
     def _expected(self) -> Form:
         """The form of a column that has no values, as far as the options tell it."""
         if written := self.options.date_format.get(self.name):
-            return given_form(written, [])
+            return given_form(written, [], (), self.in_1904)
         if self.name in self.options.boolean:
             return Truth(frozenset())
         is_text = self.name in self.options.text or self.use is Use.TEXT or self.is_string
@@ -254,7 +270,7 @@ class Column:
         """Whether the cells that do not fit are no strays, but show the column to be text."""
         if self.name in self.options.time or self.name in self.options.boolean:
             return False
-        if self.stray_count > self.read_count or isinstance(self.form, Clock):
+        if self.strays.count > self.read_count or isinstance(self.form, Clock):
             return True
         cells = pl.Series(self.witnesses)
         strays = set(cells.filter(self.form.read(cells).is_null()))
@@ -273,38 +289,20 @@ class Column:
             return True
         return max(map(len, words)) == 1 and words not in ({"t", "f"}, {"y", "n"})
 
-    def _cell(self, block: Block, row: int) -> Cell:
-        line = block.line(row)
-        error = partial(block.source.error, line, unit=block.unit)
-        return Cell(shorten(block.cells[self.name][row].strip()), line, error)
-
-    def _stray_error(self, cell: Cell) -> FileError:
-        if self.name in self.options.time and not self.read_count:
-            return cell.error(
-                f"column {self.name!r} is the time, but {cell.value!r} is not in a known form. "
-                f"Give its format, as in {option('date_format', '%d/%m/%Y %H:%M')}."
-            )
-        written = f" ({self.form.describe()})" if isinstance(self.form, Stamp) else ""
-        return cell.error(
-            f"column {self.name!r} holds {self.form.noun}{written}, but here it has "
-            f"{cell.value!r}. Pass {option('missing', [cell.value])} if that means missing, "
-            f"{option('skip_lines', [cell.line])} if the row is not data, or "
-            f"{option('text', [self.name])} if the column is text."
-        )
-
     def _doubt_error(self, cell: Cell) -> FileError:
-        readings = []
+        choices = []
         for form in self.forms:
             value = form.read(pl.Series([cell.value]))[0]
             if isinstance(form, Stamp):
-                choice = option("date_format", next(filter(order_of, form.formats)))
-                readings.append(f"{value.day} {value:%B %Y} ({choice})")
+                written = next(filter(order_of, form.formats))
+                choices.append(Choice({"date_format": written}, f"for {value.day} {value:%B %Y}"))
             else:
-                readings.append(f"{value} ({option('decimal', form.habit)})")
-        return cell.error(
-            f"{cell.value!r} in column {self.name!r} could be {' or '.join(readings)}, and no "
-            "other value tells which. Pass the option that applies."
+                choices.append(Choice({"decimal": form.habit}, f"for {value}"))
+        cause = cell.error(
+            f"{shorten(cell.value)!r} in column {self.name!r} can be read in more than one way, "
+            "and no other value tells which."
         )
+        return refusal(cause, *choices, is_even=True)
 
 
 def _spread(cells: pl.Series) -> pl.Series:

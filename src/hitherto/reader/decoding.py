@@ -1,26 +1,27 @@
 """From a file's bytes to whole lines of UTF-8, a few megabytes at a time."""
 
 import codecs
-import gzip
 import re
 from collections.abc import Iterator
-from typing import IO
 
 import numpy as np
 
 from hitherto.errors import FileError, warn
-from hitherto.reader.bits import Chunk
 from hitherto.reader.options import option
 from hitherto.reader.sources import Source
 
-CHUNK_BYTES = 8 * 2**20
+CHUNK_BYTES = 16 * 2**20
 # The first chunk is small: its numbers are read the slow way, because their types are not known.
 FIRST_CHUNK_BYTES = 2**20
 MAX_LINE_BYTES = 16 * 2**20
 
 _CONTROLS = re.compile(rb"[\x00-\x08\x0e-\x19\x1c-\x1e]")
-# A lone quote right after a word closes a field.
-_REST_OF_RECORD = re.compile(rb'"(?<=[^\s",;|]")(?!")(?:[^"\n]++|"[^"]*+"?)*+')
+_LONE_RETURN = re.compile(rb"\r[^\n]")
+
+
+def count(data: bytes, mark: str) -> int:
+    """How often a character occurs, several times as fast as `bytes.count`."""
+    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord(mark)))
 
 
 def decode(source: Source, data: bytes, line: int) -> str:
@@ -28,10 +29,10 @@ def decode(source: Source, data: bytes, line: int) -> str:
     try:
         return data.decode()
     except UnicodeDecodeError as error:
-        raise _undecodable(source, line + data.count(b"\n", 0, error.start), error) from error
+        raise _undecodable(source, line, error) from error
 
 
-def text_chunks(source: Source, encoding: str | None) -> Iterator[Chunk]:
+def text_chunks(source: Source, encoding: str | None) -> Iterator[bytes]:
     """The file as UTF-8 without a byte-order mark. Each chunk ends in a line feed."""
     rest = b""
     for place, data in enumerate(_as_utf8(source, encoding)):
@@ -42,12 +43,10 @@ def text_chunks(source: Source, encoding: str | None) -> Iterator[Chunk]:
                     f"{source.label} is not a table: line 1 starts with the bytes {data[:12]!r}. "
                     "Save it as CSV, Excel, Parquet or JSON Lines."
                 )
-        chunk = Chunk(rest + data)
-        if chunk.has("\r") and _has_lone_return(chunk):
-            chunk = Chunk(re.sub(rb"\r++(?:\n|(?!\Z))", _line_feeds, chunk.data))
-        if chunk.has("\0"):  # Fixed-width exports pad with NULs.
-            chunk = Chunk(chunk.data.replace(b"\0", b" "))
-        data = chunk.data
+        # Fixed-width exports pad with NULs.
+        data = (rest + data).replace(b"\0", b" ") if b"\0" in data else rest + data
+        if b"\r" in data and _LONE_RETURN.search(data):
+            data = re.sub(rb"\r++(?:\n|(?!\Z))", _line_feeds, data)
         end = data.rfind(b"\n") + 1
         if (data.find(b"\n") if end else len(data)) > MAX_LINE_BYTES:
             raise FileError(
@@ -56,15 +55,9 @@ def text_chunks(source: Source, encoding: str | None) -> Iterator[Chunk]:
             )
         rest = data[end:]
         if end:
-            yield Chunk(data[:end]) if rest else chunk
+            yield data[:end]
     if rest:
-        yield Chunk(rest.rstrip(b"\r") + b"\n")
-
-
-def _has_lone_return(chunk: Chunk) -> bool:
-    # The line feed of a return at the very end may be yet to come.
-    following = chunk.beside(chunk.equals("\r"), 1)[: -1 if chunk.data.endswith(b"\r") else None]
-    return bool((following != ord("\n")).any())
+        yield rest.rstrip(b"\r") + b"\n"
 
 
 def _line_feeds(returns: re.Match[bytes]) -> bytes:
@@ -73,52 +66,28 @@ def _line_feeds(returns: re.Match[bytes]) -> bytes:
 
 def _as_utf8(source: Source, encoding: str | None) -> Iterator[bytes]:
     source.notes.setdefault("encoding", encoding or "utf-8")
-    decoder, line = None, 1
+    decoder, line, size = None, 1, FIRST_CHUNK_BYTES
     with source.open() as file:
-        size = FIRST_CHUNK_BYTES
-        while data := _read_lines(file, size):
+        while data := file.read(size) + file.readline(CHUNK_BYTES):
             # Plain ASCII says nothing of the encoding, and reads the same in all but UTF-16.
-            if not encoding and (np.frombuffer(data, np.uint8).max() > 127 or b"\0" in data[:2]):
+            if not encoding and (not data.isascii() or b"\0" in data[:2]):
                 encoding = source.encoding = source.encoding or _detect(source, data)
             if encoding and not encoding.startswith("utf-8"):
-                if not decoder:
-                    decoder = codecs.getincrementaldecoder(encoding)()
-                    line += _lines_before(source, file.tell() - len(data))
+                decoder = decoder or codecs.getincrementaldecoder(encoding)()
                 try:
                     data = decoder.decode(data, len(data) < size).encode()
                 except UnicodeDecodeError as error:
-                    raise _undecodable(
-                        source, line + data.count(b"\n", 0, error.start), error
-                    ) from error
+                    raise _undecodable(source, line, error) from error
                 except UnicodeError as error:
                     raise source.error(line, f"this is not {encoding} text: {error}.") from error
-                line += int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
             yield data
-            size = CHUNK_BYTES
-
-
-def _read_lines(file: IO[bytes], size: int) -> bytes:
-    """`size` bytes or a few more, up to the end of a line."""
-    if isinstance(file, gzip.GzipFile):
-        return file.read(size) + file.readline(CHUNK_BYTES)
-    # Looking ahead spares a copy.
-    start = file.tell()
-    file.seek(start + size)
-    # So does stopping outside quotes, where that is easy to tell.
-    if record := _REST_OF_RECORD.search(file.read(size // 128)):
-        size += record.end()
-    file.seek(start + size)
-    size += len(file.readline(CHUNK_BYTES))
-    file.seek(start)
-    # On Linux, NumPy asks for huge pages. The text then takes this memory, and faults far less.
-    np.empty(size, np.uint8)
-    return file.read(size)
+            line, size = line + count(data, "\n"), CHUNK_BYTES
 
 
 def _undecodable(source: Source, line: int, error: UnicodeDecodeError) -> FileError:
     near = error.object[max(error.start - 10, 0) : error.start + 10]
     return source.error(
-        line,
+        line + error.object.count(b"\n", 0, error.start),
         f"the bytes {near!r} are not {source.notes['encoding']} text. If this is a table, name "
         f"its encoding, as in {option('encoding', 'cp1252')} or {option('encoding', 'shift_jis')}.",
     )
@@ -141,9 +110,3 @@ def _detect(source: Source, data: bytes) -> str:
         )
     source.notes["encoding"] = encoding
     return encoding
-
-
-def _lines_before(source: Source, offset: int) -> int:
-    with source.open() as file:
-        sizes = (min(CHUNK_BYTES, offset - start) for start in range(0, offset, CHUNK_BYTES))
-        return sum(file.read(size).count(b"\n") for size in sizes)

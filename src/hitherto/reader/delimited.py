@@ -3,31 +3,25 @@
 import csv
 import io
 import re
-from collections import deque
-from collections.abc import Callable, Collection, Iterator, Mapping
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextvars import copy_context
-from functools import cache
-from itertools import chain, islice
+from collections.abc import Callable, Collection, Iterator
+from functools import cached_property, partial
+from itertools import chain, islice, pairwise
+from operator import add
 
-import numpy as np
 import polars as pl
 
-from hitherto.errors import count_of, shorten
-from hitherto.reader.bits import Chunk
-from hitherto.reader.decoding import decode, text_chunks
-from hitherto.reader.header import SAMPLE_ROWS, Header, Rows, Unnamed, find_header
-from hitherto.reader.options import Options, option
+from hitherto.errors import FileError, count_of, shorten
+from hitherto.reader.decoding import count, decode, text_chunks
+from hitherto.reader.header import SAMPLE_ROWS, Header, Rows, Unnamed, find_header, is_value
+from hitherto.reader.options import Options
 from hitherto.reader.records import Records, whole_records
+from hitherto.reader.remedies import Choice, refusal, skipping
+from hitherto.reader.separators import RUN_MARK, RUNS, find_separator, mark_runs
 from hitherto.reader.sources import Block, Source
 
-Types = Mapping[str, type[pl.DataType]]
+# Leaving out uneven rows is the first remedy for a few, and no remedy for very many.
+FEW_ROWS, MOST_SKIPPED = 5, 100
 
-# So many blocks are read and parsed while the caller has one. With fewer, cores stand idle.
-_AHEAD = 3
-
-_SPACED_NUMBERS = re.compile(r" -?\d+(\.\d+)?\n\Z")
-_QUOTED = re.compile(r'"(?<![^,;\t|\n]")((?:[^"]++|"")*+)(?:"(?=[,;\t|\r\n])|\Z)')
 _FILLED = re.compile(rb'[^\s,;|"]')
 _SEPARATOR_LINE = re.compile(rb'"?sep=([\t -~])"?\s*?\n', re.IGNORECASE)
 
@@ -38,69 +32,64 @@ class Delimited:
     def __init__(self, source: Source, options: Options, needed: Collection[str] | None) -> None:
         self.source, self.options = source, options
         self.quoted = options.quote != "none"
-        self.skipped = {line for line in options.skip_lines if line > 0}
-        if from_end := [line for line in options.skip_lines if line < 0]:
-            last = self._last_line()
-            self.skipped |= {last + 1 + line for line in from_end}
+        self.skipped = options.skipped(lambda: self.last_line)
 
         first = max(options.header or 1, 1)
-        head = next(self._chunks(1), Chunk(b"")).data
+        head = next(self._chunks(1), b"")
         if declared := _SEPARATOR_LINE.match(head):
             first = max(first, 2)
         if options.header is None:
             first = max(first, 1 + head.count(b"\n", 0, len(head) - len(head.lstrip())))
         if first > 1:
-            head = next(self._chunks(first), Chunk(b"")).data
-        lines = [
-            decode(source, line, at)
-            for at, line in enumerate(islice(io.BytesIO(head), SAMPLE_ROWS), first)
-        ]
-        self.separator = options.separator or (
-            declared[1].decode() if declared else _sniff(lines, self.quoted)
+            head = next(self._chunks(first), b"")
+        lines: list[str] = []
+        # Comments above the table, however many, do not use up the sample.
+        comments = re.match(rb"(#.*\n)*", head)
+        most = SAMPLE_ROWS + (comments[0].count(b"\n") if comments else 0)
+        for at, line in enumerate(islice(io.BytesIO(head), most), first):
+            lines.append(decode(source, line, at))
+        self.between = options.separator or (
+            declared[1].decode() if declared else find_separator(lines, self.quoted)
         )
-        source.notes["separator"] = repr(self.separator)
-        self.header: Header = find_header(source, self._rows(lines, first), options, needed)
+        self.separator = RUN_MARK if self.between in RUNS else self.between
+        source.notes["separator"] = self.between if self.between in RUNS else repr(self.between)
+        rows = self._rows(lines, first)
+        if len(lines) == most and len(rows) > 1:
+            rows.popitem()  # It may be cut short.
+        self.header: Header = find_header(source, rows, options, needed)
         self.header.start = max(self.header.start, first)
+        if options.ragged:
+            self.header.widen(max(each.listed()["width"].sort()[-1] for each in self._records()))
         names = enumerate(self.header.names, 1)
         self._named = [place for place, name in names if not isinstance(name, Unnamed)]
-        # Once a block has a field like 007, the others are not searched for one.
-        self._may_pad = False
 
-    def blocks(self, types: Callable[[], Types]) -> Iterator[Block]:
-        """The rows as text, but for the columns that `types` says can be parsed straight away."""
-        # The header is read with the rows, because a quoted name may span lines.
-        has_names = self.source.notes["header"] != "none"
-        line = self.header.start - has_names
-        batches = whole_records(self.source, self._chunks(line), line, self.separator, self.quoted)
+    def blocks(self, decimals: Callable[[], Collection[str]]) -> Iterator[Block]:
+        """The rows as text, but for the columns that `decimals` says can be parsed as such."""
+        has_names = bool(self.header.line)
+        for records, following in pairwise(chain(self._records(), [None])):
+            assert records
+            block, has_names = self._parse(records, has_names, decimals()), False
+            block.is_last = not following or not _FILLED.search(following.data)
+            yield block
 
-        with ThreadPoolExecutor(1) as reader, ThreadPoolExecutor(_AHEAD) as parser:
-
-            def read() -> Future[Records | None]:
-                return reader.submit(copy_context().run, lambda: next(batches, None))
-
-            def parse(text: Future[Records | None], used: Types) -> Block | None:
-                records = text.result()
-                return self._parse(records, False, used) if records else None
-
-            coming = deque(read() for _ in range(_AHEAD))
-            early: dict[Future[Records | None], tuple[Types, Future[Block | None]]] = {}
-            is_first = True
-            while records := (this := coming.popleft()).result():
-                coming.append(read())
-                used = types()
-                # The first block is yet to tell the types.
-                for text in () if is_first else coming:
-                    if text not in early:
-                        early[text] = used, parser.submit(copy_context().run, parse, text, used)
-                before, ready = early.pop(this, (None, None))
-                # A block that was parsed before the types changed is parsed again.
-                block = ready.result() if ready and before == used else None
-                block = block or self._parse(records, has_names and is_first, used)
-                following, is_first = coming[0].result(), False
-                block.is_last = not following or not _FILLED.search(following.data)
-                yield block
+    @cached_property
+    def last_line(self) -> int:
+        """The number of the last line that holds more than spaces and separators."""
+        last = before = 0
+        for data in text_chunks(self.source, self.options.encoding):
+            before += count(data, "\n")
+            if filled := len(data.rstrip(b' \t\r\n,;|"')):
+                last = before + 1 - data.count(b"\n", filled)
+        return last
 
     def _rows(self, lines: list[str], first: int) -> Rows:
+        if self.between in RUNS:
+            marked = io.StringIO(mark_runs("".join(lines), self.between, self.quoted), "\n")
+            # A comment is one cell, whatever its spaces, unless it is said to be the header.
+            lines = [
+                line if line.startswith("#") and at != self.options.header else cut
+                for at, (line, cut) in enumerate(zip(lines, marked, strict=True), first)
+            ]
         quote = '"' if self.quoted else None
         spaced = self.separator != " "
         reader = csv.reader(
@@ -115,82 +104,59 @@ class Delimited:
                 line = first + reader.line_num
         finally:
             csv.field_size_limit(limit)
-        if len(lines) == SAMPLE_ROWS and len(rows) > 1:
-            rows.popitem()  # It may be cut short.
         return rows
 
-    def _chunks(self, first: int) -> Iterator[Chunk]:
+    def _chunks(self, first: int) -> Iterator[bytes]:
         """The text from line `first` on, with skipped lines left blank."""
-        line, last = 1, max(self.skipped, default=0)
-        for chunk in text_chunks(self.source, self.options.encoding):
-            data = chunk.data
-            if line < first or line <= last:
-                start, line = line, line + chunk.line_count
-                if blank := [at - start for at in self.skipped if start <= at < line]:
-                    parts = data.split(b"\n", max(blank) + 1)
-                    for at in blank:
-                        parts[at] = b""
-                    data = b"\n".join(parts)
-                if start < first:
-                    data = data.split(b"\n", min(first, line) - start)[-1]
+        line, last = 1, max((span.stop for span in self.skipped), default=0)
+        for data in text_chunks(self.source, self.options.encoding):
+            if line < max(first, last):
+                start, line = line, line + count(data, "\n")
+                parts = data.split(b"\n", min(max(first, last), line) - start)
+                for span in self.skipped:
+                    for at in range(max(span.start, start), min(span.stop, line)):
+                        parts[at - start] = b""
+                data = b"\n".join(parts[max(first - start, 0) :])
             if data:
-                yield chunk if data is chunk.data else Chunk(data)
+                yield data
 
-    def _last_line(self) -> int:
-        """The number of the last line that holds more than spaces and separators."""
-        last = before = 0
-        for chunk in text_chunks(self.source, self.options.encoding):
-            before += chunk.line_count
-            if filled := len(chunk.data.rstrip(b' \t\r\n,;|"')):
-                last = before + 1 - chunk.data.count(b"\n", filled)
-        return last
+    def _records(self) -> Iterator[Records]:
+        # The header is read with the rows, because a quoted name may span lines.
+        line = self.header.start - bool(self.header.line)
+        chunks = self._chunks(line)
+        if self.between in RUNS:
+            texts = (decode(self.source, data, line) for data in chunks)
+            chunks = (mark_runs(text, self.between, self.quoted).encode() for text in texts)
+        return whole_records(self.source, chunks, line, self.separator, self.quoted)
 
-    def _parse(self, records: Records, has_names: bool, types: Types) -> Block:
-        names, dtypes = self.header.names, list(types.values())
-        # Where cells come closer than 32 bytes, checking the bytes costs less than the cells.
-        checked = records.height * (len(dtypes) - dtypes.count(pl.Float64))
-        are_many = checked * 32 > len(records.data)
-        ends = cache(records.field_ends)
-        parsed: list[type[pl.DataType]] = [pl.Float64]
-        if are_many and pl.Int64 in dtypes and not (has_names or self._may_pad):
-            if ends().may_pad_digits():
-                self._may_pad = True
-            else:
-                parsed.append(pl.Int64)
+    def _parse(self, records: Records, has_names: bool, decimals: Collection[str]) -> Block:
         # In a lone column, an empty row must be told from a missing value in quotes or spaces.
-        is_lone = len(self._named) < 2
-        if has_names or (is_lone and (records.quoted or not dtypes or ends().have_spaces())):
-            parsed = []
-        types = {name: dtype for name, dtype in types.items() if dtype in parsed}
-        cells = self._cells(records, types) if types else None
-        cells = self._cells(records, {}) if cells is None else cells
+        is_typed = decimals and not has_names and len(self._named) > 1
+        cells = self._cells(records, decimals) if is_typed else None
+        cells = self._cells(records, ()) if cells is None else cells
         # Polars refuses a long row, but pads a short one with nulls.
-        if cells is None or (
-            cells[names[-1]].has_nulls() and records.field_count != cells.height * cells.width
-        ):
-            self._check_widths(records, has_names)
-        cells = self._cells(records, {}, cut=True) if cells is None else cells
+        if (cells is None or self._may_be_short(records, cells)) and self._uneven(records).height:
+            raise self._uneven_error()
+        cells = self._cells(records, (), cut=True) if cells is None else cells
         if cells is None:
             decode(self.source, records.data, records.first_line)
             raise self.source.error(records.first_line, "the rows from here on are not CSV.")
 
-        if records.height != records.line_count and self.options.quote is None:
-            self._check_swallowed_rows(records)
-        line = records.lines()
-        return Block(
-            self.source,
-            cells[int(has_names) :],
-            lambda row: line(row + has_names),
-            is_stripped=are_many and pl.String in dtypes and not ends().have_spaces(),
-            is_ascii=not (self.options.encoding or self.source.encoding),
-        )
+        line: Callable[[int], int] = partial(add, records.first_line)
+        if cells.height != records.line_count:
+            line = records.line_of
+            if self.options.quote is None:
+                self._check_swallowed_rows(records)
+        return Block(self.source, cells[int(has_names) :], lambda row: line(row + has_names))
 
-    def _cells(self, records: Records, types: Types, cut: bool = False) -> pl.DataFrame | None:
+    def _cells(
+        self, records: Records, decimals: Collection[str], cut: bool = False
+    ) -> pl.DataFrame | None:
         try:
             return pl.read_csv(
                 records.data,
                 has_header=False,
-                schema={name: types.get(name, pl.String) for name in self.header.names},
+                schema={n: pl.Float64 if n in decimals else pl.String for n in self.header.names},
                 separator=self.separator,
                 quote_char='"' if records.quoted else None,
                 missing_columns="insert",
@@ -201,67 +167,83 @@ class Delimited:
         except (pl.exceptions.ComputeError, pl.exceptions.SchemaError):
             return None
 
-    def _check_widths(self, records: Records, has_names: bool) -> None:
+    def _may_be_short(self, records: Records, cells: pl.DataFrame) -> bool:
+        if not cells[cells.columns[-1]].has_nulls():
+            return False
+        between = count(records.data, self.separator)
+        for each in cells if records.quoted else ():
+            if each.dtype == pl.String:
+                between -= int(each.str.count_matches(self.separator, literal=True).sum())
+        return between != cells.height * (cells.width - 1)
+
+    def _uneven(self, records: Records) -> pl.DataFrame:
         """Only columns with no name may be left off a row, and only empty fields be extra."""
-        names, width = self.header.names, self.header.width
-        counts = records.widths()
-        odd = (counts < max(self._named, default=0)) | (counts > width)
-        odd[0] &= not has_names
-        for row in map(int, np.flatnonzero(odd)):
-            text, count = records.text(row), int(counts[row])
-            filled = text.rstrip(f' \t\xa0"{self.separator}')
-            empty = text.count(self.separator, len(filled))
-            if not filled or count - empty <= width < count <= len(names):
-                continue
-            line = records.lines()(row)
-            columns = f"are {width} columns" if width > 1 else "is 1 column"
-            remedy = f"Mend the line, or leave it out with {option('skip_lines', [line])}."
-            if width == 1:
-                remedy = (
-                    f"If it is one value, pass {option('separator', 'tab')}. Otherwise mend it."
-                )
-            found = f"{shorten(text)!r} has {count_of(count, 'field')}"
-            raise self.source.error(line, f"{found}, but there {columns}. {remedy}")
+        text, width = pl.col("text"), pl.col("width")
+        filled = text.str.strip_chars_end(f' \t\xa0"{self.separator}')
+        empty = text.str.slice(filled.str.len_chars()).str.count_matches(
+            self.separator, literal=True
+        )
+        least = 0 if self.options.ragged else max(self._named, default=0)
+        is_long = (width - empty > self.header.width) | (width > len(self.header.names))
+        is_row = (pl.col("line") >= self.header.start) & (filled != "")
+        return records.listed().filter((width < least) | is_long, is_row)
+
+    def _uneven_error(self) -> FileError:
+        """One error for all the rows of the file that have too few or too many fields."""
+        width, total, found = self.header.width, 0, list[tuple[str, int, int]]()
+        for uneven in map(self._uneven, self._records()):
+            total += uneven.height
+            found += uneven.head(10_000 - len(found)).rows()
+        # Notes and units start with no value, unlike rows that are cut short.
+        notes = [
+            (text, line, fields)
+            for text, line, fields in found
+            if not any(is_value(cell.strip(' "')) for cell in text.split(self.separator)[:3])
+            and (line < self.header.start + 2 or (fields * 2 <= width and total <= MOST_SKIPPED))
+        ]
+        rows = notes or found
+        text, line, fields = rows[0]
+        others = (len(notes) or total) - 1
+        cause = self.source.error(
+            line,
+            f"{shorten(text.replace(RUN_MARK, ' '))!r} has {count_of(fields, 'field')}, but there "
+            + (f"are {width} columns." if width > 1 else "is 1 column.")
+            + (f" The same goes for {count_of(others, 'more line')}." if others else ""),
+        )
+        if width == 1:
+            return refusal(cause, Choice({"separator": "tab"}, "if each line is one value"))
+        lines = {at for text, line, _ in rows for at in range(line, line + text.count("\n") + 1)}
+        # Blank lines among the notes under the table are skipped with them.
+        gaps = [at + 1 for at in sorted(lines) if at + 1 not in lines and at + 2 in lines]
+        lines |= {at for at in gaps[-FEW_ROWS:] if self._is_blank(at)}
+        skip = Choice(skipping(lines, self.last_line), "to leave out what is not data")
+        pad = Choice({"ragged": "pad"}, "if rows just lack their last fields, or have more there")
+        if not notes and total > MOST_SKIPPED:
+            return refusal(cause, pad)
+        # A row with too many fields is likely to have a separator within a value.
+        is_ragged = total > FEW_ROWS and (fields < width or self.between in RUNS)
+        is_ragged |= total == self.last_line + 1 - self.header.start
+        return refusal(cause, *((pad, skip) if is_ragged and not notes else (skip, pad)))
+
+    def _is_blank(self, line: int) -> bool:
+        return not _FILLED.search(next(self._chunks(line)).partition(b"\n")[0])
 
     def _check_swallowed_rows(self, records: Records) -> None:
         """Two stray quotes make one valid field of all the rows between them."""
-        width = len(self.header.names)
-        if any(text.count(self.separator.encode()) != width - 1 for text in records.joined_lines()):
-            return
-        spans = records.spans()
-        suspects = [int(row) for row in np.flatnonzero(spans > 1)]
-        texts = chain.from_iterable(records.text(row).splitlines() for row in suspects)
+        width, suspects = len(self.header.names), []
+        for record in records.of_several_lines():
+            lines = record[0].decode().splitlines()
+            if any(line.count(self.separator) != width - 1 for line in lines):
+                return
+            suspects.append((record.start(), lines))
         # With so few fields, a line of prose can pass for a row, but not several in succession.
-        telling = width > 2 or spans.max() > 3
-        if telling and all(text.count(self.separator) == width - 1 for text in texts):
-            raise self.source.error(
-                records.lines()(suspects[0]),
-                f"the quote in {shorten(records.text(suspects[0]).splitlines()[0])!r} joins "
-                f"{spans[suspects[0]]} lines that each look like a row. Pass "
-                f"{option('quote', 'none')} if quotes are plain text here, or "
-                f"{option('quote', chr(34))} if the lines are one row.",
+        if any(width > 2 or len(lines) > 3 for _, lines in suspects):
+            start, lines = suspects[0]
+            cause = self.source.error(
+                records.first_line + records.data.count(b"\n", 0, start),
+                f"the quote in {shorten(lines[0])!r} joins {len(lines)} lines that each look "
+                "like a row.",
             )
-
-
-def _sniff(lines: list[str], quoted: bool) -> str:
-    # Prose is slow to sniff, and misleads if the sample stops in the middle of its quotes.
-    if quoted:
-        lines = _QUOTED.sub(_abridge, "".join(lines[:60])).removesuffix("\n").split("\n")
-    sample = "".join(line[:2000].rstrip("\r\n") + "\n" for line in lines[:60])
-    sample = sample[: sample.rfind("\n", 0, 16_000) + 1]
-    present = [mark for mark in ",;\t|" if mark in sample]
-    if not present:
-        widths = {len(line.split(" ")) for line in sample.splitlines() if line}
-        is_grid = len(widths) == 1 and _SPACED_NUMBERS.search(sample)
-        return " " if is_grid else ","
-    if len(present) == 1:
-        return present[0]
-    import clevercsv
-
-    dialect = clevercsv.Sniffer().sniff(sample, delimiters=present)
-    return dialect.delimiter if dialect and dialect.delimiter else ","
-
-
-def _abridge(field: re.Match[str]) -> str:
-    """The start of a quoted field, closed and on one line."""
-    return '"' + field[1][:100].rstrip('"').replace("\n", " ").replace("\r", "") + '"'
+            plain = Choice({"quote": "none"}, "if quotes are plain text here")
+            joined = Choice({"quote": '"'}, "if the lines are one row")
+            raise refusal(cause, plain, joined, is_even=True)

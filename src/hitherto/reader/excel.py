@@ -1,5 +1,7 @@
 """A workbook's sheet as a block of text cells, so that it is read by the same rules as CSV."""
 
+import zipfile
+import zlib
 from collections.abc import Collection
 
 import fastexcel
@@ -8,41 +10,89 @@ import polars as pl
 from hitherto.columns.names import name_key
 from hitherto.errors import FileError, did_you_mean, listing
 from hitherto.reader.header import SAMPLE_ROWS, find_header
-from hitherto.reader.options import Options, option
+from hitherto.reader.options import Options
+from hitherto.reader.remedies import Choice, refusal
 from hitherto.reader.sources import Block, Source
+from hitherto.reader.workbook import Workbook
 
 # A cell that holds only a time of day falls on the eve of the workbook's first day.
 _NO_DATE = r"^(1899-12-3[01]|1904-01-01) "
+_STAMP = r"^\d{4}-\d\d-\d\d \d\d:\d\d:\d\d"
 
 
 def read_sheet(
     source: Source, options: Options, needed: Collection[str] | None
 ) -> tuple[list[str], list[Block]]:
     try:
-        book = fastexcel.read_excel(source.read())
-        name, texts = _choose_sheet(source, book, options.sheet)
-        numbers = _load(book, name, "float")
-    except fastexcel.FastExcelError as error:
+        return _read(source, options, needed)
+    except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error) as error:
         raise FileError(
             f"{source.label} is not a workbook that can be read: {str(error).splitlines()[0]}. "
-            "Unpack it if it is an archive, or remove its password."
+            "Save it again, without a password."
         ) from error
-    source.notes["sheet"] = name
-    cells = pl.DataFrame([_exact(*pair) for pair in zip(texts, numbers, strict=True)])
-    skipped = [line - 1 if line > 0 else cells.height + line for line in options.skip_lines]
-    cells = cells.select(pl.when(~pl.int_range(pl.len()).is_in(skipped)).then(pl.all()))
+
+
+def _read(
+    source: Source, options: Options, needed: Collection[str] | None
+) -> tuple[list[str], list[Block]]:
+    content = source.unpacked()
+    data = content if isinstance(content, bytes) else source.read()
+    parts, book = Workbook(source, data), fastexcel.read_excel(data)
+    name, texts = _choose_sheet(source, book, parts, options.sheet)
+    source.notes["sheet"], source.starts_in_1904 = name, parts.starts_in_1904
+    pairs = zip(texts, _load(book, name, "float"), strict=True)
+    cells = pl.DataFrame([_with_durations(book, name, _exact(*pair)) for pair in pairs])
+    # Text that looks like a number is no truth value, but a number is.
+    numbers = _load(book, name, "boolean").select(pl.all().is_not_null())
+    if merged := parts.merged(name):
+        left = parts.first_column(name)
+        cells, numbers = (_fill_merged(each, merged, left) for each in (cells, numbers))
+    for span in options.skipped(lambda: texts.height):
+        is_skipped = pl.int_range(1, pl.len() + 1).is_between(span.start, span.stop, "left")
+        cells = cells.select(pl.when(~is_skipped).then(pl.all()))
     # Empty columns beside the table are not part of it.
     cells = pl.DataFrame([column for column in cells if column.count()])
 
     first = max(options.header or 1, 1)
-    top = cells.slice(first - 1, SAMPLE_ROWS).rows()
+    top = cells.slice(first - 1, SAMPLE_ROWS).select(pl.all().str.strip_suffix(" 00:00:00")).rows()
     rows = {at: [(cell or "").strip() for cell in row] for at, row in enumerate(top, first)}
     header = find_header(source, rows, options, needed, "row")
     if len(header.names) != cells.width:
         raise FileError(f"{source.label} has {cells.width} columns, not {len(header.names)}.")
-    body = cells[header.start - 1 :]
-    cells = pl.DataFrame(dict(zip(header.names, map(_tidy_times, body), strict=True)))
-    return header.names, [Block(source, cells, lambda row: header.start + row, "row")]
+    start = max(header.start, first)
+    body = dict(zip(header.names, cells[start - 1 :], strict=True))
+    cells = pl.DataFrame({name: _tidy_times(column) for name, column in body.items()})
+    marks = {name: numbers[column.name][start - 1 :] for name, column in body.items()}
+    return header.names, [Block(source, cells, lambda row: start + row, "row", numbers=marks)]
+
+
+def _fill_merged(
+    cells: pl.DataFrame, merged: list[tuple[int, int, int]], left: int
+) -> pl.DataFrame:
+    """A merged range holds its value in its first cell. Put it in each of its rows."""
+    rows = {at - left: list(range(cells.height)) for at, _, _ in merged}
+    for at, top, end in merged:
+        rows[at - left][top : end + 1] = [top] * (min(end + 1, cells.height) - top)
+    return pl.DataFrame([each[rows[at]] if at in rows else each for at, each in enumerate(cells)])
+
+
+def _with_durations(book: fastexcel.ExcelReader, sheet: str, cells: pl.Series) -> pl.Series:
+    """As text, 36 hours are a date in 1900. Write such a column as 36:00:00."""
+    early = cells.str.contains(_STAMP) & (cells < "1930")
+    # Within one day, they are taken as times of day.
+    if cells.filter(early).str.contains("^(1899-12-31|1904-01-01) ").all():
+        return cells
+    row = early.arg_true()[0]
+    one = book.load_sheet(sheet, header_row=None, skip_rows=row, n_rows=1, use_columns=[cells.name])
+    if one.selected_columns[0].dtype != "duration":
+        return cells
+    ticks = _load(book, sheet, "duration")[cells.name].dt.total_milliseconds()
+    size = pl.lit(ticks).abs()
+    minutes, seconds = ((size // each % 60).cast(pl.String).str.zfill(2) for each in (60_000, 1000))
+    sign = pl.when(ticks < 0).then(pl.lit("-")).otherwise(pl.lit(""))
+    part = (size % 1000).cast(pl.String).str.zfill(3)
+    written = pl.format("{}{}:{}:{}.{}", sign, size // 3_600_000, minutes, seconds, part)
+    return pl.select(pl.coalesce(written, cells).alias(cells.name)).to_series()
 
 
 def _load(book: fastexcel.ExcelReader, name: str, dtype: "fastexcel.DType") -> pl.DataFrame:
@@ -50,7 +100,7 @@ def _load(book: fastexcel.ExcelReader, name: str, dtype: "fastexcel.DType") -> p
 
 
 def _choose_sheet(
-    source: Source, book: fastexcel.ExcelReader, wanted: str | int | None
+    source: Source, book: fastexcel.ExcelReader, parts: Workbook, wanted: str | int | None
 ) -> tuple[str, pl.DataFrame]:
     names = book.sheet_names
     if wanted is not None:
@@ -60,16 +110,16 @@ def _choose_sheet(
             raise FileError(
                 f"{source.label} has no sheet {wanted!r}. {did_you_mean(wanted, names)}"
             )
-        return found[0], _load(book, found[0], "string")
+        names = found[:1]
+    for name in names:
+        parts.check_size(name)
     sheets = {name: _load(book, name, "string") for name in names}
     # Notes take one column or one row.
     tables = [name for name, cells in sheets.items() if min(cells.shape) > 1]
     tables = tables or [name for name, cells in sheets.items() if cells.height]
     if len(tables) > 1:
-        raise FileError(
-            f"{source.label} has tables on the sheets {listing(tables)}. "
-            f"Choose one, as in {option('sheet', tables[0])}."
-        )
+        cause = f"{source.label} has tables on the sheets {listing(tables)}."
+        raise refusal(cause, Choice({"sheet": tables[0]}, "for the first, or name another"))
     if not tables:
         raise FileError(f"{source.label} is empty.")
     return tables[0], sheets[tables[0]]
@@ -83,7 +133,7 @@ def _exact(texts: pl.Series, numbers: pl.Series) -> pl.Series:
 
 def _tidy_times(cells: pl.Series) -> pl.Series:
     """Dates and times of day both arrive as datetimes."""
-    stamps = cells.filter(cells.str.contains(r"^\d{4}-\d\d-\d\d \d\d:\d\d:\d\d"))
+    stamps = cells.filter(cells.str.contains(_STAMP))
     if stamps.is_empty():
         return cells
     if stamps.str.contains(_NO_DATE).all():

@@ -8,15 +8,16 @@ import polars as pl
 
 from hitherto.columns.names import name_key
 from hitherto.errors import FileError, listing
-from hitherto.reader.delimited import Delimited, Types
+from hitherto.reader.columnar import Columnar, common_schema
+from hitherto.reader.delimited import Delimited
+from hitherto.reader.endings import without_ending
 from hitherto.reader.header import Unnamed
 from hitherto.reader.options import Options
-from hitherto.reader.parquet import Parquet
 from hitherto.reader.sources import Block, Source
-from hitherto.reader.totals import without_totals
 
 _JSON_NAME = re.compile(r"\.(jsonl?|ndjson)(\.gz)?$", re.IGNORECASE)
 _JSON = re.compile(rb'[\xef\xbb\xbf\xff\xfe]*\s*(\[\s*)?\{\s*["}]')
+_COLUMNAR = {b"PAR1": "Parquet", b"ARROW1": "Arrow", b"\xff\xff\xff\xff": "Arrow stream"}
 
 
 class Files:
@@ -25,36 +26,54 @@ class Files:
     ) -> None:
         self.sources, self.options = sources, options
         self._opened = [_open(source, options, needed) for source in sources]
-        self.names = self._opened[0][0]
+        self._own = self._opened[0][0]
+        # The columns that folders such as store=a stand for.
+        keys = dict.fromkeys(key for source in sources for key in source.partition)
+        self.keys = [key for key in keys if name_key(key) not in map(name_key, self._own)]
+        self.names = self._own + self.keys
         self.strings = frozenset.intersection(*(source.strings for source in sources))
         # The columns' own types, if every file has them.
-        self.schema: pl.Schema | None = None
-        typed = [blocks for _, blocks in self._opened if isinstance(blocks, Parquet)]
-        if len(typed) == len(sources):
-            self.schema = typed[0].schema
+        typed = [blocks for _, blocks in self._opened if isinstance(blocks, Columnar)]
+        self.schema = common_schema(typed) if len(typed) == len(sources) else None
 
-    def blocks(self, types: Callable[[], Types]) -> Iterator[Block]:
+    def blocks(self, decimals: Callable[[], Collection[str]]) -> Iterator[Block]:
         """At least one block from each file, with the first file's column names."""
         for source, (names, file) in zip(self.sources, self._opened, strict=True):
             empty = True
-            for block in file.blocks(types) if isinstance(file, Delimited) else file:
+            for block in file.blocks(decimals) if isinstance(file, Delimited) else file:
                 empty = False
-                if not isinstance(file, Parquet):
-                    block = without_totals(block, self.options.totals)
-                yield block if names == self.names else self._align(block, names)
+                if not isinstance(file, Columnar):
+                    block = without_ending(block, self.options.totals)
+                block = block if names == self._own else self._align(block, names)
+                yield self._complete(block) if self.keys or len(self.sources) > 1 else block
             if empty:
                 cells = pl.DataFrame(schema=dict.fromkeys(self.names, pl.String))
                 yield Block(source, cells, lambda row: row)
 
+    def _complete(self, block: Block) -> Block:
+        """Give a block the types of the whole table, and the columns of its folders."""
+        types, height = dict(self.schema or {}), block.cells.height
+        columns = [
+            pl.Series(each.name, dtype=dtype).clear(height)
+            if not each.count()
+            else each.cast(dtype)
+            for each in block.cells
+            for dtype in [types.get(each.name, each.dtype)]
+        ]
+        for key in self.keys:
+            value = block.source.partition.get(key)
+            columns.append(pl.repeat(value, height, dtype=pl.String, eager=True).alias(key))
+        return replace(block, cells=pl.DataFrame(columns))
+
     def _align(self, block: Block, names: list[str]) -> Block:
         """Files may differ in their columns' order and letter case, and in empty unnamed ones."""
-        loose = {name_key(name): name for name in self.names}
-        own = {n if n in self.names else loose.get(name_key(n), n): n for n in names}
-        odd = [name for name in self.names if name not in own and not isinstance(name, Unnamed)]
+        loose = {name_key(name): name for name in self._own}
+        own = {n if n in self._own else loose.get(name_key(n), n): n for n in names}
+        odd = [name for name in self._own if name not in own and not isinstance(name, Unnamed)]
         odd += [
             name
             for name in names
-            if name not in map(own.get, self.names)
+            if name not in map(own.get, self._own)
             and not (isinstance(name, Unnamed) and _is_blank(block.cells[name]))
         ]
         if odd:
@@ -64,8 +83,9 @@ class Files:
                 "such as 'sales_*.csv'."
             )
         blank = pl.repeat(None, block.cells.height, dtype=pl.String, eager=True)
-        cells = {name: block.cells[own[name]] if name in own else blank for name in self.names}
-        return replace(block, cells=pl.DataFrame(cells))
+        cells = {name: block.cells[own[name]] if name in own else blank for name in self._own}
+        numbers = {name: block.numbers[at] for name, at in own.items() if at in block.numbers}
+        return replace(block, cells=pl.DataFrame(cells), numbers=numbers)
 
 
 def _is_blank(cells: pl.Series) -> bool:
@@ -77,10 +97,19 @@ def _open(
 ) -> tuple[list[str], Delimited | Iterable[Block]]:
     """A file's column names and blocks. Its first bytes tell its format."""
     head = source.read(4096)
-    if head.startswith(b"PAR1") and b"\0" in head:
-        source.notes["format"] = "Parquet"
-        parquet = Parquet(source, needed)
-        return parquet.schema.names(), parquet
+    if head.startswith(b"PK\x03\x04") and source.enter_archive(options.table):
+        head = source.read(4096)
+    for start, name in _COLUMNAR.items():
+        if head.startswith(start) and b"\0" in head:
+            source.notes["format"] = name
+            columnar = Columnar(source, needed)
+            return columnar.schema.names(), columnar
+    if head.startswith(b"SQLite format 3\0"):
+        from hitherto.reader.sqlite import Sqlite
+
+        source.notes["format"] = "SQLite"
+        table = Sqlite(source, options.table)
+        return table.names, table
     if head.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         from hitherto.reader.excel import read_sheet
 

@@ -12,12 +12,17 @@ import polars as pl
 MISSING = frozenset(
     {"", "na", "n/a", "n.a.", "nan", "-nan", "nat", "null", "(null)", "none", "nil", "missing"}
     | {"<na>", "\\n", "-", "--", "–", "—", "?", ".", "#n/a", "#na", "#div/0!", "#value!"}
-    | {"#ref!", "#num!", "#name?", "#null!"}
+    | {"#ref!", "#num!", "#name?", "#null!", "n.a", "..", "...", "....", "…", ":", "---"}
+    | {"----", "-----", "***", "****", "*****", "******"}
 )
 # Among text, where "None" or "-" may well be a category.
 MISSING_TEXT = frozenset(
     {"", "NA", "N/A", "n/a", "#N/A", "NULL", "null", "NaN", "nan", "<NA>", "\\N"}
 )
+
+# What a flag may follow: a number, or a mark for a missing one.
+FLAGGED = r"[-+]?[\d.,]*\d|[-.:]+"
+_EXPONENTS = {"%": "e-2", "k": "e3", "K": "e3", "M": "e6", "B": "e9", "T": "e12"}
 
 TRUE = frozenset({"true", "yes", "t", "y"})
 FALSE = frozenset({"false", "no", "f", "n"})
@@ -28,9 +33,13 @@ def evaluate(cells: pl.Series, values: pl.Expr) -> pl.Series:
 
 
 @lru_cache(256)
-def presence(kept: frozenset[str], codes: frozenset[str]) -> pl.Expr:
-    """Strips a frame's first column, and puts null for every spelling of missing."""
+def presence(kept: frozenset[str], codes: frozenset[str], flags: tuple[str, ...]) -> pl.Expr:
+    """Strips a frame's first column of spaces and flags, and puts null for what means missing."""
     cell = pl.first().str.strip_chars()
+    if flags:
+        cell = cell.str.replace(
+            rf"^({FLAGGED})\s*(?:{'|'.join(map(pl.escape_regex, flags))})$", "$1"
+        )
     missing = cell.str.to_lowercase().is_in(list(MISSING))
     if kept:
         missing &= ~cell.is_in(list(kept))
@@ -90,26 +99,10 @@ class Text(Form):
     noun = "text"
     missing: frozenset[str]
     stripped: bool = True
-    # Stripping copies a text, which for a long one costs more than such a look at its ends.
-    look: Callable[[pl.Expr], pl.Expr] | None = None
 
     def parse(self, cells: pl.Expr) -> pl.Expr:
-        if self.stripped and self.look:
-            cells = pl.when(self.look(cells)).then(cells.str.strip_chars()).otherwise(cells)
-        elif self.stripped:
-            cells = cells.str.strip_chars()
+        cells = cells.str.strip_chars() if self.stripped else cells
         return cells.replace(sorted(self.missing), None) if self.missing else cells
-
-
-def is_padded(cells: pl.Expr) -> pl.Expr:
-    first, last = cells.str.head(1).str.strip_chars(), cells.str.tail(1).str.strip_chars()
-    return (first == "") | (last == "")
-
-
-def is_padded_ascii(cells: pl.Expr) -> pl.Expr:
-    """Several times as fast, but blind to wide spaces."""
-    codes = cells.cast(pl.Binary)
-    return (codes < b"!") | (codes.bin.get(-1, null_on_oob=True) <= ord(" "))
 
 
 @dataclass(frozen=True)
@@ -164,12 +157,17 @@ class Number(Form):
     whole: bool = False
     # A currency sign. Only one is allowed in a column.
     sign: str = ""
+    # "%" if every number but 0 ends in it, or "K" if they may end in K, M, B or T.
+    scale: str = ""
 
     @property
     def habit(self) -> str:
         return self.decimal
 
     def quick(self, cells: pl.Expr) -> pl.Expr:
+        return self.parse(cells) if self.scale else self._plain(cells)
+
+    def _plain(self, cells: pl.Expr) -> pl.Expr:
         if self.whole:
             return cells.cast(pl.Int64, strict=False)
         if self.decimal == ",":
@@ -183,11 +181,21 @@ class Number(Form):
         grouped = rf"^[-+]?([1-9]\d{{0,2}}({group}\d{{3}})+{lakhs})([{self.decimal}]\d*)?$"
         if self.sign:
             cells = cells.str.replace(rf"\s*[{self.sign}]\s*", "")
+        if self.scale:
+            unit = "%" if self.scale == "%" else "[kKMBT]"
+            exponent = cells.str.extract(rf"({unit})\)?$").replace(_EXPONENTS)
+            cells = cells.str.replace(rf"\s*{unit}(\)?)$", "$1")
         cells = cells.str.replace_all("[−–]", "-").str.replace(r"^(?:\((.+)\)|(.+)-)$", "-${1}${2}")
         bare = cells.str.replace_all(group, "")
-        return self.quick(pl.when(cells.str.contains(grouped)).then(bare).otherwise(cells))
+        cells = pl.when(cells.str.contains(grouped)).then(bare).otherwise(cells)
+        if self.scale:
+            may_lack = (cells == "0") | (self.scale != "%")
+            cells += exponent.fill_null(pl.when(may_lack).then(pl.lit("")))
+        return self._plain(cells)
 
     def describe(self) -> str:
+        if self.scale:
+            return "percentages, as fractions" if self.scale == "%" else "K, M, B as multiples"
         if self.sign:
             return f"amounts in {self.sign}"
         if self.whole:

@@ -10,7 +10,7 @@ from hitherto.columns.names import name_key
 from hitherto.reader import time_formats
 from hitherto.reader.forms import FALSE, TRUE, Form, Integer, Label, Number, Truth
 from hitherto.reader.options import EVERY, Options
-from hitherto.reader.times import PER_SECOND, Epoch
+from hitherto.reader.times import PER_SECOND, Elapsed, Epoch
 
 _DIGIT = re.compile(r"\d|^[-+]?inf", re.IGNORECASE)
 _DATE_NAME = re.compile(r"(^|[\W_])(date|datum|fecha|datetime|timestamp|day|dt|ds)($|[\W_])")
@@ -23,6 +23,8 @@ _LABEL_NAME = re.compile(r"(^|[\W_])(version|release|code)$")
 _LETTERED = re.compile(r"\d+E\d+|\d\d+e\d+")
 _FRACTION = re.compile(r"-?\d*([.,]\d+|[.,]?\d+[eE][-+]\d+|[.,]\d+[eE]\d+)")
 _WORDY = re.compile(r"(?!.*inf).*[a-df-z]", re.IGNORECASE | re.DOTALL)
+_MULTIPLE = re.compile(r"\d ?([kKMBT])$")
+_AMOUNT_NAME = re.compile(r"(^|[\W_])(vol|volume|cap|revenue|sales|views|followers)($|[\W_])")
 _LARGEST = 19, str(2**63 - 1)
 _ADDRESS = re.compile(r"((25[0-5]|2[0-4]\d|1?\d?\d)(\.(?=\d)|$)){4}")
 
@@ -45,7 +47,7 @@ class Misfit(Enum):
 
 
 def guess_forms(
-    name: str, values: list[str], options: Options, use: Use | None, is_string: bool
+    name: str, values: list[str], options: Options, use: Use | None, is_string: bool, in_1904: bool
 ) -> Iterator[tuple[list[Form], Misfit]]:
     """Groups of rival forms, the likeliest first. A column that fits none is text.
 
@@ -61,7 +63,7 @@ def guess_forms(
         if asked or "%" in written:
             firm = asked or not all(map(str.isdigit, values))
             misfit = Misfit.STRAYS if firm else Misfit.WRONG_FORM
-            yield [time_formats.given_form(written, values)], misfit
+            yield [time_formats.given_form(written, values, options.months, in_1904)], misfit
     words = TRUE | FALSE | ({"0", "1"} if is_truth else set())
     spellings = frozenset(value for value in values if value.lower() in words)
     if spellings and not is_string:
@@ -73,7 +75,7 @@ def guess_forms(
         misfit = Misfit.STRAYS if is_time and len(values[0]) == 8 else Misfit.WRONG_FORM
         yield time_formats.digit_forms(values, is_time), misfit
     if _SERIAL_NAME.search(name_key(name)) and not is_string:
-        yield [time_formats.serial_form(values, guessed=True)], Misfit.WRONG_FORM
+        yield [time_formats.serial_form(values, in_1904, guessed=True)], Misfit.WRONG_FORM
     if options.time == [name]:
         yield [Epoch(unit, guessed=True) for unit in PER_SECOND], Misfit.WRONG_FORM
     padded = is_time or bool(_CLOCK_PART.fullmatch(name_key(name)))
@@ -88,13 +90,20 @@ def guess_forms(
         if any(map(_PLAIN_DECIMAL.fullmatch, values)):
             yield [Number(".")], Misfit.WRONG_FORM
         yield [Integer(padded)], Misfit.PERHAPS_STRAYS
-    yield time_formats.written_forms(values), Misfit.PERHAPS_STRAYS
+    yield time_formats.written_forms(values, options.months), Misfit.PERHAPS_STRAYS
     yield time_formats.clock_forms(values), Misfit.PERHAPS_STRAYS
+    if any(value.count(":") == 2 for value in values):
+        yield [Elapsed()], Misfit.WRONG_FORM
+    # One letter alone may be a unit or part of a code, as in 273K or seat 12B.
+    letters = {found[1].upper() for value in values if (found := _MULTIPLE.search(value))}
+    is_amount = name in options.decimal or _AMOUNT_NAME.search(name_key(name))
+    is_scaled = bool(letters and (is_amount or (len(letters) > 1 and "." in "".join(values))))
+    scale = "%" if any(value.endswith(("%", "%)")) for value in values) else "K" * is_scaled
     # Trying these forms takes milliseconds, which is wasted on words.
-    may_be_numbers = may_be_numbers and not all(map(_WORDY.match, values))
+    may_be_numbers = may_be_numbers and (is_scaled or not all(map(_WORDY.match, values)))
     addresses = sum(bool(_ADDRESS.fullmatch(value)) for value in values)
     if may_be_numbers and (2 * addresses <= len(values) or options.decimal.get(name) == ","):
-        yield [_number(mark, values) for mark in ".,"], Misfit.PERHAPS_STRAYS
+        yield [_number(mark, values, scale) for mark in ".,"], Misfit.PERHAPS_STRAYS
 
 
 def _are_ids(values: list[str]) -> bool:
@@ -108,8 +117,10 @@ def _are_ids(values: list[str]) -> bool:
     return not any(map(_FRACTION.fullmatch, values)) and any(fragile)
 
 
-def _number(decimal: str, values: list[str]) -> Form:
+def _number(decimal: str, values: list[str], scale: str) -> Form:
     sign = re.search("[$€£¥₹]", "".join(values))
+    if scale:
+        return Number(decimal, False, sign[0] if sign else "", scale)
     whole, real = (Number(decimal, whole, sign[0] if sign else "") for whole in (True, False))
     cells = pl.Series(values)
     return whole if whole.read(cells).count() == real.read(cells).count() else real

@@ -4,12 +4,13 @@ import re
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, dropwhile, takewhile
 
 from hitherto.columns.names import name_key
 from hitherto.errors import FileError, listing
 from hitherto.reader.forms import MISSING, MISSING_TEXT
 from hitherto.reader.options import Options, option
+from hitherto.reader.remedies import Choice, refusal
 from hitherto.reader.sources import Source
 
 MAX_COLUMNS = 20_000
@@ -18,7 +19,12 @@ SAMPLE_ROWS = 200
 # Near enough to a number or a time to tell data from names.
 _VALUE = re.compile(
     r"[-+−($€£]?[.,]?\d[\d\s.,:/'TZeE+\-]*([%)]|[AaPp][Mm]|UTC)?"
-    r"|(\d\d?[ \-/])?[A-Z][a-z]{2,8}[ \-/]\d[\d\s,:]+|(?i:true|false)"
+    r"|(\d\d?\.?[ \-/])?[A-Z][a-z]{2,8}[ \-/]\d[\d\s,:]+|(?i:true|false)"
+    r"|\d{4}[- ]?[QWMSH]\d\d?|Q[1-4][- /]\d{4}|\d\d?\.? [^\W\d]{3,9}\.? \d{4}"
+)
+_PERIOD = re.compile(
+    r"(1[6-9]|2[01])\d\d([- ]?[QWMSH]\d\d?|(-\d\d){1,2})?|\d\d?[./]\d\d?[./]\d{2,4}"
+    r"|(Q[1-4]|[A-Z][a-z]{2,8})[- /]\d{2,4}"
 )
 
 Rows = dict[int, list[str]]
@@ -35,6 +41,20 @@ class Header:
     start: int
     # How many fields the header's own line has.
     width: int
+    # The line of the names, or 0 for none.
+    line: int
+
+    def widen(self, width: int) -> None:
+        """Add columns with no name, up to a width."""
+        if width > MAX_COLUMNS:
+            raise FileError(f"A row has more than the limit of {MAX_COLUMNS:,} columns.")
+        self.names += [_unnamed("", at + 1, self.names) for at in range(len(self.names), width)]
+        self.width = len(self.names)
+
+
+def is_value(cell: str) -> bool:
+    """Whether a cell is near enough to a number or a time to be data."""
+    return bool(_VALUE.fullmatch(cell))
 
 
 def find_header(
@@ -46,9 +66,12 @@ def find_header(
         raise source.error(options.header, "there are no column names here.", unit)
     if not rows:
         raise FileError(f"{source.label} is empty.")
-    widths = Counter(len(row) for row in reversed(rows.values()))
+    table = [row for row in rows.values() if not row[0].startswith("# ")] or [*rows.values()]
+    # Notes may outnumber the rows, but they hold no values.
+    valued = [row for row in table if len(row) > 1 and any(map(is_value, row))]
+    widths = Counter(map(len, reversed(valued if len(valued) > 1 else table)))
     width = widths.most_common(1)[0][0]
-    first = min(rows)
+    first = next((at for at, row in rows.items() if not _is_comment(row, width)), min(rows))
     if options.header is not None:
         line = options.header
     elif options.names:
@@ -59,31 +82,62 @@ def find_header(
         line = _guess(source, rows, width, unit)
 
     names = options.names or rows.get(line) or [f"column_{at + 1}" for at in range(width)]
+    if options.header is None and not options.names and (levels := _levels(rows, line)):
+        names, line = levels
     given = len(names)
     if given > MAX_COLUMNS or width > MAX_COLUMNS:
         raise FileError(f"{source.label} has more than the limit of {MAX_COLUMNS:,} columns.")
     # Data rows may end in a separator that the header lacks.
-    body = [row for at, row in rows.items() if at > line]
+    start = line + 1 if line else first
+    body = [row for at, row in rows.items() if at >= start]
     if body and all(len(row) == width > given and not any(row[given:]) for row in body):
         names = names + [""] * (width - given)
-    if options.names and body and all(len(row) == width != len(names) for row in body):
+    top = next((at for at in rows if at >= start), line)
+    is_other = bool(body) and width != len(names) and all(len(row) == width for row in body)
+    if is_other and options.names and not options.ragged:
         raise source.error(
-            next(at for at in rows if at > line),
+            top,
             f"the rows have {width} fields, but {option('names', options.names)} names {given}. "
             "Name every column, also those that are not used.",
             unit,
         )
+    if is_other and width == given + 1 > 2 and not options.ragged:
+        cause = f"the rows have {width} fields, but the header names {given}."
+        first_is_new = {"names": [_unnamed("", 1, names), *names], "header": line}
+        raise refusal(
+            source.error(top, cause, unit),
+            Choice(first_is_new, "if the first field has no name, as with R's row names"),
+            Choice({"ragged": "pad"}, "if the last has none"),
+            is_even=True,
+        )
     if len(body) > 1 and (mark := _unit_mark(names, body, options, needed)):
-        at = next(at for at in rows if at > line)
-        raise source.error(
-            at,
-            f"{listing([*filter(None, body[0])], 5)} look like units, not data. Leave them out "
-            f"with {option('skip_lines', [at])}, or pass {option('missing', [mark])} if that "
-            "means missing.",
-            unit,
+        cause = f"{listing([*filter(None, body[0])], 5)} look like units, not data."
+        raise refusal(
+            source.error(top, cause, unit),
+            Choice({"skip_lines": [top]}, "to leave them out"),
+            Choice({"missing": [mark]}, "if that means missing"),
         )
     source.notes["header"] = f"{unit} {line}" if line else "none"
-    return Header(_distinct(source, line, names, needed, unit), line + 1, given)
+    return Header(_distinct(source, line, names, needed, unit), start, given, line)
+
+
+def _is_comment(row: list[str], width: int) -> bool:
+    return bool(re.match("#+( |$)", row[0])) and (len(row) != width or ":" in row[0])
+
+
+def _levels(rows: Rows, line: int) -> tuple[list[str], int] | None:
+    """The names and last line of a header of several levels, as pandas writes it.
+
+    Its last line names only the index. A level that is the same throughout tells nothing.
+    """
+    lines = [*takewhile(lambda at: not any(map(is_value, rows[at])), rows)]
+    if len(lines) < 3 or len(lines) == len(rows) or line not in lines:
+        return None
+    *levels, index = (rows[at] for at in lines)
+    if any(index[1:]) or not all(len(row) == len(index) > 1 and all(row[1:]) for row in levels):
+        return None
+    levels = [row for row in levels if len({*row[1:]}) > 1] or levels[:1]
+    return [index[0], *[*map(" ".join, zip(*levels, strict=True))][1:]], lines[-1]
 
 
 def _guess(source: Source, rows: Rows, width: int, unit: str) -> int:
@@ -100,35 +154,60 @@ def _guess(source: Source, rows: Rows, width: int, unit: str) -> int:
     def words(row: list[str]) -> int:
         return filled(row) - sum(bool(_VALUE.fullmatch(cell)) for cell in row)
 
-    def is_comment(row: list[str]) -> bool:
-        return row[0].startswith("# ") and (len(row) != width or ":" in row[0])
+    # Titles such as "Updated, 2024-01-31" may have a value, yet they are narrow.
+    wide = next((row for row in rows.values() if sum(map(bool, row)) > 2), [])
+    is_names = typed and not any(map(is_value, wide)) and sum(map(bool, wide)) == len(used)
+    if wide and (is_names or _names_periods(wide, lower)):
+        rows = dict(dropwhile(lambda pair: pair[1] is not wide, rows.items()))
 
     above: list[int] = []
     for line, row in rows.items():
         if filled(row) * 2 <= len(used):
             continue
+        if len(row) >= len(used) and _names_periods(row, lower) and not _is_comment(row, width):
+            return line
         cells = [row[at] for at in typed if len(row) == width and name_key(row[at]) not in MISSING]
         values = [bool(_VALUE.fullmatch(cell)) for cell in cells]
         if above and any(values) and (all(values) or filled(rows[above[-1]]) >= len(used)):
             break
         if values and all(values):
-            raise source.error(
-                line,
-                f"{listing(row, 5)} look like data, not column names. Name the columns, as in "
-                f"{option('names', list('abc'))}, or give the {unit} that has the names, as in "
-                f"{option('header', min(rows))}, or number the columns with {option('header', 0)}.",
-                unit,
-            )
+            cause = f"the row {listing(row, 5)} looks like data, not column names."
+            choices = [
+                Choice(
+                    {"header": 0},
+                    f"to number the columns (or name all {width} in {option('names', ['...'])})",
+                ),
+                Choice({"header": line}, "if these are the names"),
+            ]
+            comment = " ".join(rows.get(line - 1, [])).split()
+            if comment[:1] == ["#"] and len({*comment}) == len(comment) == width + 1:
+                choices.insert(0, Choice({"names": comment[1:]}, "for the names in the comment"))
+            raise refusal(source.error(line, cause, unit), *choices)
         above.append(line)
         # It names every column of numbers or times, so any later row could be data.
         if (
             len(row) == width
             and len(values) == len(typed)
             and not any(values)
-            and not is_comment(row)
+            and not _is_comment(row, width)
         ):
             break
-    return max(above or [min(rows)], key=lambda at: (not is_comment(rows[at]), words(rows[at])))
+    ranks = {
+        at: (not _is_comment(rows[at], width), filled(rows[at]) <= width, words(rows[at]))
+        for at in above or [min(rows)]
+    }
+    return max(ranks, key=ranks.__getitem__)
+
+
+def _names_periods(row: list[str], lower: list[list[str]]) -> bool:
+    """Whether a row is words and then distinct years or dates, above columns of other values."""
+    places = [at for at, cell in enumerate(row) if is_value(cell)]
+    periods = {row[at] for at in places if _PERIOD.fullmatch(row[at])}
+    if len(places) < 2 or len(periods) < len(places) or not places[0]:
+        return False
+    under = [each[at] for each in lower if each is not row for at in places if at < len(each)]
+    under = [cell for cell in under if name_key(cell) not in MISSING]
+    return sum(bool(_PERIOD.fullmatch(cell)) for cell in under) * 2 < len(under)
 
 
 def _unit_mark(
@@ -159,18 +238,23 @@ def _distinct(
     taken = set(names)
     for place, name in enumerate(names, 1):
         if name in places and (needed is None or name_key(name) in needed):
-            raise source.error(
-                line or 1,
-                f"columns {places[name]} and {place} are both called {name!r}. Rename one, or "
-                f"give new names, as in {option('names', list('abc'))} {option('header', line)}.",
-                unit,
-            )
+            cause = f"columns {places[name]} and {place} are both called {name!r}."
+            new = [
+                _unnamed(each, at + 1, names) if not each or each in names[:at] else each
+                for at, each in enumerate(names)
+            ]
+            renamed = Choice({"names": new, "header": line}, "or other names")
+            raise refusal(source.error(line or 1, cause, unit), renamed)
         # Polars would take "*" or "^a$" for a pattern of names.
         name = f"{name}_{place}" if re.fullmatch(r"\*|\^.*\$", name, re.DOTALL) else name
         if not name or name in places:
-            name = f"{name or 'column'}_{place}"
-            while name in taken:
-                name += "_"
-            name = Unnamed(name)
+            name = _unnamed(name, place, taken)
         places[name] = place
     return list(places)
+
+
+def _unnamed(name: str, place: int, taken: Collection[str]) -> Unnamed:
+    name = f"{name or 'column'}_{place}"
+    while name in taken:
+        name += "_"
+    return Unnamed(name)

@@ -10,7 +10,8 @@ import polars as pl
 from hitherto.errors import FileError, shorten
 from hitherto.reader.decoding import decode, text_chunks
 from hitherto.reader.header import MAX_COLUMNS
-from hitherto.reader.options import Options, option
+from hitherto.reader.options import Options
+from hitherto.reader.remedies import Choice, refusal, skipping
 from hitherto.reader.sources import Block, Source
 
 
@@ -39,7 +40,7 @@ _DECODER = json.JSONDecoder(
 
 
 def read_json(source: Source, options: Options) -> Block:
-    text = decode(source, b"".join(each.data for each in text_chunks(source, options.encoding)), 1)
+    text = decode(source, b"".join(text_chunks(source, options.encoding)), 1)
     unit = "item" if text.lstrip().startswith("[") else "line"
     rows: dict[int, dict[str, Any]] = {}
     for at, row in _items(source, text) if unit == "item" else _lines(source, text, options):
@@ -64,7 +65,11 @@ def read_json(source: Source, options: Options) -> Block:
         raise FileError(f"{source.label} holds half of a Unicode character: {error}.") from error
     except (ValueError, RecursionError) as error:
         raise FileError(f"{source.label} holds a list that cannot be read: {error}.") from error
-    return Block(source, cells, list(rows).__getitem__, unit)
+    numbers = {
+        name: pl.Series([isinstance(value, bytes) for value in values], dtype=pl.Boolean)
+        for name, values in columns.items()
+    }
+    return Block(source, cells, list(rows).__getitem__, unit, numbers=numbers)
 
 
 def _cell(value: object) -> str | None:
@@ -84,15 +89,16 @@ def _items(source: Source, text: str) -> Iterator[tuple[int, Any]]:
 
 def _lines(source: Source, text: str, options: Options) -> Iterator[tuple[int, Any]]:
     lines = text.rstrip().split("\n")
-    skipped = {line if line > 0 else len(lines) + 1 + line for line in options.skip_lines}
+    skipped, faults = options.skipped(lambda: len(lines)), {}
     for at, line in enumerate(lines, 1):
-        if line.strip() and at not in skipped:
+        if line.strip() and not any(at in span for span in skipped):
             try:
                 yield at, _DECODER.decode(line)
             except (ValueError, RecursionError) as error:
-                raise source.error(
-                    at,
-                    f"{shorten(line.strip())!r} is not one JSON object "
-                    f"({getattr(error, 'msg', error)}). Mend the line, or leave it out with "
-                    f"{option('skip_lines', [at])}.",
-                ) from error
+                reason = getattr(error, "msg", error)
+                faults[at] = f"{shorten(line.strip())!r} is not one JSON object ({reason})."
+    if len(faults) * 2 > len(lines):
+        raise source.error(min(faults), f"{faults[min(faults)]} Save one object on each line.")
+    if faults:
+        cause = source.error(min(faults), faults[min(faults)])
+        raise refusal(cause, Choice(skipping(faults, len(lines)), "to leave out such lines"))

@@ -3,6 +3,7 @@
 import codecs
 import difflib
 import json
+import re
 import shlex
 from collections.abc import Callable, Iterable, Mapping
 from contextvars import ContextVar
@@ -26,10 +27,24 @@ def option(name: str, value: object, column: str | None = None) -> str:
     >>> option("text", ["id"]), option("decimal", ",", column="price")
     ('text=["id"]', 'decimal={"price": ","}')
     """
+    value = {column: value} if column else value
+    if isinstance(value, dict) and [*value] == [EVERY]:
+        value = value[EVERY]
     if not on_command_line.get():
-        return f"{name}={json.dumps({column: value} if column else value, ensure_ascii=False)}"
-    text = ",".join(map(str, value)) if isinstance(value, list) else str(value)
-    return f"--{name.replace('_', '-')} {shlex.quote(f'{column}={text}' if column else text)}"
+        return f"{name}={json.dumps(value, ensure_ascii=False)}"
+    texts = []
+    for key, each in (value if isinstance(value, dict) else {EVERY: value}).items():
+        items = [*map(str, each)] if isinstance(each, list) else [str(each)]
+        if isinstance(each, list) and name not in ("missing", "not_missing"):
+            quoted = ('"' + x.replace('"', '""') + '"' if {*',"'} & {*x} else x for x in items)
+            items = [",".join(quoted)]
+        texts += [item if key == EVERY else f"{key}={item}" for item in items]
+    return " ".join(f"--{name.replace('_', '-')} {shlex.quote(text)}" for text in texts)
+
+
+def spell(options: Mapping[str, object]) -> str:
+    """Several options as their user would type them."""
+    return (" " if on_command_line.get() else ", ").join(map(option, options, options.values()))
 
 
 def for_column(values: Mapping[str, list[str]], name: str) -> list[str]:
@@ -50,7 +65,11 @@ class Options:
     boolean: list[str] = field(default_factory=list)
     names: list[str] = field(default_factory=list)
     header: int | None = None
-    skip_lines: list[int] = field(default_factory=list)
+    skip_lines: list[int | str] = field(default_factory=list)
+    ragged: str | None = None
+    flags: list[str] = field(default_factory=list)
+    months: list[str] = field(default_factory=list)
+    table: str | None = None
     totals: str | None = None
     separator: str | None = None
     quote: str | None = None
@@ -74,22 +93,32 @@ class Options:
                 raise FileError(f"{name} must be {wanted}, not {shorten(repr(value))}.") from None
         return cls(**checked)
 
+    def skipped(self, last_line: Callable[[], int]) -> list[range]:
+        """The lines to leave out. `last_line` is called only if some count from the end."""
+        spans = []
+        for each in self.skip_lines:
+            first, colon, last = str(each).partition(":")
+            ends = int(first), int(last or 2**62 if colon else first)
+            start, end = (at if at > 0 else max(last_line() + 1 + at, 0) for at in ends)
+            spans.append(range(max(start, 1), end + 1))
+        return spans
+
     def match(self, columns: list[str]) -> "Options":
         """The same options, with column names spelled as the file spells them."""
         spellings: dict[str, list[str]] = {}
         for column in columns:
             spellings.setdefault(name_key(column), []).append(column)
 
-        def spell(name: str) -> str:
+        def own(name: str) -> str:
             found = spellings.get(name_key(name), [])
             return found[0] if len(found) == 1 else name
 
         values, named = vars(self).copy(), set()
         for name in ("missing", "not_missing", "date_format", "decimal"):
-            values[name] = {spell(column): each for column, each in values[name].items()}
+            values[name] = {own(column): each for column, each in values[name].items()}
             named |= set(values[name])
         for name in ("time", "text", "boolean"):
-            values[name] = [spell(column) for column in values[name]]
+            values[name] = [own(column) for column in values[name]]
             named |= set(values[name])
         # Options are kept for later files, which may lack a column: only a near miss is suspect.
         for name in sorted(named - {*columns, EVERY})[:20]:
@@ -112,7 +141,7 @@ def merge_options(*layers: Mapping[str, Any] | None) -> dict[str, Any]:
                 value = old | {at: _union(old.get(at, []), codes) for at, codes in value.items()}
             elif old and isinstance(value, dict) and EVERY not in value:
                 value = old | value
-            elif old and name in ("text", "boolean"):
+            elif old and name in ("text", "boolean", "flags"):
                 value = _union(old, value)
             if value not in (None, [], {}):
                 merged[name] = value
@@ -159,7 +188,8 @@ def _zone(value: object) -> str:
 
 def _date_format(value: object) -> str:
     if _text(value) not in ("excel", "epoch_s", "epoch_ms", "epoch_us", "epoch_ns"):
-        pl.Series(["?"]).str.to_datetime(_require(value, str, holds=_has_field), strict=False)
+        written = _require(value, str, holds=_has_field).replace("%q", "%m")
+        pl.Series(["?"]).str.to_datetime(written, strict=False)
     return _text(value)
 
 
@@ -167,7 +197,21 @@ def _has_field(date_format: str) -> bool:
     return "%" in date_format
 
 
+def _lines(value: object) -> int | str:
+    number = r"-?[1-9]\d{0,17}"
+    form = f"{number}:({number})?" if isinstance(value, str) else number
+    line: int | str = _require(value, int, str, holds=lambda each: re.fullmatch(form, str(each)))
+    return line
+
+
+def _months(value: object) -> list[str]:
+    names: list[str] = _require(_many(_text)(value), list, holds=lambda all: len(all) in (0, 12))
+    return names
+
+
 def _separator(value: object) -> str:
+    if value in ("spaces", "2spaces", "tabs"):
+        return str(value)
     text = {"tab": "\t", "\\t": "\t", "space": " "}.get(_text(value), _text(value))
     if len(text.encode()) != 1 or text in '"\r\n\0':
         raise ValueError
@@ -199,12 +243,16 @@ _CHECKS: dict[str, tuple[Callable[[Any], Any], str]] = {
         lambda value: _require(value, int, holds=lambda line: line >= 0),
         "the number of the line that holds the column names, or 0 for none",
     ),
-    "skip_lines": (
-        _many(lambda value: _require(value, int, holds=lambda line: 0 < abs(line) < 2**62)),
-        "a list of line numbers, where -1 is the last line",
-    ),
+    "skip_lines": (_many(_lines), 'a list of line numbers or spans, such as [2, "5:9", -1]'),
+    "ragged": (_one_of("pad"), '"pad"'),
+    "flags": (_many(_code), 'a list of marks that follow numbers, such as ["*", "p"]'),
+    "months": (_months, "a list of the twelve months' names"),
+    "table": (_text, "the name of a table in a SQLite file, or of a file in a zip"),
     "totals": (_one_of("drop", "keep"), '"drop" or "keep"'),
-    "separator": (_separator, 'one character, such as ";", or "tab"'),
+    "separator": (
+        _separator,
+        'one character, such as ";", or "tab", "spaces", "2spaces" or "tabs"',
+    ),
     "quote": (_one_of('"', "none"), '\'"\' or "none"'),
     "encoding": (_encoding, 'an encoding such as "utf-8" or "shift_jis"'),
     "sheet": (lambda value: _require(value, str, int), "a sheet's name or its number, from 1"),

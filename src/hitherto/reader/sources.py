@@ -6,21 +6,30 @@ import io
 import os
 import re
 import sys
+import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, cast
+from urllib.parse import unquote
 
 import polars as pl
 
-from hitherto.errors import FileError, did_you_mean, shorten
+from hitherto.columns.names import name_key
+from hitherto.errors import FileError, count_of, did_you_mean, listing, shorten, warn
+from hitherto.reader.remedies import Choice, refusal
+
+MAX_UNPACKED_BYTES = 2**30
 
 _TABLE_NAME = re.compile(
-    r"[^._~].*\.(csv|tsv|tab|txt|dat|parquet|pq|xlsx|xlsm|xlsb|xls|ods|jsonl|ndjson|json)(\.gz)?",
+    r"(?!readme|licen[cs]e)[^._~].*\.(csv|tsv|tab|txt|dat|parquet|pq|feather|arrows?|ipc|zip"
+    r"|xlsx|xlsm|xlsb|xls|ods|jsonl|ndjson|json|sqlite3?|db)(\.gz)?",
     re.IGNORECASE,
 )
+# Hidden files, lock files, and the marks that Spark and macOS leave beside data.
+_HIDDEN = re.compile(r"(^|/)([.~]|_[^./=]*(/|$))")
 
 
 @dataclass
@@ -37,24 +46,76 @@ class Source:
     strings: frozenset[str] = frozenset()
     # Its detected encoding, once a byte beyond ASCII has called for one.
     encoding: str | None = None
+    # The file to read within it, if it is a zip.
+    member: str | None = None
+    # Whether its day counts start in 1904, as some workbooks' do.
+    starts_in_1904: bool = False
+
+    @property
+    def partition(self) -> dict[str, str | None]:
+        """The values that its folders give it, as `store=a/` does."""
+        pairs = (folder.split("=", 1) for folder in self.name.split("/")[:-1] if "=" in folder[1:])
+        return {
+            unquote(key): None if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value)
+            for key, value in pairs
+        }
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
-        """The file's bytes, unpacked if they are gzipped."""
+        """The file's bytes, unpacked if they are zipped or gzipped."""
         content = self.content
         try:
-            with io.BytesIO(content) if isinstance(content, bytes) else content.open("rb") as file:
+            with ExitStack() as stack:
+                file: IO[bytes] = stack.enter_context(
+                    io.BytesIO(content) if isinstance(content, bytes) else content.open("rb")
+                )
+                if self.member:
+                    file = stack.enter_context(zipfile.ZipFile(file).open(self.member))
                 packed = file.read(2) == b"\x1f\x8b"
                 file.seek(0)
                 yield cast(IO[bytes], gzip.GzipFile(fileobj=file)) if packed else file
-        except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+        except (EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile) as error:
             raise FileError(f"{self.label} is damaged or cut short: {error}.") from error
+        except RuntimeError as error:  # A password, or a method that zipfile lacks.
+            raise FileError(f"Cannot unpack {self.label}: {error}. Unpack it first.") from error
         except OSError as error:
             raise FileError(f"Cannot read {self.label}: {error.strerror or error}.") from error
 
     def read(self, size: int = -1) -> bytes:
         with self.open() as file:
             return file.read(size)
+
+    def unpacked(self) -> Path | bytes:
+        """The file in a form that a library can open."""
+        with self.open() as file:
+            if not self.member and not isinstance(file, gzip.GzipFile):
+                return self.content
+            self._check_size(file.seek(MAX_UNPACKED_BYTES + 1))
+        return self.read()
+
+    def enter_archive(self, wanted: str | None) -> bool:
+        """Take a zip's one table, or the `wanted` one, as the file. False for a workbook."""
+        with self.open() as file, zipfile.ZipFile(file) as archive:
+            sizes = {each.filename: each.file_size for each in archive.infolist()}
+        if self.member or {"[Content_Types].xml", "content.xml"} & {*sizes}:
+            self._check_size(sum(sizes.values()))
+            return False
+        names = [name for name in sizes if not name.endswith("/") and not _HIDDEN.search(name)]
+        tables = [name for name in names if _TABLE_NAME.fullmatch(name.rpartition("/")[2])]
+        # The largest is the likeliest to be the data.
+        choices = sorted(names if wanted or not tables else tables, key=lambda name: -sizes[name])
+        self.member = self.notes["table"] = choose(self, choices, wanted)
+        self._check_size(sizes[self.member])
+        if self.read(4) == b"PK\x03\x04":
+            self.enter_archive(None)
+        return True
+
+    def _check_size(self, size: int) -> None:
+        if size > MAX_UNPACKED_BYTES:
+            raise FileError(
+                f"{self.label} unpacks to more than the limit of {MAX_UNPACKED_BYTES >> 20:,} MB. "
+                "Unpack an archive first, and save a workbook as CSV."
+            )
 
     def error(self, line: int, message: str, unit: str = "line") -> FileError:
         return FileError(f"{self.label}, {unit} {line}: {message}")
@@ -71,18 +132,31 @@ class Block:
     unit: str = "line"
     # Whether only blank rows follow it in its file.
     is_last: bool = True
-    # Whether it is known that no cell starts or ends with a space.
-    is_stripped: bool = False
-    # Whether it is known that all its text is ASCII.
-    is_ascii: bool = False
+    # Among cells of text, those that the file holds as numbers.
+    numbers: dict[str, pl.Series] = field(default_factory=dict)
 
     def error(self, row: int, message: str) -> FileError:
         return self.source.error(self.line(row), message, self.unit)
 
+    def filled(self, among: pl.Series | None = None) -> pl.Series:
+        """The rows that have a cell that is not blank."""
+        cells = self.cells if among is None else self.cells[among]
+        is_filled = pl.any_horizontal(pl.all().cast(pl.String).str.strip_chars() != "")
+        found = cells.select(is_filled.fill_null(False)).to_series()
+        return found.arg_true() if among is None else among.filter(found)
 
-def is_filled() -> pl.Expr:
-    """Whether a row has any cell that is not blank."""
-    return pl.any_horizontal(pl.all().cast(pl.String).str.strip_chars() != "").fill_null(False)
+
+def choose(source: Source, tables: list[str], wanted: str | None) -> str:
+    """The wanted one of a file's tables, or its only one."""
+    found = [name for name in tables if name == wanted or wanted is None]
+    found = found or [name for name in tables if name_key(name) == name_key(wanted or "")]
+    if not found:
+        hint = f" {wanted!r}. {did_you_mean(wanted, tables)}" if wanted else "."
+        raise FileError(f"{source.label} has no table{hint}")
+    if len(found) > 1:
+        cause = f"{source.label} holds the tables {listing(found)}."
+        raise refusal(cause, Choice({"table": found[0]}, "for the first, or name another"))
+    return found[0]
 
 
 def find_sources(path: str | os.PathLike[str]) -> tuple[list[Source], bool]:
@@ -96,7 +170,7 @@ def find_sources(path: str | os.PathLike[str]) -> tuple[list[Source], bool]:
         if place.is_file():
             return [Source(str(path), place, place.name)], False
         if place.is_dir():
-            files = [file for file in place.iterdir() if _TABLE_NAME.fullmatch(file.name)]
+            files = _tables_in(place)
         elif place.exists():  # A pipe can be read only once.
             return [Source(str(path), place.read_bytes(), place.name)], False
         else:
@@ -111,6 +185,19 @@ def find_sources(path: str | os.PathLike[str]) -> tuple[list[Source], bool]:
     return [Source(str(file), file, file.relative_to(folder).as_posix()) for file in files], True
 
 
+def _tables_in(folder: Path) -> list[Path]:
+    """The tables in a folder and its subfolders, with a warning about any other files."""
+    found = (Path(name) for name in glob.glob("**", root_dir=folder, recursive=True))  # noqa: PTH207
+    names = [x for x in found if (folder / x).is_file() and not _HIDDEN.search(x.as_posix())]
+    others = sorted(name.as_posix() for name in names if not _TABLE_NAME.fullmatch(name.name))
+    if 0 < len(others) < len(names):
+        warn(
+            f"Left out {count_of(len(others), 'file')} of {folder} not named as tables: "
+            f"{listing(others, 5)}. To choose the files, pass a pattern such as '{folder}/*.csv'."
+        )
+    return [folder / name for name in names if _TABLE_NAME.fullmatch(name.name)]
+
+
 def _natural_order(file: Path) -> list[str]:
     """Puts `9.csv` before `10.csv`."""
     return [part.zfill(30) if part.isdigit() else part for part in re.split(r"(\d+)", str(file))]
@@ -118,7 +205,7 @@ def _natural_order(file: Path) -> list[str]:
 
 def _nothing_at(place: Path) -> str:
     if place.is_dir():
-        return f"The folder {place} holds no CSV, Excel, Parquet or JSON Lines file."
+        return f"The folder {place} holds no file named as a table, such as *.csv or *.parquet."
     if re.search(r"[*?\[]", str(place)):
         return f"No file matches {place}."
     beside = [file.name for file in place.parent.iterdir()] if place.parent.is_dir() else []

@@ -1,18 +1,17 @@
-"""Describe a table in words: what was assumed, its columns, its sampling and its missing codes."""
+"""Describe a table in words: what was assumed, its columns and its missing codes."""
 
 import polars as pl
 
 from hitherto.errors import count_of, listing, shorten
 from hitherto.reader.options import option
-from hitherto.reader.sampling import sampling_facts
 from hitherto.reader.table import Table
 
 
-def summarize(table: Table, by: list[str]) -> str:
-    frame, first = table.read(), table.sources[0]
+def summarize(table: Table, frame: pl.DataFrame, time_facts: list[list[str]]) -> str:
+    """`frame` is what the table has read, and `time_facts` are pairs of a heading and a finding."""
+    first = table.sources[0]
     others = len(table.sources) - 1
     title = first.label + (f" and {count_of(others, 'other file')}" if others else "")
-    by = by or [*filter(None, [table.options.file_column])]
     columns = [
         [
             _printable(values.name),
@@ -27,7 +26,7 @@ def summarize(table: Table, by: list[str]) -> str:
         f"{title}: {count_of(frame.height, 'row')}, {count_of(frame.width, 'column')}",
         _aligned([[name, note] for name, note in first.notes.items()]),
         _aligned([["column", "type", "missing", "range", "read as"], *columns]),
-        _aligned(sampling_facts(frame, table.options.time, by)),
+        _aligned(time_facts),
         _missing_codes(frame),
     ]
     return "\n\n".join(filter(None, sections))

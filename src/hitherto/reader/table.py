@@ -1,7 +1,10 @@
 """Read one or more files as a single table, whole or in batches."""
 
+import copy
 import os
+import re
 from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from itertools import chain, islice
 from operator import itemgetter
@@ -9,23 +12,25 @@ from typing import Any
 
 import polars as pl
 
+from hitherto.columns.forks import check_polars_runs
 from hitherto.columns.names import name_key
 from hitherto.errors import FileError, warn
 from hitherto.reader.column import Column
-from hitherto.reader.delimited import Types
 from hitherto.reader.files import Files
 from hitherto.reader.forms import Empty, Form, Number, Text, Truth
 from hitherto.reader.guesses import Use
 from hitherto.reader.header import Unnamed
-from hitherto.reader.options import Options, for_column, merge_options, option
-from hitherto.reader.sources import Block, find_sources, is_filled
-from hitherto.reader.times import Stamp
+from hitherto.reader.options import EVERY, Options, for_column, merge_options
+from hitherto.reader.remedies import Choice, RefusalError, refusal, whole_remedy
+from hitherto.reader.sources import Block, Source, find_sources
+from hitherto.reader.strays import NoteRows, stray_error
+from hitherto.reader.times import Serial, Stamp
 from hitherto.reader.zones import in_zone
 
 # The options that speak of the data, and so hold for later files, however those were saved.
 _LASTING = (
     *("missing", "not_missing", "date_format", "decimal", "time_zone"),
-    *("time", "text", "boolean", "names", "totals", "file_column"),
+    *("time", "text", "boolean", "names", "totals", "file_column", "flags", "months"),
 )
 
 
@@ -47,9 +52,17 @@ class Table:
         needed: Collection[str] | None = None,
         uses: Mapping[str, Use] | None = None,
     ) -> None:
-        given = Options.of(options or {})
-        self.sources, several = find_sources(path)
-        keys = None if needed is None else {*map(name_key, needed)}
+        check_polars_runs()
+        self._given = merge_options(options)
+        self.sources, self._several = find_sources(path)
+        self._keys = None if needed is None else {*map(name_key, needed)}
+        by_use = sorted((uses or {}).items(), key=itemgetter(1))
+        self._uses = {name_key(name): use for name, use in by_use}
+        with self._remedied():
+            self._open(Options.of(self._given))
+
+    def _open(self, given: Options) -> None:
+        keys, several = self._keys, self._several
         self._files = Files(self.sources, given, keys)
         names = self._files.names
         self._needed = {name for name in names if keys is None or name_key(name) in keys}
@@ -57,17 +70,21 @@ class Table:
         file_column = given.file_column or ("file" if several or "file" in (keys or ()) else None)
         if file_column and name_key(file_column) in map(name_key, names):
             if several:
-                raise FileError(
-                    f"{self.sources[0].label} already has a column {file_column!r}. "
-                    f"Put the file names in another, as in {option('file_column', 'source')}."
-                )
+                cause = f"{self.sources[0].label} already has a column {file_column!r}."
+                other = {"file_column": f"source_{file_column}"}
+                raise refusal(cause, Choice(other, "to put the file names in another"))
             file_column = None
         self.options = replace(given.match(names), file_column=file_column)
-        uses = {
-            name_key(name): use for name, use in sorted((uses or {}).items(), key=itemgetter(1))
-        }
+        in_1904 = {source.starts_in_1904 for source in self.sources}
+        self._epochs_differ, self._notes = len(in_1904) > 1, NoteRows()
         self._columns = {
-            name: Column(name, self.options, uses.get(name_key(name)), name in self._files.strings)
+            name: Column(
+                name,
+                self.options,
+                self._uses.get(name_key(name)),
+                name in self._files.strings,
+                True in in_1904,
+            )
             for name in names
             if name in self._needed and self._is_text(name)
         }
@@ -76,21 +93,22 @@ class Table:
 
     def read(self) -> pl.DataFrame:
         """The whole table."""
-        surveyed = [(block, self._forms()) for block in self._survey()]
-        # Blocks that came before a column's last change of form are read again.
-        forms = self._forms()
-        stale = max((at for at, (_, used) in enumerate(surveyed, 1) if used != forms), default=0)
-        fresh = [block for block, _ in surveyed[stale:]]
-        del surveyed
-        return pl.concat(self._frames(chain(islice(self._convert(), stale), fresh)))
+        with self._remedied():
+            surveyed = [(block, self._forms()) for block in self._survey()]
+            # Blocks that came before a column's last change of form are read again.
+            forms = self._forms()
+            stale = max((at for at, (_, was) in enumerate(surveyed, 1) if was != forms), default=0)
+            fresh = [block for block, _ in surveyed[stale:]]
+            del surveyed
+            return pl.concat(self._frames(chain(islice(self._convert(), stale), fresh)))
 
     def batches(self) -> Iterator[pl.DataFrame]:
         """The rows of `read` in one or more batches, all of one schema.
 
-        CSV and Parquet take bounded memory. Text is read twice: for its types, then its values.
+        Workbooks and JSON are held whole. Text is read twice: for its types, then its values.
         """
-        if self._columns:
-            for _ in self._survey():
+        with self._remedied():
+            for _ in self._survey() if self._columns else ():
                 pass
         return self._frames(self._convert())
 
@@ -129,9 +147,27 @@ class Table:
         """How a column's text was understood, in words."""
         return self._columns[name].form.describe() if name in self._columns else ""
 
+    @contextmanager
+    def _remedied(self) -> Iterator[None]:
+        """Turn the first fault into an error that names all that the table needs."""
+        try:
+            yield
+        except RefusalError as error:
+            raise whole_remedy(error, self._given, self._attempt, len(self.sources)) from None
+
+    def _attempt(self, options: dict[str, Any]) -> None:
+        """Read the table under other options, keeping none of it."""
+        trial = copy.copy(self)
+        trial.sources = [Source(each.label, each.content, each.name) for each in self.sources]
+        trial._open(Options.of(options))
+        for _ in chain(
+            trial._survey(), trial._frames(trial._convert()) if "time_zone" in options else ()
+        ):
+            pass
+
     def _is_text(self, name: str) -> bool:
         """Whether to read a column from text. One with a type keeps it, unless told otherwise."""
-        if self._files.schema is None:
+        if self._files.schema is None or name in self._files.keys:
             return True
         dtype, options = self._files.schema[name], self.options
         if name in options.time or name in options.date_format:
@@ -145,28 +181,36 @@ class Table:
     def _forms(self) -> dict[str, Form]:
         return {name: column.form for name, column in self._columns.items()}
 
-    def _types(self) -> Types:
-        return {name: dtype for name, each in self._columns.items() if (dtype := each.plain_type)}
+    def _decimals(self) -> set[str]:
+        return {name for name, column in self._columns.items() if column.is_plain_decimal}
 
     def _read(self, block: Block, is_settled: bool) -> Block:
         """The block with values in place of its text, less its empty rows."""
         found, values = dict(zip(block.cells.columns, block.cells, strict=True)), {}
+        as_written = found.copy()
         for name, column in self._columns.items():
-            dtype = type(found[name].dtype)
-            if dtype is not pl.String and dtype is column.plain_type:
+            if found[name].dtype == pl.Float64 and column.is_plain_decimal:
                 values[name] = column.accept(found[name])
                 continue
-            if dtype is not pl.String:
-                found[name] = found[name].cast(pl.String)
-                block.cells = block.cells.with_columns(found[name])
+            is_number = block.numbers.get(name)
+            if found[name].dtype != pl.String:
+                is_number = found[name].is_not_null() if found[name].dtype.is_numeric() else None
+                found[name] = as_written[name] = found[name].cast(pl.String)
+            if is_number is not None:
+                found[name] = column.respell(found[name], is_number[: block.cells.height])
             if not is_settled:
                 column.sample(found[name])
+        block = replace(block, cells=pl.DataFrame(list(found.values())))
         # The first attempts are made in parallel.
         texts = [column for name, column in self._columns.items() if name not in values]
-        attempts = block.cells.lazy().select(each.quick(block) for each in texts)
+        attempts = block.cells.lazy().select(each.quick() for each in texts)
         for column, quick in zip(texts, attempts.collect(engine="streaming"), strict=True):
-            read = column.convert if is_settled else column.survey
-            values[column.name] = read(block, quick)
+            name, read = column.name, column.convert if is_settled else column.survey
+            values[name] = read(block, quick)
+            if isinstance(column.form, Text) and found[name] is not as_written[name]:
+                values[name] = column.form.read(as_written[name])
+        if not is_settled:
+            self._notes.add(block, [each.strays.latest for each in texts], values.values())
 
         for name in found.keys() - self._needed:
             found[name] = pl.Series(name).clear(block.cells.height)
@@ -182,9 +226,17 @@ class Table:
     def _survey(self) -> Iterator[Block]:
         """Read each block in the forms that fit so far, and settle the forms at the end."""
         columns = self._columns.values()
-        for block in self._files.blocks(self._types):
+        for block in self._files.blocks(self._decimals):
             yield self._read(block, is_settled=False)
-        habits = {each.form.habit for each in columns if len(each.forms) == 1 and not each.stray}
+        self._check_date_formats()
+        if faulty := [each for each in columns if each.is_faulty()]:
+            raise stray_error(faulty, self._notes)
+        if self._epochs_differ and any(isinstance(each.form, Serial) for each in columns):
+            raise FileError(
+                "Some of the files count days from 1900 and some from 1904. Read them apart."
+            )
+        sure = [each for each in columns if len(each.forms) == 1 and not each.strays.count]
+        habits = {each.form.habit for each in sure}
         point_is_usual = self._point_is_usual and "," not in habits
         # A workbook's own numbers have points, whatever its text cells have.
         if any("separator" not in source.notes for source in self.sources):
@@ -192,12 +244,32 @@ class Table:
         for column in columns:
             column.settle(habits, point_is_usual)
 
+    def _check_date_formats(self) -> None:
+        """Refuse a format that fits no value of its column, or of any if it is for all."""
+        formats = self.options.date_format
+        is_delimited = all("separator" in source.notes for source in self.sources)
+        groups = [([self._columns[n]], f) for n, f in formats.items() if n in self._columns]
+        if [*formats] == [EVERY] and "%" in formats[EVERY]:
+            groups = [([*filter(_may_be_dates, self._columns.values())], formats[EVERY])]
+        for columns, written in groups:
+            if not columns or any(not x.witnesses or x.follows(written) for x in columns):
+                continue
+            by_column, error = [*formats] != [EVERY], columns[0].format_error(written)
+            # A plan keeps its file's formats by column, but its next file may be saved otherwise.
+            if by_column and self._keys is not None and isinstance(columns[0].form, Stamp):
+                continue
+            is_iso = all(x.follows("%Y-%m-%d") and len(x.forms) == 1 for x in columns)
+            if not is_iso or (is_delimited and not by_column):
+                raise error
+            if is_delimited:
+                warn(f"{error} It was read that way.")
+
     def _convert(self) -> Iterator[Block]:
-        for block in self._files.blocks(self._types):
+        for block in self._files.blocks(self._decimals):
             yield self._read(block, is_settled=True)
 
     def _frames(self, blocks: Iterator[Block]) -> Iterator[pl.DataFrame]:
-        options, forms, dtypes = self.options, self._forms(), None
+        options, forms = self.options, self._forms()
         unnamed = [name for name in self._files.names if isinstance(name, Unnamed)]
         empty = [name for name in unnamed if forms.get(name, Empty()) == Empty()]
         for block in blocks:
@@ -207,16 +279,6 @@ class Table:
             if options.file_column:
                 names = pl.repeat(block.source.name, block.cells.height, eager=True)
                 frame = pl.DataFrame([*frame, names.alias(options.file_column)])
-            dtypes = dtypes or frame.dtypes
-            # Only columns that keep their own types can differ.
-            if self._files.schema:
-                for values, dtype in zip(frame, dtypes, strict=True):
-                    if values.dtype != dtype:
-                        raise FileError(
-                            f"Column {values.name!r} is {dtype} in {self.sources[0].label} but "
-                            f"{values.dtype} in {block.source.label}. "
-                            "Save the files with the same types."
-                        )
             yield frame
 
     def _finish(self, values: pl.Series, block: Block) -> pl.Series:
@@ -227,12 +289,18 @@ class Table:
         return values
 
 
+def _may_be_dates(column: Column) -> bool:
+    is_dated = any(re.match(r"\d+([-/.])\w+\1\d+", value) for value in column.witnesses)
+    is_text = isinstance(column.form, Text) and column.name not in column.options.text
+    return isinstance(column.form, Stamp) or (is_text and is_dated)
+
+
 def _blank_rows(block: Block, values: list[pl.Series]) -> pl.Series:
     cells = block.cells
     if cells.width > 1:
         unread = [each.is_null() for each in values] or [pl.repeat(True, cells.height, eager=True)]
         rows = pl.select(pl.all_horizontal(unread).arg_true()).to_series()
-        return rows.filter(cells[rows].select(~is_filled()).to_series()) if len(rows) else rows
+        return rows.filter(~rows.is_in(block.filled(rows).implode())) if len(rows) else rows
     # With one column, an empty row and a missing value look alike, unless that is quoted.
     rows = cells.to_series().is_null().arg_true()
     if len(rows) and (rows[0] < cells.height - len(rows) or not block.is_last):

@@ -1,10 +1,13 @@
 """Work out from a few values how a column's dates and times are written."""
 
 import re
+from collections.abc import Sequence
+from dataclasses import replace
 
 import polars as pl
 
 from hitherto.reader.forms import Form
+from hitherto.reader.months import english_months
 from hitherto.reader.times import PER_SECOND, Clock, Epoch, Serial, Stamp, has_zone, order_of
 
 MAX_FORMATS = 12
@@ -18,10 +21,16 @@ _DATES = [
     (r"\d\d?([-/.])\d\d?\1(\d{4})", "{order}"),
     (r"\d\d?([-/])\d\d?\1(\d\d)", "{order}"),
     (r"\d\d(\.)\d\d\.(\d\d)", "{order}"),
-    (rf"\d\d?(\.? |[-/]|){_MONTH}(\.?,? |[-/]|){_YEAR}", r"%d\1%B\2{year}"),
+    (rf"\d\d?( de |\.? |[-/.]|){_MONTH}( de |\.?,? |[-/.]|){_YEAR}", r"%d\1%B\2{year}"),
     (rf"{_MONTH}(\.? |[-/])\d\d?(,? |[-/]){_YEAR}", r"%B\1%d\2{year}"),
     (rf"\d{{4}}([-/ ]){_MONTH}\1\d\d?", r"%Y\1%B\1%d"),
     (rf"{_MONTH}([-/ ])\d{{4}}$", r"%B\1%Y"),
+    (rf"\d{{4}}([-/ ]){_MONTH}$", r"%Y\1%B"),
+    (r"\d{4}(-?)W\d\d\1[1-7]$", r"%G\1W%V\1%u"),
+    (r"(?:1[6-9]|2[01])\d\d([- ]?)W\d\d?$", r"%G\1W%V"),
+    (r"(?:1[6-9]|2[01])\d\d([- ]?)M\d\d?$", r"%Y\1M%m"),
+    (r"(?:1[6-9]|2[01])\d\d([-/: ]?)(Q(?=[1-4])|[SH](?=[12]))\d$", r"%Y\1\2%q"),
+    (r"(Q(?=[1-4])|H(?=[12]))\d([-/ ])(?:1[6-9]|2[01])\d\d$", r"\1%q\2%Y"),
     (r"(?:19|20)\d\d([-/])\d\d$", r"%Y\1%m"),
     (r"\d\d?(/)(?:19|20)\d\d$", r"%m\1%Y"),
 ]
@@ -34,28 +43,40 @@ _CLOCK = re.compile(
 _DIGITS = {6: "%Y%m", 8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
 
 
-def given_form(written: str, values: list[str]) -> Form:
+# What follows the start of a period that is written as "start - end", or as ISO 8601 does.
+_ENDS = ((r" (?:[-–]|to) (.*)$", ""), (r"/(\d{4}-\d\d-.*)$", ""))
+_FAR_YEAR = re.compile(r"(?<![\d.,+:])(?!1[7-9]|2[01])\d{4}(?=[-/]| \d)")
+
+
+def given_form(written: str, values: list[str], months: Sequence[str], in_1904: bool) -> Form:
     """The form for a format that the user gave. It may leave out the time of day."""
     if written == "excel":
-        return serial_form(values)
+        return serial_form(values, in_1904)
     if written in PER_SECOND:
         return Epoch(written)
     if not re.search(r"%[-_0]?[YyFDxcs+G]", written):
         return Clock((written,))
-    day = re.split(r"[T ,]*%[-_0]?[HIklTRX]", written)[0]
-    alike = [each for each in _formats(values, order_of(written) or "d") if each.startswith(day)]
-    fits = Stamp((written,)).read(pl.Series(values, dtype=pl.String)).count()
+    stamp, plain = _rewriting(values, months)
+    day = re.split(r"[T ,]*%[-_0]?[HIklTRX]", written)[0].replace("%b", "%B")
+    alike = [each for each in _formats(plain, order_of(written) or "d") if each.startswith(day)]
+    cells = pl.Series(values, dtype=pl.String)
+    if Stamp((written,)).read(cells).count() == len(values) and not stamp.is_far:
+        return Stamp((written,))
+    # Polars' %B takes short names as well as long ones.
+    written = written.replace("%b", "%B") if stamp.rewrites else written
+    fits = replace(stamp, formats=(written,)).read(cells).count()
     if alike and fits:  # Its instants and naive times must not be mixed.
         alike = [each for each in alike if has_zone(each) == has_zone(written)]
-    return Stamp(tuple(dict.fromkeys([written] * bool(fits or not alike) + alike)))
+    return replace(stamp, formats=tuple(dict.fromkeys([written] * bool(fits or not alike) + alike)))
 
 
-def written_forms(values: list[str]) -> list[Form]:
+def written_forms(values: list[str], months: Sequence[str]) -> list[Form]:
     """Day-first and month-first readings of values that look like dates."""
-    if not (day_first := _formats(values, "d")):
+    stamp, plain = _rewriting(values, months)
+    if not (day_first := _formats(plain, "d")):
         return []
-    readings = day_first, _formats(values, "m"), _formats(values, "y")
-    forms = [*map(Stamp, dict.fromkeys(readings))]
+    readings = day_first, _formats(plain, "m"), _formats(plain, "y")
+    forms = [replace(stamp, formats=each) for each in dict.fromkeys(readings)]
     # Most dates such as 15-01-24 could also have the year first. That is worth asking about
     # only if it brings them closer together.
     if len(forms) == 3 and forms[2].habit == "y":
@@ -86,8 +107,29 @@ def digit_forms(values: list[str], is_time: bool) -> list[Form]:
     return [Stamp((_DIGITS[length],))] if all(len(value) == length for value in values) else []
 
 
-def serial_form(values: list[str], guessed: bool = False) -> Form:
-    return Serial(all(map(str.isdigit, values)), guessed)
+def serial_form(values: list[str], in_1904: bool, guessed: bool = False) -> Form:
+    return Serial(all(map(str.isdigit, values)), guessed, in_1904)
+
+
+def _rewriting(values: list[str], months: Sequence[str]) -> tuple[Stamp, list[str]]:
+    """A form, so far without formats, that puts the values in English and drops their ends."""
+    rewrites = [(rf"\b{word}\b", name) for word, name in english_months(values, months).items()]
+    for pattern, name in rewrites:
+        values = [re.sub(pattern, name, value, count=1) for value in values]
+    for pattern, nothing in _ENDS:
+        if any(_is_period(value, re.search(pattern, value)) for value in values):
+            rewrites.insert(0, (pattern, nothing))
+            values = [re.sub(pattern, nothing, value) for value in values]
+    is_far = any(_FAR_YEAR.search(value) for value in values if re.search(r"[.,]\d{9}", value))
+    return Stamp((), tuple(rewrites), is_far), values
+
+
+def _is_period(value: str, end: re.Match[str] | None) -> bool:
+    """Whether a value is a time, and then another date or another time of day."""
+    if not end or not (start := format_of(value[: end.start()], "d")):
+        return False
+    is_date = any(pattern.match(end[1]) for pattern, _ in _DATE_PATTERNS)
+    return is_date or ("%M" in start and bool(_CLOCK.fullmatch(end[1])))
 
 
 def _span(times: pl.Series) -> float:
@@ -98,12 +140,12 @@ def _span(times: pl.Series) -> float:
 
 
 def _formats(values: list[str], order: str) -> tuple[str, ...]:
-    formats = list(dict.fromkeys(filter(None, (_format(value, order) for value in values))))
+    formats = list(dict.fromkeys(filter(None, (format_of(value, order) for value in values))))
     # Times with and without an offset cannot be put in order.
     return tuple(each for each in formats if has_zone(each) == has_zone(formats[0]))[:MAX_FORMATS]
 
 
-def _format(value: str, order: str) -> str | None:
+def format_of(value: str, order: str) -> str | None:
     """The format in which one value is written."""
     weekday = _WEEKDAY.match(value)
     start = weekday.end() if weekday else 0

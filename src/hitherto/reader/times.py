@@ -17,25 +17,45 @@ class Stamp(Form):
 
     noun = "times"
     formats: tuple[str, ...]
+    # Patterns to replace first, such as the end of a period or a month's name in German.
+    rewrites: tuple[tuple[str, str], ...] = ()
+    # Whether years that nanoseconds cannot hold have been met.
+    is_far: bool = False
 
     @property
     def habit(self) -> str | None:
         return next(filter(None, map(order_of, self.formats)), None)
 
     def quick(self, cells: pl.Expr) -> pl.Expr:
-        return self._one(cells, self.formats[0])
+        return self._one(self._rewritten(cells), self.formats[0])
 
     def parse(self, cells: pl.Expr) -> pl.Expr:
-        if "%B" in "".join(self.formats):
-            cells = cells.str.replace(r"(?i)\bsept\b", "Sep")
-        return pl.coalesce(self._one(cells, each) for each in self.formats)
+        return pl.coalesce(self._one(self._rewritten(cells), each) for each in self.formats)
+
+    def _rewritten(self, cells: pl.Expr) -> pl.Expr:
+        for pattern, replacement in self.rewrites:
+            cells = cells.str.replace(pattern, replacement)
+        return cells
 
     def describe(self) -> str:
         return " or ".join(self.formats)
 
     def _one(self, cells: pl.Expr, written: str) -> pl.Expr:
         every = " ".join(self.formats)
-        unit: Literal["us", "ns"] = "ns" if "9f" in every else "us"
+        unit: Literal["us", "ns"] = "ns" if "9f" in every and not self.is_far else "us"
+        if unit == "ns":  # Polars wraps around at other years.
+            years = cells.str.to_datetime(written, time_unit="us", strict=False).dt.year()
+            cells = pl.when(years.is_between(1678, 2261)).then(cells)
+        if found := re.search("([QSH])%q", written):  # A quarter or a half, as its first month.
+            letter, months = found[1], 3 if found[1] == "Q" else 6
+            firsts = {
+                f"{letter}{at // months + 1}": f"<{at + 1:02}>" for at in range(0, 12, months)
+            }
+            cells, written = cells.str.replace_many(firsts), written.replace(found[0], "<%m>")
+        if re.search("%[bB]$", written) and not re.search("%-?[de]", written):
+            cells, written = cells + " 1", written + " %d"
+        if "%V" in written and not re.search("%[uwaA]", written):  # A week, as its Monday.
+            cells, written = cells + " 1", written.replace("%Y", "%G") + " %u"
         if written.endswith("%H"):  # Polars wants minutes with its hours.
             cells, written = cells + ":00", written + ":%M"
         if re.search(r"%[-_0]?[HIklTRXcsr+z#:]", every):
@@ -70,17 +90,33 @@ class Clock(Form):
 
 
 @dataclass(frozen=True)
+class Elapsed(Form):
+    """Hours, minutes and seconds that may run past a day, such as 36:00:00."""
+
+    noun = "durations"
+
+    def parse(self, cells: pl.Expr) -> pl.Expr:
+        parts = cells.str.extract_groups(r"^-?(\d{1,7}):([0-5]\d):([0-5]\d(?:\.\d+)?)$")
+        hours, minutes, seconds = (parts.struct[at].cast(pl.Float64) for at in range(3))
+        sign = 1 - 2 * cells.str.starts_with("-").cast(pl.Int8)
+        ticks = sign * (hours * 3600 + minutes * 60 + seconds) * 1e6
+        return ticks.round().cast(pl.Int64).cast(pl.Duration("us"))
+
+
+@dataclass(frozen=True)
 class Serial(Form):
     """A spreadsheet's count of days. If `guessed`, it must fall between 1954 and 2064."""
 
     noun = "times"
     whole: bool
     guessed: bool
+    starts_in_1904: bool
 
     def parse(self, cells: pl.Expr) -> pl.Expr:
         days = cells.str.replace(",", ".").cast(
             pl.Int64 if self.whole else pl.Float64, strict=False
         )
+        days += 1462 * self.starts_in_1904
         low, high = (20_000, 60_000) if self.guessed else (61, 2_958_465)
         days = pl.when(days.is_between(low, high)).then(days - 25_569)
         if self.whole:

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from hitherto.errors import warn
-from hitherto.reader.options import option
+from hitherto.reader.remedies import Choice, refusal, skipping
 from hitherto.reader.sources import Block
 
 
@@ -17,12 +17,15 @@ def in_zone(times: pl.Series, zone: str, block: Block) -> pl.Series:
         return zoned
     earlier = times.dt.replace_time_zone(zone, ambiguous="earliest", non_existent="null")
     if earlier.null_count() > times.null_count():
-        row = (earlier.is_null() & times.is_not_null()).arg_true()[0]
-        raise block.error(
-            row,
-            f"{times[row]} in column {times.name!r} never happened in {zone}, because the clocks "
-            f"went forward. If this clock ignores summer time, name a fixed zone, as in "
-            f"{option('time_zone', 'Etc/GMT+5')} for UTC-5.",
+        skipped = (earlier.is_null() & times.is_not_null()).arg_true()[:100]
+        cause = block.error(
+            skipped[0],
+            f"{times[skipped[0]]} in column {times.name!r} never happened in {zone}, because the "
+            f"clocks went forward. If this clock ignores summer time, name a fixed zone, such as "
+            "Etc/GMT+5 for UTC-5.",
+        )
+        raise refusal(
+            cause, Choice(skipping([*map(block.line, skipped)]), "to leave out such rows")
         )
     rows = (zoned.is_null() & times.is_not_null()).arg_true().to_numpy().astype(np.intp)
     later, unsure = _second_time_round(times.to_physical().fill_null(0).to_numpy(), rows)

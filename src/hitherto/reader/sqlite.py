@@ -1,0 +1,64 @@
+"""A table of a SQLite file as blocks of text cells, since its columns may mix types."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from functools import partial
+from operator import add
+from pathlib import Path
+
+import polars as pl
+
+from hitherto.errors import FileError
+from hitherto.reader.sources import Block, Source, choose
+
+BLOCK_CELLS = 500_000
+
+# Views and virtual tables are left out, because reading them runs what the file says.
+_TABLES = (
+    "SELECT name FROM sqlite_master "
+    "WHERE type = 'table' AND rootpage > 0 AND substr(name, 1, 7) != 'sqlite_' ORDER BY name"
+)
+
+
+class Sqlite:
+    def __init__(self, source: Source, wanted: str | None) -> None:
+        self.source = source
+        with self._connect() as database:
+            table = choose(source, [name for (name,) in database.execute(_TABLES)], wanted)
+            source.notes["table"] = table
+            self._query = 'SELECT * FROM "{}"'.format(table.replace('"', '""'))
+            self.names = [each[0] for each in database.execute(self._query).description]
+            types = database.execute("SELECT name, upper(type) FROM pragma_table_info(?)", [table])
+            source.strings = frozenset(n for n, kind in types if "TEXT" in kind or "CHAR" in kind)
+
+    def __iter__(self) -> Iterator[Block]:
+        with self._connect() as database:
+            cursor, start = database.execute(self._query), 1
+            while rows := cursor.fetchmany(max(BLOCK_CELLS // len(self.names), 1)):
+                columns = dict(zip(self.names, zip(*rows, strict=True), strict=True))
+                texts = {name: list(map(_cell, values)) for name, values in columns.items()}
+                cells = pl.DataFrame(texts, dict.fromkeys(self.names, pl.String))
+                numbers = {
+                    name: pl.Series([isinstance(value, float) for value in values])
+                    for name, values in columns.items()
+                }
+                yield Block(self.source, cells, partial(add, start), "row", False, numbers)
+                start += len(rows)
+
+    @contextmanager
+    def _connect(self) -> Iterator[sqlite3.Connection]:
+        content = self.source.unpacked()
+        place = f"{content.resolve().as_uri()}?mode=ro" if isinstance(content, Path) else ":memory:"
+        try:
+            # Batches may be asked for from any thread, one at a time.
+            with closing(sqlite3.connect(place, uri=True, check_same_thread=False)) as database:
+                if isinstance(content, bytes):
+                    database.deserialize(content)
+                yield database
+        except sqlite3.Error as error:
+            raise FileError(f"Cannot read {self.source.label} as SQLite: {error}.") from error
+
+
+def _cell(value: object) -> str | None:
+    return None if value is None else f"0x{value.hex()}" if isinstance(value, bytes) else str(value)

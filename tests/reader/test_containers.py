@@ -1,0 +1,182 @@
+"""Workbooks, archives, Arrow files, Parquet folders and SQLite tables."""
+
+import sqlite3
+import zipfile
+from contextlib import closing
+from datetime import UTC, date, datetime, timedelta
+
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+import xlsxwriter
+from polars.testing import assert_frame_equal
+
+import hitherto as ht
+from hitherto.reader import Table, columnar, sources, sqlite
+
+TABLE = pl.DataFrame(
+    {"day": [date(2024, 1, n) for n in (1, 2, 3)], "id": ["7", "12", "7"], "x": [1.125, None, 3]}
+)
+
+
+def workbook(path, rows, merged=(), shown=None, **settings):
+    with xlsxwriter.Workbook(path, settings) as book:
+        sheet = book.add_worksheet("a & b")
+        for cells in merged:
+            sheet.merge_range(cells, "")
+        style = shown and book.add_format({"num_format": shown})
+        for at, row in enumerate(rows):
+            sheet.write_row(at, 0, row, style)
+    return path
+
+
+def zipped(path, **files):
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in files.items():
+            archive.writestr(name.replace("_", "."), content)
+    return path
+
+
+def database(path, **tables):
+    with closing(sqlite3.connect(path)) as connection, connection:
+        for name, rows in tables.items():
+            quoted = name.replace('"', '""')
+            connection.execute(f'CREATE TABLE "{quoted}" (day TEXT, id TEXT, x)')
+            connection.executemany(f'INSERT INTO "{quoted}" VALUES (?, ?, ?)', rows)
+    return path
+
+
+@pytest.mark.parametrize("options", [{}, {"decimal": ","}, {"decimal": {"x": ","}}])
+@pytest.mark.parametrize(("other", "value"), [(2, 2), ("1,5", 1.5)])
+def test_a_number_is_itself_whatever_the_decimal_mark(tmp_path, saved, options, other, value):
+    for path in (
+        workbook(tmp_path / "a.xlsx", [["n", "x"], [1, 1.125], [2, other]]),
+        saved(f'{{"x": 1.125}}\n{{"x": {other!r}}}\n'.replace("'", '"')),
+        database(tmp_path / "a.db", t=[("", "", 1.125), ("", "", other)]),
+    ):
+        assert ht.read(path, **options)["x"].to_list() == [1.125, value]
+
+
+def test_a_number_among_words_keeps_its_spelling(read):
+    assert read('{"x": 1.125}\n{"x": "a"}\n{"x": "b"}\n')["x"].to_list() == ["1.125", "a", "b"]
+
+
+@pytest.mark.parametrize(
+    ("left", "merged"), [([], ["A2:A3", "A4:A5"]), ([None], ["B2:B3", "B4:B5"])]
+)
+def test_merged_cells(tmp_path, left, merged):
+    rows = [["shop", "n"], ["a", 1], [None, 2], ["b", 3], [None, 4], [None, 5]]
+    path = workbook(tmp_path / "a.xlsx", [left + row for row in rows], merged)
+    assert ht.read(path)["shop"].to_list() == ["a", "a", "b", "b", None]
+
+
+@pytest.mark.parametrize("in_1904", [False, True])
+def test_durations_and_day_counts(tmp_path, in_1904):
+    path = workbook(tmp_path / "a.xlsx", [["t"], [1.5], [0.25]], shown="[h]:mm", date_1904=in_1904)
+    assert ht.read(path)["t"].to_list() == [timedelta(hours=36), timedelta(hours=6)]
+    path = workbook(path, [["t"], [date(1905, 1, 1)]], shown="yyyy-mm-dd", date_1904=in_1904)
+    assert ht.read(path).item() == date(1905, 1, 1)
+    path = workbook(path, [["date"], [45292 - 1462 * in_1904]], date_1904=in_1904)
+    assert ht.read(path).item() == date(2024, 1, 1)
+
+
+@pytest.mark.parametrize(
+    "top", [[["Sales"], []], [["Sales"], ["Printed", "2024-01-31"]], [["Sales", "by shop"], []]]
+)
+@pytest.mark.parametrize("names", [["shop", "n", "x"], ["shop", 2023, 2024]])
+def test_header_on_the_third_row(tmp_path, top, names):
+    frame = ht.read(workbook(tmp_path / "a.xlsx", [*top, names, ["a", 1, 2], ["b", 3, 4]]))
+    assert (frame.columns, frame.height) == ([*map(str, names)], 2)
+
+
+def test_sheet_with_a_cell_far_away(tmp_path):
+    with xlsxwriter.Workbook(path := tmp_path / "a.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write(0, 0, "a")
+        sheet.write(1_000_000, 16_000, "b")
+    with pytest.raises(ht.FileError, match="limit of 100,000,000 cells"):
+        ht.read(path)
+
+
+def test_zip(tmp_path, remedied):
+    path = zipped(tmp_path / "a.zip", a_csv=TABLE.write_csv(), README_txt="Hello")
+    assert_frame_equal(ht.read(path, text="id"), TABLE)
+    path = zipped(path, a_csv="a\n1\n", b_csv=TABLE.write_csv())
+    assert_frame_equal(remedied(path, text="id"), TABLE)
+    book = workbook(tmp_path / "a.xlsx", [["n"], [1]])
+    assert ht.read(zipped(path, a_xlsx=book.read_bytes())).item() == 1
+
+
+def test_limit_on_unpacking(tmp_path, monkeypatch):
+    monkeypatch.setattr(sources, "MAX_UNPACKED_BYTES", 1000)
+    archive = zipped(tmp_path / "a.zip", a_csv="n\n" + "1\n" * 1000)
+    for path in (archive, workbook(tmp_path / "a.xlsx", [["n"], [1]])):
+        with pytest.raises(ht.FileError, match="unpacks to more than the limit"):
+            ht.read(path)
+
+
+@pytest.mark.parametrize("write", [pl.DataFrame.write_ipc, pl.DataFrame.write_ipc_stream])
+def test_arrow(tmp_path, monkeypatch, write):
+    monkeypatch.setattr(columnar, "BLOCK_CELLS", 8)
+    write(TABLE, path := tmp_path / "a.feather", compression="lz4")
+    assert [batch.height for batch in Table(path).batches()] == [2, 1]
+    assert_frame_equal(ht.read(path), TABLE)
+
+
+def test_sqlite(tmp_path, monkeypatch, remedied):
+    monkeypatch.setattr(sqlite, "BLOCK_CELLS", 6)
+    rows, odd = [(str(day), *rest) for day, *rest in TABLE.rows()], 'a "b"; c'
+    path = database(tmp_path / "odd?#.db", **{odd: rows, "other": []})
+    before = path.read_bytes()
+    assert_frame_equal(remedied(path), TABLE)
+    assert [batch.height for batch in Table(path, {"table": odd}).batches()] == [2, 1]
+    with pytest.raises(ht.FileError, match="Did you mean 'other'"):
+        ht.read(path, table="othre")
+    assert path.read_bytes() == before
+
+
+def test_partitioned_folder(tmp_path, saved):
+    for name, note in {"store=a/year=2023": None, "store=b%2Fc/year=2024": "hi"}.items():
+        pl.DataFrame({"note": [note]}).write_parquet(saved("", f"sales/{name}/0.parquet"))
+    saved("", "sales/_SUCCESS")
+    assert ht.read(tmp_path / "sales").drop("file").rows() == [
+        (None, "a", 2023),
+        ("hi", "b/c", 2024),
+    ]
+
+
+def test_subfolders_are_read_and_other_files_named(tmp_path, saved):
+    for name in ("1.csv", "old/2.csv", "3.log"):
+        saved("n\n1\n", f"logs/{name}")
+    with pytest.warns(ht.HithertoWarning, match=r"Left out 1 file .*'3\.log'"):
+        assert ht.read(tmp_path / "logs")["file"].to_list() == ["1.csv", "old/2.csv"]
+
+
+def test_files_of_other_types_are_refused(tmp_path):
+    pl.DataFrame({"x": [1]}).write_parquet(tmp_path / "a.parquet")
+    pl.DataFrame({"x": ["1"]}).write_parquet(tmp_path / "b.parquet")
+    with pytest.raises(ht.FileError, match=r"'x' is Int64 in .* but String"):
+        ht.read(tmp_path)
+
+
+@pytest.mark.parametrize("write", [pd.DataFrame.to_parquet, pd.DataFrame.to_feather])
+def test_periods_and_offsets_of_pandas(tmp_path, write):
+    freqs = ["M", "Q", "Q-MAR", "Y", "Y-JUN", "W", "W-WED", "D", "h"]
+    periods = {
+        freq: pd.PeriodIndex(["1960-02-03", "2024-11-30", None], freq=freq) for freq in freqs
+    }
+    frame = pd.DataFrame(periods).assign(at=pd.Timestamp("2024-01-01 02:00+05:30"))
+    write(frame, path := tmp_path / "a")
+    found = ht.read(path)
+    for freq in freqs:
+        assert found[freq].cast(pl.Datetime).to_list() == [*periods[freq][:2].start_time, None]
+    assert found[0, "at"] == datetime(2023, 12, 31, 20, 30, tzinfo=UTC)
+
+
+def test_int96_years(tmp_path):
+    times = [datetime(1, 1, 1), datetime(2024, 1, 31), datetime(9999, 12, 31)]
+    table = pa.table({"t": times, "near": [times[1]] * 3})
+    pq.write_table(table, tmp_path / "a", use_deprecated_int96_timestamps=True, store_schema=False)
+    assert ht.read(tmp_path / "a").to_dict(as_series=False) == table.to_pydict()
