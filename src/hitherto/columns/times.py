@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from hitherto.columns.zones import periods
+from hitherto.columns.zones import SystemZone, periods
 from hitherto.errors import ColumnError
 from hitherto.kernels import clock
 from hitherto.kernels.arrays import Array, Ints
@@ -43,6 +43,15 @@ class Times:
         """NumPy's type for a clock's ticks."""
         return "M8[ns]" if self.unit == NANOS else "M8[us]"
 
+    @property
+    def rules(self) -> str | None:
+        """The zone, under the rules of the library whose frame the plan was fitted on."""
+        return (
+            SystemZone(self.zone)
+            if self.zone and self.grid and self.grid.system_zone
+            else self.zone
+        )
+
     def like(self, ticks: Ints) -> "Times":
         return Times(ticks, self.unit, self.zone, self.grid)
 
@@ -65,7 +74,7 @@ class Times:
         if self.zone is None:
             return self.ticks
         out = np.empty(len(self.ticks), np.int64)
-        starts, offsets = periods(self.zone, self.unit)
+        starts, offsets = periods(self.rules, self.unit)
         clock.to_local(self.ticks, starts, offsets, out)
         return out
 

@@ -2,7 +2,7 @@
 
 import datetime as dt
 import re
-from functools import cache
+from functools import lru_cache
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -15,11 +15,22 @@ from hitherto.kernels.clock import NO_TIME
 EPOCH = dt.datetime(1970, 1, 1)
 UTC_EPOCH = EPOCH.replace(tzinfo=dt.UTC)
 _DAY_SECONDS = 86_400
+# No zone has changed its offset twice within this many days.
+_STRIDE_DAYS = 3
 # Polars' time zone database knows no change before or after these days.
 _FIRST_DAY, _LAST_DAY = np.array(["1840-01-01", "2100-01-01"], "datetime64[D]").astype(np.int64)
 
 
-@cache
+class SystemZone(str):
+    """The name of a zone that follows Python's `zoneinfo`, as those of pandas do.
+
+    A plain name follows the rules built into Polars, which may be older or newer.
+    """
+
+    __slots__ = ()
+
+
+@lru_cache(None, typed=True)
 def periods(zone: str | None, unit: int) -> tuple[Ints, Ints]:
     """When each period starts, and its offset from UTC, in ticks of `unit` nanoseconds."""
     changes, offsets = _changes(zone or "UTC")
@@ -56,16 +67,16 @@ def micros_of(moment: dt.datetime, zone: str | None) -> int:
     return (moment - UTC_EPOCH) // dt.timedelta(microseconds=1)
 
 
-@cache
+@lru_cache(None, typed=True)
 def _changes(zone: str) -> tuple[Ints, Ints]:
-    """Ask Polars for the offset on each day, then narrow each change down to its second."""
+    """Ask for the offset every few days, then narrow each change down to its second."""
     if (seconds := fixed_offset(zone)) is not None:
         return np.empty(0, np.int64), np.array([seconds], np.int64)
-    days = np.arange(_FIRST_DAY, _LAST_DAY) * _DAY_SECONDS
+    days = np.arange(_FIRST_DAY, _LAST_DAY, _STRIDE_DAYS) * _DAY_SECONDS
     daily = _offsets_at(days, zone)
     eves = np.flatnonzero(np.diff(daily))
     before, after = days[eves], days[eves + 1]
-    for _ in range(_DAY_SECONDS.bit_length()):
+    for _ in range((_STRIDE_DAYS * _DAY_SECONDS).bit_length()):
         middle = (before + after) // 2
         unchanged = _offsets_at(middle, zone) == daily[eves]
         before, after = np.where(unchanged, middle, before), np.where(unchanged, after, middle)
@@ -73,6 +84,10 @@ def _changes(zone: str) -> tuple[Ints, Ints]:
 
 
 def _offsets_at(seconds: Ints, zone: str) -> Ints:
+    if isinstance(zone, SystemZone):
+        rules, second = ZoneInfo(str(zone)), dt.timedelta(seconds=1)
+        moments = ((UTC_EPOCH + each * second).astimezone(rules) for each in seconds.tolist())
+        return np.array([(moment.utcoffset() or 0 * second) // second for moment in moments], int)
     instants = pl.Series(seconds * 1000).cast(pl.Datetime("ms", "UTC"))
     try:
         local = instants.dt.convert_time_zone(zone).dt.replace_time_zone(None)

@@ -8,14 +8,15 @@ import numpy as np
 import polars as pl
 
 from hitherto.columns.categories import as_categories
-from hitherto.columns.columns import Column, as_numbers, as_text, as_times
+from hitherto.columns.columns import Column, as_text, as_times
 from hitherto.columns.fields import NUMERIC, Field, Kind
 from hitherto.columns.times import MICROS, NANOS, NO_TIME, ORDER_ONLY, Times
+from hitherto.columns.zones import fixed_offset
 from hitherto.errors import ColumnError
 from hitherto.io.series import from_polars
-from hitherto.kernels.arrays import Array, Floats, Ints, Mask
+from hitherto.io.time_parts import at_time_of_day, date_of, has_time_of_day, name_parts, refuse
+from hitherto.kernels.arrays import Array, Ints, Mask
 from hitherto.time.grid import FRACTION_TICKS, NO_GRID, UNITS, Axis, Grid
-from hitherto.time.spans import HOUR
 
 _ISO_DATE = r"^\d{4}-\d\d-\d\d"
 
@@ -50,7 +51,11 @@ def read_plan_time(frame: Columns, names: Sequence[str], grid: Grid) -> tuple[Fi
     """The times carry `grid`, which then says what kind they are."""
     if len(names) == 1 and (durations := _durations(frame.series(names[0]))) is not None:
         return elapsed(names[0], durations, grid)
-    return plan_time([frame.column(name) for name in names], grid)
+    parts = [frame.column(name) for name in names]
+    if grid.axis is None and not isinstance(frame.series(names[0]), pl.Series):
+        zones = [field.zone for field, _ in parts if field.zone]
+        grid = replace(grid, system_zone=any(fixed_offset(zone) is None for zone in zones))
+    return plan_time(parts, grid)
 
 
 def elapsed(name: str, durations: Array, grid: Grid) -> tuple[Field, Times]:
@@ -66,18 +71,17 @@ def plan_time(parts: Sequence[tuple[Field, Column]], grid: Grid = NO_GRID) -> tu
     field, column = parts[0]
     if field.kind in NUMERIC and len(parts) == 1:
         return _from_numbers(field, column, grid)
-    if field.kind in NUMERIC:
-        time, hours = _from_calendar(parts[:3]), parts[3:]
-        field = Field(name, Kind.TIME, is_date=True)
-    else:
+    named = name_parts(parts) if len(parts) > 1 else {"date": parts[0]}
+    if "date" in named:
+        field, column = named["date"]
         if field.kind is not Kind.TIME:
             field, column = _from_iso_text(field.name, as_text(column))
-        time, hours = as_times(column), parts[1:]
-    if len(hours) > 1:
-        raise ColumnError("A date column in time= may be followed by one column: the time of day.")
-    if hours:
-        time = _add_hours(time, *hours[0])
-    field = Field(name, Kind.TIME, zone=time.zone, is_date=field.is_date and not hours)
+        time, is_date = as_times(column), field.is_date
+    else:
+        time, is_date = date_of(named, grid.stamps), True
+    if has_time_of_day(named):
+        time, is_date = at_time_of_day(replace(time, grid=grid), named), False
+    field = Field(name, Kind.TIME, zone=time.zone, is_date=is_date)
     return field, _on_axis(field, time, "dates", grid)
 
 
@@ -106,12 +110,13 @@ def _on_axis(field: Field, time: Times, axis: Axis, grid: Grid) -> Times:
 def _from_numbers(field: Field, column: Column, grid: Grid) -> tuple[Field, Times]:
     if grid.unit is not None:
         time = Times(_scaled(field, column, UNITS[grid.unit]), NANOS)
-        return Field(field.name, Kind.TIME), _on_axis(field, time, "elapsed", grid)
+        return Field(field.name, Kind.TIME, bits=field.bits), _on_axis(field, time, "elapsed", grid)
     axis: Axis = "integers"
     if grid.axis == "fractions" or (grid.axis != "integers" and has_fractions(column).any()):
         axis = "fractions"
     ticks = _scaled(field, column, FRACTION_TICKS if axis == "fractions" else 1)
-    return Field(field.name, Kind.INTEGER), _on_axis(field, Times(ticks, ORDER_ONLY), axis, grid)
+    found = Field(field.name, Kind.INTEGER, bits=field.bits)
+    return found, _on_axis(field, Times(ticks, ORDER_ONLY), axis, grid)
 
 
 def _scaled(field: Field, column: Column, scale: int) -> Ints:
@@ -135,8 +140,18 @@ def _scaled(field: Field, column: Column, scale: int) -> Ints:
     missing = np.isnan(column)
     fractions, wholes = np.modf(np.where(missing, 0, column))
     if scale == 1:
-        _refuse(field, column, fractions != 0, "a whole number, as the fitted times were")
-    ticks = wholes.astype(np.int64) * scale + np.rint(fractions * scale).astype(np.int64)
+        refuse(
+            field,
+            column,
+            fractions != 0,
+            "a whole number, as the fitted times were (unit= allows both)",
+        )
+    ticks = wholes.astype(np.int64) * scale
+    if fractions.any():
+        # Only the digits that the float holds: 1700000000.1 is a tenth, not 0.099999905.
+        spacing = np.spacing(np.abs(wholes + fractions).astype(f"f{field.bits // 8}"))
+        digit = 10 ** np.ceil(np.log10(np.maximum(spacing.astype(float) * scale, 1)))
+        ticks += (np.rint(fractions * scale / digit) * digit).astype(np.int64)
     return np.where(missing, NO_TIME, ticks)
 
 
@@ -152,50 +167,3 @@ def _from_iso_text(name: str, text: pl.Series) -> tuple[Field, Column]:
         f"The time column {name!r} holds text such as {odd.first()!r}. "
         "Parse it into dates first; ht.read does so for files."
     )
-
-
-def _from_calendar(parts: Sequence[tuple[Field, Column]]) -> Times:
-    """Year, month and perhaps day."""
-    numbers = []
-    limits = [("year", 1000, 9999), ("month", 1, 12), ("day", 1, 31)]
-    for (field, column), (part, low, high) in zip(parts, limits, strict=False):
-        field.require_numbers()
-        values = as_numbers(column)
-        wrong = values != np.rint(values.clip(low, high))
-        _refuse(field, values, wrong, f"a {part} from {low} to {high}")
-        numbers.append(values)
-    missing = np.isnan(sum(numbers))
-    year, month, *day = (np.where(missing, 1, values).astype(np.int64) for values in numbers)
-    months = ((year - 1970) * 12 + month - 1).astype("M8[M]")
-    days = months.astype("M8[D]") + (day[0] - 1 if day else 0)
-    _refuse(parts[-1][0], numbers[-1], days.astype("M8[M]") != months, "a day of its month")
-    return Times(np.where(missing, NO_TIME, days.astype("M8[us]").view(np.int64)), MICROS)
-
-
-def _add_hours(dates: Times, field: Field, column: Column) -> Times:
-    if field.kind not in NUMERIC:
-        raise ColumnError(
-            f"{field.name!r} follows the date in time=, so it must hold hours or times of day, "
-            f"not {field.sort}. Convert it first; ht.read does so for files."
-        )
-    hours = as_numbers(column)
-    _refuse(field, hours, (hours < 0) | (hours > 24), "an hour from 0 to 24")
-    missing = np.isnan(hours) | (dates.ticks == NO_TIME)
-    micros = np.rint(np.where(missing, 0, hours) * (HOUR // MICROS)).astype(np.int64)
-    local = dates.local()
-    ticks = local - local % dates.per_day + micros * (MICROS // dates.unit)
-    ticks[missing] = NO_TIME
-    if dates.zone is None:
-        return dates.like(ticks)
-    # The offset at the first guess settles it, unless the clocks changed in between.
-    instants = ticks - (local - dates.ticks)
-    return dates.like(instants - (dates.like(instants).local() - ticks))
-
-
-def _refuse(field: Field, values: Floats, wrong: Mask, expected: str) -> None:
-    wrong = wrong & ~np.isnan(values)
-    if wrong.any():
-        raise ColumnError(
-            f"{field.name!r} is part of the plan's time, but {values[wrong.argmax()]:g} in row "
-            f"{wrong.argmax()} is not {expected}. Correct it, or name another column in time=."
-        )

@@ -3,7 +3,6 @@
 import datetime as dt
 from collections.abc import Sequence
 from contextlib import suppress
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -14,6 +13,7 @@ from hitherto.columns.times import MICROS, NO_TIME, ORDER_ONLY, Times
 from hitherto.errors import ColumnError, shorten
 from hitherto.io.cells import is_missing, reader_of
 from hitherto.io.plan_time import elapsed, plan_time
+from hitherto.io.time_parts import part_named
 from hitherto.time.grid import Grid
 
 
@@ -33,10 +33,8 @@ def read_row_time(field: Field, grid: Grid, names: Sequence[str], values: Sequen
         # A pandas Timedelta has nanoseconds, which NumPy would drop.
         found, time = elapsed(names[0], np.array([getattr(first, "asm8", first)], "m8"), grid)
     else:
-        parts = [
-            _part(name, value, field if not place and grid.is_dated else None)
-            for place, (name, value) in enumerate(zip(names, values, strict=True))
-        ]
+        pairs = enumerate(zip(names, values, strict=True))
+        parts = [_part(name, value, field, grid, not place) for place, (name, value) in pairs]
         found, time = plan_time(parts, grid)
     if found.sort != field.sort:
         raise ColumnError(
@@ -46,12 +44,15 @@ def read_row_time(field: Field, grid: Grid, names: Sequence[str], values: Sequen
     return time
 
 
-def _part(name: str, value: Any, dated: Field | None) -> tuple[Field, Column]:
-    """`dated` is the plan's time, if this value may be its date."""
-    field = Field(name)
-    if dated is not None and dated.kind is Kind.TIME and not isinstance(value, Real):
-        field = Field(name, Kind.TIME, zone=dated.zone)
-    elif isinstance(value, str) and ":" in value:
+def _part(name: str, value: Any, time: Field, grid: Grid, is_first: bool) -> tuple[Field, Column]:
+    field = Field(name, bits=time.bits)
+    if isinstance(value, str) and ":" in value and not is_first:
         with suppress(ValueError):  # It is then refused as the text that it is.
             value = dt.time.fromisoformat(value)
+    if time.kind is Kind.TIME and grid.is_dated:
+        is_text = isinstance(value, str)
+        if is_text and (not is_first or part_named(name) in ("month", "quarter")):
+            field = Field(name, Kind.TEXT)
+        elif is_text or isinstance(value, dt.date | np.datetime64) or hasattr(value, "start_time"):
+            field = Field(name, Kind.TIME, zone=time.zone)
     return field, reader_of(field)(field, value)

@@ -49,6 +49,8 @@ class Grid:
     workdays: str | None = None
     # None until a time column has been read.
     axis: Axis | None = None
+    # Whether the zone follows Python's rules, as pandas does, and not those built into Polars.
+    system_zone: bool = False
     # The step of a series: clock time, or a number where the time only orders rows.
     freq: str | float | None = None
     # In a series of months, the day that is stamped, if there is a rule to it.
@@ -98,11 +100,12 @@ class Grid:
         days = (None, FIRST_WORKDAY, LAST_WORKDAY, *range(1, LAST_DAY + 1))
         if axis not in (None, *get_args(Axis)) or freq == "auto" or day not in days:
             raise ValueError("the grid is not one that fit could have settled")
-        return replace(grid, axis=axis, freq=freq, day=day, is_settled=bool(saved["is_settled"]))
+        grid = replace(grid, axis=axis, system_zone=bool(saved["system_zone"]), freq=freq, day=day)
+        return replace(grid, is_settled=bool(saved["is_settled"]))
 
     def for_events(self) -> "Grid":
         """The grid of another table's rows: read in the same way, but no series."""
-        return Grid(None, None, self.unit, self.workdays, self.axis, is_settled=True)
+        return replace(self, declared=None, stamps=None, freq=None, day=None, is_settled=True)
 
     @property
     def is_series(self) -> bool:

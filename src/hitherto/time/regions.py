@@ -2,6 +2,8 @@
 
 import datetime as dt
 import re
+import warnings
+from bisect import bisect_left
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache, lru_cache
@@ -14,6 +16,7 @@ from hitherto.errors import HithertoError, PlanError, did_you_mean, shorten
 from hitherto.kernels.arrays import Mask
 
 _LABELS = ("observed_estimated_label", "observed_label", "estimated_label")
+_WELL_KNOWN_YEAR = 2020
 
 
 @dataclass(frozen=True)
@@ -48,8 +51,22 @@ def find_region(
 
 @cache
 def known_years(region: Region) -> range:
+    """The package's own range, less the years at either end that it warns are incomplete."""
     calendar = region.calendar()
-    return range(calendar.start_year, calendar.end_year + 1)
+    years = range(calendar.start_year, calendar.end_year + 1)
+
+    def is_whole(year: int) -> bool:
+        with warnings.catch_warnings(record=True, action="always") as caught:
+            region.calendar([year])
+        return not any(warning.category is UserWarning for warning in caught or ())
+
+    middle = min(max(_WELL_KNOWN_YEAR, years[0]), years[-1])
+    early, late = range(years[0], middle), range(years[-1], middle, -1)
+    lost = [
+        0 if not own or is_whole(own[0]) else bisect_left(own, True, key=is_whole)
+        for own in (early, late)
+    ]
+    return range(years.start + lost[0], years.stop - lost[1])
 
 
 @lru_cache(1 << 15)
@@ -75,7 +92,7 @@ def holidays_in(region: Region, year: int) -> list[tuple[int, str]]:
 def workdays_in(region: Region, year: int) -> Mask:
     """Of each day of the year. Weekends differ by country and year, and some are worked."""
     # The weekend that is worked for a day off may lie in the year next to it.
-    calendar = region.calendar(range(year - 1, year + 2))
+    calendar = region.calendar({*range(year - 1, year + 2)}.intersection(known_years(region)))
     days = range(dt.date(year, 1, 1).toordinal(), dt.date(year + 1, 1, 1).toordinal())
     return np.array([calendar.is_working_day(dt.date.fromordinal(day)) for day in days])
 

@@ -37,7 +37,7 @@ def back(time: Times, span: Span, exact: bool = False) -> Times:
     if span.workdays or (months and grid_on(time).day is not None):
         time, months = _on_calendar(time, -months, -span.workdays, 0), 0
     out = np.empty(len(time), np.int64)
-    starts, offsets = periods(time.zone, time.unit)
+    starts, offsets = periods(time.rules, time.unit)
     fixed = -(-span.nanos // time.unit)
     clock.shift_back(
         time.ticks, months, span.days, fixed, time.per_day, starts, offsets, exact, out
@@ -57,7 +57,7 @@ def moved(time: Times, steps: int | Ints) -> Times:
         skipped = time.like(time.ticks - 1).local() + 1
         on_time = np.where(skipped % time.per_day == 0, skipped, time.local()) == time.local()
         days = later.local() // time.per_day
-        midnights = from_local(days * time.per_day, time.zone, time.unit)
+        midnights = from_local(days * time.per_day, time.rules, time.unit)
         return time.like(np.where(on_time | (time.ticks == NO_TIME), later.ticks, midnights))
     if step.usual_nanos % (time.unit or 1):
         time = time.in_unit(1)
@@ -131,5 +131,5 @@ def _on_calendar(time: Times, months: int | Ints, workdays: int | Ints, days: in
     if np.any(workdays):
         dates = add_workdays(dates, workdays, grid.workdays)
     wall: Ints = np.add((dates + days) * time.per_day, time_of_day)
-    ticks = from_local(wall, time.zone, time.unit)
+    ticks = from_local(wall, time.rules, time.unit)
     return time.like(np.where(present, ticks, NO_TIME))

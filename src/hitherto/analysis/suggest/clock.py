@@ -13,8 +13,11 @@ from hitherto.columns.fields import NUMERIC, Field
 from hitherto.columns.times import NO_TIME, Times
 from hitherto.errors import ColumnError, shorten
 from hitherto.io.plan_time import plan_time
+from hitherto.io.time_parts import part_named
 from hitherto.kernels.arrays import Array, Ints
 from hitherto.reader.options import option
+from hitherto.time.sampling import gap_sizes, sampling_of
+from hitherto.time.settling import grid_of
 from hitherto.time.spans import DAY, HOUR, SECOND, Span
 from hitherto.time.timeline import Timeline
 
@@ -24,7 +27,13 @@ MONTH = Span(months=1).usual_nanos
 _MILLISECOND = SECOND // 1000
 _HOURS = {"h", "hr", "hour", "hours", "time", "hora", "heure", "stunde", "uhrzeit"}
 _COUNTERS = {"t", "time", "timestamp", "ts", "date", "day", "week", "period", "step", "year"}
-_PARTS = [{"year", "yr"}, {"month", "mnth", "mo"}, {"day"}, {"hour", "hr"}]
+# Ways to hold a time in parts, the finest first. Only the first two parts of each are needed.
+_PARTS = (
+    ("year", "month", "day", "hour", "minute"),
+    ("year", "doy", "hour", "minute"),
+    ("year", "week"),
+    ("year", "quarter"),
+)
 _DATE = r"^(\d\d?[-/.]\w{1,3}[-/.]\d{4}|\d\d?[-/]\w{1,3}[-/]\d\d|\d{4}[-/]\d\d?[-/]\d\d?)([ T]|$)"
 # Fewer times than this, such as the date of an export, cannot carry a backtest.
 _LEAST_TIMES = 5
@@ -47,14 +56,16 @@ def find_time(columns: Columns) -> tuple[str, ...]:
         hours = [own for own, part in columns.items() if whole_days and _holds_hours(*part)]
         return (name, *hours[:1])
     numbers = [name for name, (field, _) in columns.items() if field.kind in NUMERIC]
-    parts: list[str] = []
-    for spellings in _PARTS:
-        named = [name for name in numbers if name.strip().lower() in spellings]
-        if not named or not _is_time([columns[name] for name in (*parts, named[0])]):
-            break
-        parts.append(named[0])
-    if len(parts) > 1:
-        return tuple(parts)
+    # "years_employed" is no part of a time, so a name must be the part's alone.
+    named = {part_named(name): name for name in reversed(columns) if len(words_of(name)) == 1}
+    for layout in _PARTS:
+        parts: list[str] = []
+        for part in layout:
+            if part not in named or not _is_time([columns[n] for n in (*parts, named[part])]):
+                break
+            parts.append(named[part])
+        if len(parts) > 1:
+            return tuple(parts)
     for name in numbers:
         if name.strip().lower() in _COUNTERS and _is_time([columns[name]]):
             steps = np.diff(as_numbers(columns[name][1]))
@@ -97,8 +108,10 @@ class Pace:
     ties: float
     # The steps that a typical entity's rows span.
     length: float
-    # How far a row may lie off the grid, as with month ends or a jittery clock.
+    # How far a row may lie off the grid, as with a jittery clock.
     slack: str | None = None
+    # Whether the steps are working days, five of which make a week.
+    in_workdays: bool = False
 
     @classmethod
     def of(cls, timeline: Timeline, in_rows: bool) -> "Pace":
@@ -110,27 +123,24 @@ class Pace:
         ties = float(np.mean(gaps == 0)) if len(gaps) else 0.0
         if in_rows or not time.unit or not gaps.any():
             return cls(0, ties <= FEW_TIES, ties, rows)
-        gaps = np.sort(gaps[gaps > 0]).astype(np.float64) * time.unit
-        step = int(gaps[len(gaps) // 2])
-        slack = None
-        if step > 27 * DAY and abs(step / MONTH - (months := round(step / MONTH))) < 0.1 * months:
-            step, days = months * MONTH, (time.local() // time.per_day).astype("M8[D]")
-            slack = "3d" if np.ptp(days - days.astype("M8[M]")) else None
-        elif np.mean(gaps == step) <= 0.6 or step % _MILLISECOND:
-            units = (DAY, HOUR, 60 * SECOND, SECOND, _MILLISECOND)
-            unit = next((unit for unit in units if step >= 0.9 * unit), _MILLISECOND)
-            step = max(round(step / unit), 1) * unit
-            slack = spell_nanos(max(step // 3 // _MILLISECOND, 1) * _MILLISECOND)
-        is_regular = bool(np.mean(np.abs(gaps / step - 1) < 0.15) > 0.6) and ties <= FEW_TIES
+        series = grid_of(timeline).step
+        if series:
+            step, slack, is_regular = series.usual_nanos, None, True
+        else:
+            gaps = gaps[gaps > 0].astype(np.float64) * time.unit
+            step, slack = _rough_step(timeline, gaps)
+            is_regular = bool(np.mean(np.abs(gaps / step - 1) < 0.15) > 0.6) and ties <= FEW_TIES
         spans = time.ticks[timeline.offsets[1:] - 1] - time.ticks[timeline.offsets[:-1]]
         length = float(np.median(spans.repeat(sizes))) * time.unit / step
-        return cls(step, is_regular, ties, length, slack)
+        return cls(step, is_regular, ties, length, slack, bool(series.workdays))
 
     def span(self, steps: float) -> int | str:
         """So many steps, as a plan writes them."""
         count = max(round(steps), 1)
         if not self.nanos:
             return count
+        if self.in_workdays:
+            return str(Span(workdays=count))
         if self.nanos % MONTH == 0:
             return str(Span(months=count * self.nanos // MONTH))
         return spell_nanos(count * self.nanos)
@@ -140,6 +150,23 @@ class Pace:
         if not self.nanos:
             return max(horizon.rows, 1)
         return max(-(-horizon.usual_nanos // self.nanos), 1)
+
+
+def _rough_step(timeline: Timeline, gaps: Array) -> tuple[int, str | None]:
+    """For rows that are no series: their usual gap, rounded, and how far off it they may lie."""
+    sampling = sampling_of([gap_sizes(timeline)])
+    assert sampling is not None
+    usual = sampling["clock_step"] or sampling["interval"]
+    if usual > 27 * DAY and abs(usual / MONTH - (months := round(usual / MONTH))) < 0.1 * months:
+        return months * MONTH, "3d"
+    units = (DAY, HOUR, 60 * SECOND, SECOND, _MILLISECOND)
+    for unit in units:
+        step = max(round(usual / unit), 1) * unit
+        if np.mean(gaps == step) > 0.6:
+            return step, None
+    unit = next((unit for unit in units if usual >= 0.9 * unit), _MILLISECOND)
+    step = max(round(usual / unit), 1) * unit
+    return step, spell_nanos(max(step // 3 // _MILLISECOND, 1) * _MILLISECOND)
 
 
 def spell_nanos(nanos: int) -> str:

@@ -8,6 +8,7 @@ from hitherto.analysis.suggest.clock import MONTH, spell_nanos
 from hitherto.analysis.suggest.setting import Setting
 from hitherto.kernels.arrays import Floats
 from hitherto.time.spans import DAY, HOUR, SECOND, Span
+from hitherto.time.workdays import workday_numbers
 
 YEAR = Span(months=12).usual_nanos
 _CALENDAR = (HOUR, DAY, 7 * DAY, MONTH, YEAR)
@@ -56,6 +57,8 @@ def _on_grid(setting: Setting) -> Floats | None:
     entities, values = timeline.groups_at(positions), target.values[timeline.rows_at(positions)]
     if timeline.time is None or (timeline.time.unit and not pace.nanos):
         places = positions - timeline.offsets[entities]
+    elif pace.in_workdays:
+        places = workday_numbers(timeline.time.local() // timeline.time.per_day, None) - 1
     else:
         ticks = timeline.time.local()
         step = pace.nanos / timeline.time.unit if pace.nanos else 1

@@ -1,7 +1,5 @@
 """Hour, weekday, month and the other parts of a time."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from hitherto.columns.blocks import Block
@@ -13,8 +11,16 @@ from hitherto.graph.literals import as_tuple
 from hitherto.graph.step import Input, Step
 from hitherto.kernels.calendar import look_round
 from hitherto.steps.arguments import check_whole
-from hitherto.steps.calendar.local_time import Wall, fill_by_wall, prefix, require_clock, time_input
-from hitherto.steps.calendar.parts import ERA_DAYS, ERA_YEARS, HEMISPHERES, PARTS, Part, values
+from hitherto.steps.calendar.local_time import Wall, fill_by_wall, prefix, require_dates, time_input
+from hitherto.steps.calendar.parts import (
+    ERA_DAYS,
+    ERA_YEARS,
+    HEMISPHERES,
+    PARTS,
+    Part,
+    fiscal_parts,
+    values,
+)
 
 
 class Calendar(Step):
@@ -45,6 +51,8 @@ class Calendar(Step):
         of: A column of dates or datetimes to read in place of the plan's time.
         hemisphere: `"north"` or `"south"`, for `season`.
         every: Groups this many levels under the first of them: hours in 3s are 0, 3, ... 21.
+        year_starts: The month in which a fiscal year starts, for `year` and `quarter`. It is
+            named after its end: with 4, April 2024 is in the first quarter of 2025.
     """
 
     def __init__(
@@ -53,6 +61,7 @@ class Calendar(Step):
         of: Input | None = None,
         hemisphere: str = "north",
         every: int = 1,
+        year_starts: int = 1,
         name: str | None = None,
     ) -> None:
         super().__init__(time_input(of), name=name)
@@ -63,15 +72,19 @@ class Calendar(Step):
         self.words = tuple(w for part in as_tuple(parts, what) for w in as_tuple(part, what))
         for word in self.words:
             _check_part(word, every)
+        self.year_starts = check_whole(year_starts, "year_starts", 1, 12)
+        if year_starts > 1 and not {"year", "quarter"}.intersection(self.words):
+            raise PlanError("year_starts= changes only 'year' and 'quarter'. Ask for one of them.")
         self.of, self.hemisphere, self.every = of, hemisphere, every
 
     @property
     def parts(self) -> list[Part]:
-        return [HEMISPHERES[self.hemisphere][word] for word in self.words]
+        parts = HEMISPHERES[self.hemisphere] | fiscal_parts(self.year_starts)
+        return [parts[word] for word in self.words]
 
-    def fields(self, inputs: Sequence[Field]) -> list[Field]:
-        """One per part, given the fields of the time."""
-        time = require_clock(inputs)
+    def fields(self, context: Context) -> list[Field]:
+        """One per part, for a step whose first input is the time."""
+        time = require_dates(context, self.of)
         start, end = prefix(self.of, time), f"_every_{self.every}" * (self.every > 1)
         fields = []
         for word, part in zip(self.words, self.parts, strict=True):
@@ -104,7 +117,7 @@ class Calendar(Step):
 
             return list(fill_by_wall(times, out, write))
 
-        return RowWise(self.fields(context.inputs[0]), compute)
+        return RowWise(self.fields(context), compute)
 
 
 def _check_part(word: object, every: int) -> None:

@@ -72,7 +72,7 @@ class Cyclic(Step):
         return RowWise(self._fields([field.name for field in inputs]), compute)
 
     def _bind_calendar(self, calendar: Calendar, context: Context) -> Bound:
-        stems = [field.name for field in calendar.fields(context.inputs[0])]
+        stems = [field.name for field in calendar.fields(context)]
         if calendar.name is not None:
             stems = [calendar.name] if len(stems) == 1 else [f"{calendar.name}_{s}" for s in stems]
         tables = [

@@ -15,7 +15,7 @@ from hitherto.graph.binding import Bound, Context, Part, RowWise, State, Trainin
 from hitherto.graph.step import Input, Step
 from hitherto.kernels.arrays import Array, Codes, Ints
 from hitherto.kernels.clock import civil_from_days
-from hitherto.steps.calendar.local_time import prefix, require_clock, time_input
+from hitherto.steps.calendar.local_time import prefix, require_dates, time_input
 from hitherto.steps.calendar.parts import day_number
 from hitherto.steps.calendar.special_days import (
     Columns,
@@ -24,7 +24,7 @@ from hitherto.steps.calendar.special_days import (
     check_gives,
     consult,
     day_range,
-    diary_fields,
+    special_fields,
 )
 from hitherto.time.regions import (
     Region,
@@ -34,8 +34,10 @@ from hitherto.time.regions import (
     workdays_in,
 )
 
-# A diary holds a year either side of its rows, so every batch sees this far and no further.
+# A calendar holds a year either side of its rows, so every batch sees this far and no further.
 _SIGHT_DAYS = 366
+# The name of a holiday that the training years did not have.
+_OTHER = "other"
 
 
 class Holidays(Step):
@@ -51,15 +53,20 @@ class Holidays(Step):
     A day off in place of a holiday counts as that holiday. In years for which the package has
     no calendar of the country, values are missing and there is a warning.
 
+    For a weekly or longer row, `flag`, `each`, `count` and `name` cover all its days. A weekly plan
+    must say with `stamps=` which end of the week its dates are.
+
     Args:
         country: A code or English name, such as `"DE"` or `"Germany"`; a market, such as
             `"NYSE"`; or `Col("country")` for each row's own.
         subdiv: A state or province, such as `"BY"`, or a `Col`. Where it is missing, the
             national holidays apply.
         give: One or a list of: `"flag"`, 1 on any holiday; `"each"`, a flag per holiday of the
-            training years, under its English name; `"until"` and `"since"`, the days to the next
-            and from the latest, 0 on one and missing if over 365; `"workday"`, 1 on days that
-            are worked, by the country's own weekend.
+            training years, under its English name; `"name"`, the row's first holiday as a
+            category, missing on ordinary days and `"other"` if the training years lacked it;
+            `"count"`, how many of the row's days are holidays; `"until"` and `"since"`, the days
+            to the next and from the latest, 0 on one and missing if over 365; `"workday"`, 1 on
+            days that are worked, by the country's own weekend.
         of: A column of dates or datetimes to read in place of the plan's time.
     """
 
@@ -87,9 +94,9 @@ class Holidays(Step):
             )
 
     def learn(self, context: Context, training: Training) -> State:
-        """The names of the columns of `each`."""
+        """The names of the columns of `each`, and the levels of `name`."""
         self._check(context)
-        if "each" not in self.gives:
+        if not (wanted := [give for give in self.gives if give in ("each", "name")]):
             return []
 
         def tally(part: Part) -> tuple[set[Region], range]:
@@ -107,32 +114,30 @@ class Holidays(Step):
         }
         if not names:
             raise ColumnError(
-                "No holiday is known in the years of the training rows, so give='each' would "
-                "have no columns. Fit on more rows, or use give='flag'."
+                f"No holiday is known in the years of the training rows, so give={wanted[0]!r} "
+                "would have no names. Fit on more rows, or use give='flag'."
             )
         return sorted(names)
 
     def bind(self, context: Context, state: State) -> Bound:
-        stem = f"{prefix(self.of, require_clock(context.inputs[0]))}holiday"
-        names, asked = tuple(state), Columns(self.gives, len(state))
+        stem = f"{prefix(self.of, require_dates(context, self.of))}holiday"
+        asked = Columns.of(self.gives, state, context, self.of, (_OTHER,))
 
         def compute(columns: list[Column]) -> list[Block]:
             times = as_times(columns[0])
             regions, which = self._regions(columns[1:])
-            years = _years(days := day_range(times))
+            years = _years(asked.period.spanned(days := day_range(times)))
             for code, region in enumerate(regions):
                 if region is not None and _overlap(years, known_years(region)) != years:
                     own = times if which is None else times.like(times.ticks[which == code])
-                    _warn_of_unknown(region, _years(day_range(own)))
-            diaries = [
-                _diary(region, years, asked, names) if region else None for region in regions
-            ]
-            return [consult(times, days, diaries, which, asked)]
+                    _warn_of_unknown(region, _years(asked.period.spanned(day_range(own))))
+            calendars = [_calendar(region, years, asked) if region else None for region in regions]
+            return consult(times, days, calendars, which, asked)
 
-        return RowWise(diary_fields(stem, self.gives, names, self.name is not None), compute)
+        return RowWise(special_fields(stem, asked, self.name is not None), compute)
 
     def _check(self, context: Context) -> None:
-        require_clock(context.inputs[0])
+        require_dates(context, self.of)
         for fields in context.inputs[1:]:
             if len(fields) != 1:
                 raise ColumnError(f"A place is one column of codes, not {len(fields)} columns.")
@@ -189,14 +194,14 @@ def _warn_of_unknown(region: Region, years: range) -> None:
 
 
 @lru_cache(1024)
-def _diary(region: Region, years: range, asked: Columns, names: tuple[str, ...]) -> SpecialDays:
+def _calendar(region: Region, years: range, asked: Columns) -> SpecialDays:
     known = known_years(region)
     loaded = _overlap(range(years.start - 1, years.stop + 1), known)
     if not {"until", "since"}.intersection(asked.gives):
         loaded = _overlap(years, known)
-    columns = {name: column for column, name in enumerate(names)}
+    columns = {name: column for column, name in enumerate(asked.titles)}
     entries = [
-        Entry(day, day, columns.get(name, -1))
+        Entry(day, day, columns.get(name, len(columns)))
         for year in loaded
         for day, name in holidays_in(region, year)
     ]

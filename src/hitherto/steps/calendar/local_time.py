@@ -8,6 +8,7 @@ import numpy as np
 from hitherto.columns.fields import Field, Kind
 from hitherto.columns.times import NO_TIME, Times
 from hitherto.errors import ColumnError
+from hitherto.graph.binding import Context
 from hitherto.graph.expressions import PlanTime
 from hitherto.graph.step import Input, Step, as_step
 from hitherto.kernels.arrays import Array, Floats, Ints
@@ -42,6 +43,17 @@ def require_clock(fields: Sequence[Field]) -> Field:
             "Convert the column first; ht.read does so for files."
         )
     return fields[0]
+
+
+def require_dates(context: Context, of: Input | None) -> Field:
+    """As `require_clock` of a step's first input, which must also lie on the calendar."""
+    time = require_clock(context.inputs[0])
+    if of is None and not context.grid.is_dated:
+        raise ColumnError(
+            f"{time.name!r} is elapsed time, which has no place on the calendar. Name a column "
+            "of dates in time= or of=; for a cycle of a fixed length, use Seasonal."
+        )
+    return time
 
 
 def prefix(of: Input | None, time: Field) -> str:

@@ -128,3 +128,15 @@ PARTS = {
     "weekend": Part(lambda d: weekday(d) // 5, range(2), ("no", "yes"), kind=Kind.FLAG),
 }
 HEMISPHERES = {"north": PARTS, "south": PARTS | {"season": _season(7)}}
+
+
+@cache
+def fiscal_parts(first_month: int) -> dict[str, Part]:
+    """The year and quarter of a year that starts in this month, and is named after its end."""
+    if first_month == 1:
+        return {}
+    ahead = 13 - first_month
+    return {
+        "quarter": Part(lambda d: (_count(d, "M") + ahead) % 12 // 3 + 1, range(1, 5)),
+        "year": Part(lambda d: (_count(d, "M") + ahead) // 12 + 1970, None),
+    }

@@ -6,6 +6,7 @@ import numpy as np
 
 from hitherto.columns.blocks import Block, real_block
 from hitherto.columns.columns import Column, as_times
+from hitherto.columns.times import NANOS
 from hitherto.errors import ColumnError, PlanError
 from hitherto.graph.binding import Bound, Context, RowWise, State
 from hitherto.graph.literals import as_tuple
@@ -59,6 +60,8 @@ class Seasonal(Step):
 
         def compute(columns: list[Column]) -> list[Block]:
             times = as_times(columns[0])
+            if any(nanos % times.unit for nanos in self.nanos):
+                times = times.in_unit(NANOS)
 
             def write(rows: slice, out: Floats) -> None:
                 local = times.like(times.ticks[rows]).local()

@@ -28,8 +28,8 @@ class Trend(Step):
     {'trend': [-1.0, 0.0, 1.0, 2.0], 'trend_2': [1.0, -0.5, 1.0, 5.5]}
 
     They are Legendre's, of an x that runs from −1 at the first training time to 1 at the last:
-    x, (3x² − 1) / 2, and so on. Past the span, high degrees grow fast. The plan's time may be an
-    integer column.
+    x, (3x² − 1) / 2, and so on. Past the span, high degrees grow fast. The plan's time may be
+    plain numbers.
 
     Args:
         degree: The highest power; there is one column for each from 1.
@@ -72,7 +72,8 @@ class Trend(Step):
             return [real_block(self.degree, len(times), write)]
 
         unit = MICROS if time.kind is Kind.TIME else ORDER_ONLY
-        span = Times(np.array([first // (unit or 1), last // (unit or 1)]), unit, time.zone)
+        ends = np.array([first // (unit or 1), last // (unit or 1)])
+        span = Times(ends, unit, time.zone, context.grid if self.of is None else None)
         note = f"from {span.spell(0)} to {span.spell(1)}"
         stem, degrees = f"{prefix(self.of, time)}trend", range(1, self.degree + 1)
         names = [str(k) if self.name else stem + f"_{k}" * (k > 1) for k in degrees]
