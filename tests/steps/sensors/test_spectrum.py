@@ -158,7 +158,7 @@ def test_the_rate_comes_from_fit_alone():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        *(({"over": bad}, "window of 4 to") for bad in (3, "2s", 10**7, 8.0, True)),
+        *(({"over": bad}, "window of 4 to") for bad in (3, 2.5, 10**7, 8.0, True)),
         ({"give": "peek"}, "Did you mean 'peak'"),
         ({"give": []}, "at least one"),
         ({"rate": 0}, "samples per second"),
