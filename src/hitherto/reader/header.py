@@ -157,6 +157,9 @@ def _guess(source: Source, rows: Rows, width: int, unit: str) -> int:
     # Titles such as "Updated, 2024-01-31" may have a value, yet they are narrow.
     wide = next((row for row in rows.values() if sum(map(bool, row)) > 2), [])
     is_names = typed and not any(map(is_value, wide)) and sum(map(bool, wide)) == len(used)
+    for row in takewhile(lambda row: row is not wide, rows.values()):
+        if all(at < len(row) and row[at] and not is_value(row[at]) for at in typed):
+            is_names = False
     if wide and (is_names or _names_periods(wide, lower)):
         rows = dict(dropwhile(lambda pair: pair[1] is not wide, rows.items()))
 

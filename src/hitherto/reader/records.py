@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+import numpy as np
 import polars as pl
 
 from hitherto.errors import FileError, shorten
-from hitherto.reader.decoding import MAX_LINE_BYTES, count, decode
+from hitherto.reader.decoding import MAX_LINE_BYTES, count
 from hitherto.reader.remedies import Choice, refusal
 from hitherto.reader.sources import Source
 
@@ -48,13 +49,11 @@ def whole_records(
     source: Source, chunks: Iterator[bytes], line: int, separator: str, quoted: bool
 ) -> Iterator[Records]:
     """Regroup chunks of whole lines, the first being number `line`, into whole records."""
-    field = rf'(?:"(?:[^"]|"")*"|[^"\x{ord(separator):02x}\n]*)'
-    regular = rf'^(?:{field}(?:\x{ord(separator):02x}|\r?\n))*(?:"(?:[^"]|"")*)?$'
     rest = b""
     for chunk in chunks:
         data, rest = rest + chunk, b""
         if has_quotes := quoted and b'"' in data:
-            if not _matches(source, data, line, regular):
+            if not _is_regular(data, separator):
                 data = _requote(source, data, line, separator)
             end, is_open = len(data), count(data, '"') % 2
             while is_open:
@@ -71,12 +70,13 @@ def whole_records(
         raise _unclosed(source, line, rest)
 
 
-def _matches(source: Source, data: bytes, line: int, pattern: str) -> bool:
-    try:
-        text = pl.Series([data]).cast(pl.String)
-    except pl.exceptions.PolarsError:
-        text = pl.Series([decode(source, data, line)])
-    return bool(text.str.contains(pattern)[0])
+def _is_regular(data: bytes, separator: str) -> bool:
+    """Whether every quote opens a field, closes one or is doubled. Polars may misread others."""
+    codes = np.frombuffer(data, np.uint8)
+    quotes = np.flatnonzero(codes == ord('"'))
+    # The text ends in a line feed, which also serves as the byte before its first.
+    outside = codes[quotes[::2] - 1].tobytes() + codes[quotes[1::2] + 1].tobytes()
+    return not outside.translate(None, f'"\r\n{separator}'.encode())
 
 
 def _requote(source: Source, data: bytes, line: int, separator: str) -> bytes:
