@@ -12,13 +12,15 @@ import pytest
 
 import hitherto as ht
 import hitherto.dask
+from hitherto.analysis.suggest.clock import Pace
 from hitherto.columns.times import ORDER_ONLY, Times
 from hitherto.io.frames import Frame
 from hitherto.io.plan_file import format_plan_file, parse_plan_file
 from hitherto.time import gaps
 from hitherto.time.grid import Grid
+from hitherto.time.settling import is_surely_events
 from hitherto.time.spans import Span, parse_span
-from hitherto.time.timeline import Timeline
+from hitherto.time.timeline import Timeline, timeline_of
 from tests.helpers import daily, feature, values
 
 pytestmark = pytest.mark.filterwarnings("error::hitherto.HithertoWarning")
@@ -294,3 +296,40 @@ def test_time_in_parts(parts, moment, flavour):
 def test_parts_that_make_no_time(parts, message):
     with pytest.raises(ht.ColumnError, match=message):
         ht.Plan([ht.Calendar("month")], time=list(parts)).fit(pl.DataFrame([parts]))
+
+
+def test_a_sample_rules_out_events_but_never_a_series():
+    rng, n = np.random.default_rng(0), 100_000
+
+    def is_ruled_out(ticks, entities=0):
+        table = pl.DataFrame({"t": pl.Series(ticks, dtype=pl.Datetime("us")), "e": entities})
+        return is_surely_events(Grid(), Frame(table).read(["e"], ["t"])[0], ("e",))
+
+    assert is_ruled_out(rng.integers(0, 10**14, n))
+    assert is_ruled_out(rng.integers(0, 10**4, n))
+    gappy = np.cumsum(np.where(np.arange(n) % 2, 1, rng.integers(2, 10**6, n)))
+    for entities in (0, np.arange(n) // 2, np.arange(n) // 1000):
+        assert not is_ruled_out(gappy, entities)
+
+
+@pytest.mark.parametrize(
+    ("times", "unit", "test_from"),
+    [
+        (np.arange(40) / 2, None, 15),
+        (np.arange(40) / 2, "s", 14.75),
+        (np.arange(40) / 2, "m", "900s"),
+        (pd.to_timedelta(np.arange(40) / 2, "s"), None, dt.timedelta(seconds=15)),
+    ],
+)
+def test_a_backtest_starts_at_an_elapsed_time(times, unit, test_from):
+    table = pd.DataFrame({"t": times, "y": range(40)})
+    plan = ht.Plan([ht.Trend()], time="t", target="y", unit=unit)
+    ((_, tested),) = ht.Splits(plan, test_from=test_from).split(table)
+    assert tested.tolist() == list(range(30, 40))
+
+
+def test_suggest_counts_in_working_days():
+    table = rows("B", 300)
+    timeline = timeline_of(Frame(table).read([], ["t"])[0], [])
+    pace = Pace.of(timeline, in_rows=False)
+    assert (pace.span(2), pace.is_regular, pace.slack) == ("2bd", True, None)

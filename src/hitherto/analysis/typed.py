@@ -2,6 +2,8 @@
 
 import datetime as dt
 from collections.abc import Iterable
+from contextlib import suppress
+from decimal import Decimal
 from numbers import Integral
 from typing import Any
 
@@ -14,6 +16,8 @@ from hitherto.columns.zones import micros_of
 from hitherto.errors import ColumnError, PlanError, listing, shorten
 from hitherto.kernels.arrays import Mask
 from hitherto.steps.arguments import MAX_INT64
+from hitherto.time.grid import FRACTION_TICKS, UNITS, Grid, grid_on
+from hitherto.time.spans import parse_span
 
 
 def is_whole(value: Any) -> bool:
@@ -22,7 +26,9 @@ def is_whole(value: Any) -> bool:
 
 def tick_of(given: Any, time: Times | None, argument: str) -> int:
     """A time with no zone is read on the column's wall clock."""
-    if time is not None and time.unit != ORDER_ONLY:
+    if time is not None and (grid := grid_on(time)).axis in ("elapsed", "fractions"):
+        tick = _from_zero(given, grid, argument) // (time.unit or 1)
+    elif time is not None and time.unit != ORDER_ONLY:
         tick = micros_of(_moment(given, time.zone, argument), time.zone) * MICROS // time.unit
     elif is_whole(given):
         tick = int(given)
@@ -55,6 +61,22 @@ def rows_of_groups(given: Any, name: str, column: Column) -> Mask:
             )
         held |= rows
     return held
+
+
+def _from_zero(given: Any, grid: Grid, argument: str) -> int:
+    """An elapsed time in nanoseconds, or a fraction in its ticks."""
+    scale = FRACTION_TICKS if grid.axis == "fractions" else UNITS.get(grid.unit or "")
+    with suppress(ValueError, ArithmeticError):  # Such as "90s", which is read below.
+        if scale is not None:
+            return round(Decimal(str(given)) * scale)
+    if grid.axis == "elapsed":
+        if isinstance(given, dt.timedelta):
+            return given // dt.timedelta(microseconds=1) * MICROS
+        with suppress(PlanError):
+            if isinstance(given, str) and (span := parse_span(given)).is_even:
+                return span.usual_nanos
+    wanted = "a number" if scale else "an elapsed time, such as '90s'"
+    raise PlanError(f"{argument} takes {wanted}, not {shorten(repr(given))}.")
 
 
 def _moment(given: object, zone: str | None, argument: str) -> dt.datetime:

@@ -1,6 +1,7 @@
 """The time grid: whether rows are a series or events, and the step of a series."""
 
 from dataclasses import asdict, dataclass, replace
+from decimal import Decimal
 from functools import cached_property
 from typing import Any, Literal, get_args
 
@@ -166,7 +167,8 @@ class Grid:
         """A time that is no date, for a message. `unit` is the nanoseconds to a tick."""
         if self.axis != "elapsed":
             return str(tick / FRACTION_TICKS if self.axis == "fractions" else tick)
-        return f"{tick * unit / UNITS[self.unit or 's']:.15g}{self.unit or 's'}"
+        number = Decimal(tick * unit) / UNITS[self.unit or "s"]
+        return f"{number:f}{'' if self.unit else 's'}"
 
 
 NO_GRID = Grid()

@@ -1,17 +1,23 @@
 """Settles the grid from the rows. Nothing else works out whether they are a series."""
 
+import math
 from dataclasses import replace
 
+import numpy as np
+
+from hitherto.columns.table import Table
 from hitherto.columns.times import ORDER_ONLY
 from hitherto.errors import ColumnError, PlanError
 from hitherto.time.gaps import EARLY, LATE, Gaps, Tally, tally_of
 from hitherto.time.grid import FRACTION_TICKS, Grid, grid_on
 from hitherto.time.months import FIRST_WORKDAY, LAST_DAY, LAST_WORKDAY, StampDay
 from hitherto.time.spans import Span, spell_step
-from hitherto.time.timeline import Timeline
+from hitherto.time.timeline import Timeline, timeline_of
 
 # Where several describe every row, the first of them is taken.
 _EXACT_DAYS: tuple[StampDay, ...] = (LAST_DAY, *range(1, LAST_DAY), LAST_WORKDAY, FIRST_WORKDAY)
+# Shorter tables are as quick to sort as to sample.
+_SAMPLED_FROM = 1 << 15
 
 
 def grid_of(timeline: Timeline) -> Grid:
@@ -34,6 +40,25 @@ def grid_of(timeline: Timeline) -> Grid:
 def tally(grid: Grid, timeline: Timeline) -> Tally:
     """What `settle` needs to know of these rows. Add up those of a table's parts."""
     return tally_of(timeline, grid.is_dated, grid.workdays)
+
+
+def is_surely_events(grid: Grid, table: Table, by: tuple[str, ...]) -> bool:
+    """Whether a sample shows that a whole table is no series, which spares sorting it.
+
+    A series would put 50 or more pairs of rows one step apart into this sample, on average. The
+    chance of under 4 is below 1e-17.
+    """
+    if table.n < _SAMPLED_FROM:
+        return False
+    size = math.isqrt(200 * table.n)
+    rows = np.random.default_rng(0).choice(table.n, size, replace=False, shuffle=False)
+    found = tally(grid, timeline_of(table.select(by).take(np.sort(rows)), by))
+    if (gaps := found.fixed) is None:
+        return True
+    # With few gaps for its rows, the table may have few gaps at all.
+    if 2 * gaps.count < size or found.days is not None:
+        return False
+    return gaps.least != gaps.divisor or gaps.shortest < 4
 
 
 def settle(grid: Grid, found: Tally) -> Grid:

@@ -21,6 +21,7 @@ from hitherto.io.frames import Frame
 from hitherto.plan import Plan
 from hitherto.reader.options import option
 from hitherto.steps.history.rolling import Rolling
+from hitherto.time.grid import grid_on
 from hitherto.time.timeline import Timeline, timeline_of
 
 LEAST_ROWS = 20
@@ -122,7 +123,8 @@ class Setting:
             return {"test_from": int(self.pace.length * 0.6), "splits": 3}
         ticks = np.unique(time.ticks[np.sort(timeline.rank[self.target.present])])
         start = min(max(int(len(ticks) * 0.6), 1), len(ticks) - 1)
-        first = time.like(ticks).spell(start) if time.unit else int(ticks[start])
+        is_counted = grid_on(time).axis == "integers"
+        first = int(ticks[start]) if is_counted else time.like(ticks).spell(start)
         return {"test_from": first, "splits": min(max(len(ticks) - start, 1), 4)}
 
     def splits(self) -> Splits:
