@@ -333,3 +333,10 @@ def test_suggest_counts_in_working_days():
     timeline = timeline_of(Frame(table).read([], ["t"])[0], [])
     pace = Pace.of(timeline, in_rows=False)
     assert (pace.span(2), pace.is_regular, pace.slack) == ("2bd", True, None)
+
+
+def test_a_lag_of_working_days_within_the_horizon():
+    roles = {"time": "t", "target": "y", "horizon": "7d"}
+    with pytest.raises(ht.LeakError, match="'5bd' or more"):
+        ht.Plan([ht.Lag("y", "2bd")], **roles).fit(rows("B"))
+    assert values(ht.Plan([ht.Lag("y", "5bd")], **roles).fit_transform(rows("B")))[5] == 0
