@@ -154,7 +154,7 @@ def rocket(n, over, channels, features):
     rng = np.random.default_rng(n)
     labels, phases = rng.integers(3, size=n), rng.uniform(0, 7, (n, channels, 1))
     waves = np.sin(np.arange(over) * (0.3 + 0.05 * labels[:, None, None]) + phases)
-    windows = waves + rng.normal(0, 1.2, waves.shape)
+    windows = waves + rng.normal(0, 2.5, waves.shape)
     columns = {f"x{k}": windows[:, k].ravel() for k in range(channels)}
     frame = pl.DataFrame({"id": np.arange(n).repeat(over), **columns})
 
@@ -176,9 +176,13 @@ def rocket(n, over, channels, features):
 for entities, days, over in [(1250, 2800, 48), (20, 100_000, 1000)]:
     name = f"Rolling correlation: {entities * days:,} rows, {entities:,} entities, window {over}"
     job(name, 4)(partial(correlation, entities, days, over))
-for n, over, channels, features in [(5000, 128, 4, 10_000), (2000, 500, 1, 2000)]:
+for n, over, channels, features, goal in [
+    (5000, 128, 4, 10_000, 4),
+    (3000, 200, 6, 10_000, 4),
+    (2000, 500, 1, 2000, 1),
+]:
     name = f"Rocket: {n:,} windows of {over} × {channels}, {features:,} features"
-    job(name, 4)(partial(rocket, n, over, channels, features))
+    job(name, goal)(partial(rocket, n, over, channels, features))
 
 PEERS = {"SciPy": scipy_spectra, "kymora": kymora_spectra}
 for n, over in [(600_000, 100), (600_000, 48), (200_000, 97), (150_000, 512)]:

@@ -29,14 +29,18 @@ def _add(sums: Sums, a: float, b: float, centre_a: float, centre_b: float) -> Su
 
 
 @inlined
-def _pearson(sums: Sums, suffixes: Floats, at: int, min_pairs: int) -> float:
-    """Of `sums` together with those stored `at`."""
+def _put(array: Floats, at: int, sums: Sums) -> None:
+    array[uint64(at)], array[uint64(at + 1)], array[uint64(at + 2)] = sums[:3]
+    array[uint64(at + 3)], array[uint64(at + 4)], array[uint64(at + 5)] = sums[3:]
+
+
+@inlined
+def _ratio(sums: Sums, suffixes: Floats, at: int, min_pairs: int) -> tuple[float, float]:
+    """The numerator of r and its squared denominator, for `sums` and those stored `at`."""
     n, sa = sums[0] + suffixes[uint64(at)], sums[1] + suffixes[uint64(at + 1)]
     sb, saa = sums[2] + suffixes[uint64(at + 2)], sums[3] + suffixes[uint64(at + 3)]
     sbb, sab = sums[4] + suffixes[uint64(at + 4)], sums[5] + suffixes[uint64(at + 5)]
-    scale = np.sqrt((saa * n - sa * sa) * (sbb * n - sb * sb))
-    r = min(max((sab * n - sa * sb) / scale, -1.0), 1.0)
-    return r if 0 < scale < np.inf and n >= min_pairs else np.nan
+    return sab * n - sa * sb, (saa * n - sa * sa) * (sbb * n - sb * sb) if n >= min_pairs else 0.0
 
 
 @kernel
@@ -54,7 +58,7 @@ def correlations(
     n, longest = len(starts), 0
     for i in range(n):
         longest = max(longest, ends[i] - starts[i])
-    suffixes, x = np.empty((longest + 1) * _WIDTH), x[lag:]
+    suffixes, squares, x = np.empty((longest + 1) * _WIDTH), np.empty(n), x[lag:]
     suffixes[:_WIDTH] = 0.0
     # No pair is finite from `barren` up to `searched`.
     i = barren = searched = 0
@@ -64,7 +68,7 @@ def correlations(
         while pivot >= first and not abs(x[uint64(pivot)]) + abs(y[uint64(pivot)]) < np.inf:
             pivot = barren - 1 if barren <= pivot < searched else pivot - 1
         if pivot < first:
-            out[uint64(i)], barren, searched = np.nan, pivot + 1, split
+            squares[uint64(i)], barren, searched = 0.0, pivot + 1, split
             i += 1
             continue
 
@@ -72,8 +76,7 @@ def correlations(
         for back in range(1, split - first + 1):
             at = uint64(split - back)
             sums = _add(sums, x[at], y[at], centre_x, centre_y)
-            for k in range(_WIDTH):
-                suffixes[uint64(back * _WIDTH + k)] = sums[k]
+            _put(suffixes, back * _WIDTH, sums)
 
         sums, reached = _NO_SUMS, split
         while i < n:
@@ -83,6 +86,14 @@ def correlations(
             while reached < end:
                 sums = _add(sums, x[uint64(reached)], y[uint64(reached)], centre_x, centre_y)
                 reached += 1
-            r = _pearson(sums, suffixes, (split - start) * _WIDTH, min_pairs)
-            out[uint64(i)] = r if end + lag - start >= min_rows else np.nan
+            out[uint64(i)], squares[uint64(i)] = _ratio(
+                sums, suffixes, (split - start) * _WIDTH, min_pairs
+            )
             i += 1
+
+    # Roots and divisions are slow unless they are in a loop that vectorises.
+    for i in range(n):
+        r = out[i] / np.sqrt(squares[i])
+        r = 1.0 if r > 1 else -1.0 if r < -1 else r
+        defined = (squares[i] > 0) & (squares[i] < np.inf) & (ends[i] - starts[i] >= min_rows)
+        out[i] = r if defined else np.nan

@@ -1,12 +1,12 @@
 """Chooses MiniRocket's filters, and learns their biases from some of the training windows."""
 
+from collections import Counter
 from collections.abc import Sequence
 from functools import partial
-from itertools import combinations, groupby
+from itertools import combinations, cycle, islice
 from typing import TypedDict
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from hitherto.columns.columns import as_numbers
 from hitherto.graph.binding import Part, Training
@@ -54,25 +54,25 @@ def learn_filters(examples: Sequence[Floats], features: int, seed: int) -> list[
     length = int(np.median([example.shape[1] for example in examples]))
     places = np.arange(features)
     dilations = _dilations(length, -(-features // len(SHAPES)))[places // len(SHAPES)]
-    chosen = sorted(zip(dilations.tolist(), (places % len(SHAPES)).tolist(), strict=True))
+    chosen = sorted(Counter(zip(dilations.tolist(), cycle(range(len(SHAPES))))).items())
     ranks = {dilation: rank for rank, dilation in enumerate(dict.fromkeys(dilations.tolist()))}
     # Multiples of the golden ratio spread any few neighbours evenly between 0 and 1.
-    quantiles, filters, done = (places + 1) * _GOLDEN_RATIO % 1, [], 0
-    for (dilation, shape), alike in groupby(chosen):
-        count = int(2 ** rng.uniform(0, np.log2(min(inputs, TAPS) + 1)))
-        channels, taps = sorted(rng.permutation(inputs)[:count].tolist()), list(SHAPES[shape])
-        signal = examples[int(rng.integers(len(examples)))][channels].sum(axis=0)
-        responses = np.sort(_responses(signal, dilation, taps))
-        own = quantiles[done : (done := done + len(list(alike)))]
-        biases = np.interp(own * (len(signal) - 1), np.arange(len(signal)), responses)
-        padded = (ranks[dilation] + shape) % 2 == 0
+    quantiles, filters = iter(((places + 1) * _GOLDEN_RATIO % 1).tolist()), []
+    # The number of channels is spread evenly in its logarithm.
+    counts = (min(inputs, TAPS) + 1) ** rng.random(len(chosen))
+    orders = rng.random((len(chosen), inputs)).argsort(axis=1).tolist()
+    picks = rng.integers(len(examples), size=len(chosen)).tolist()
+    for k, ((dilation, shape), biases) in enumerate(chosen):
+        channels, taps = sorted(orders[k][: int(counts[k])]), list(SHAPES[shape])
+        responses = _responses(examples[picks[k]][channels].sum(axis=0), dilation, taps)
+        responses.sort()
         filters.append(
             Filter(
                 dilation=dilation,
-                padded=padded,
+                padded=(ranks[dilation] + shape) % 2 == 0,
                 taps=taps,
                 channels=channels,
-                biases=biases.tolist(),
+                biases=[_quantile(responses, share) for share in islice(quantiles, biases)],
             )
         )
     return filters
@@ -86,11 +86,18 @@ def _dilations(length: int, count: int) -> Ints:
 
 
 def _responses(signal: Floats, dilation: int, taps: list[int]) -> Floats:
-    weights, margin = np.full(TAPS, -1.0), np.zeros(TAPS // 2 * dilation)
-    weights[taps] = 2
-    shifted = sliding_window_view(np.concatenate([margin, signal, margin]), len(signal))[::dilation]
-    responses: Floats = (shifted * weights[:, None]).sum(axis=0)
+    """With zeros beyond the signal's ends."""
+    padded = np.zeros(len(signal) + (TAPS - 1) * dilation)
+    padded[TAPS // 2 * dilation :][: len(signal)] = signal
+    shifted = np.ndarray((TAPS, len(signal)), np.float64, padded, strides=(8 * dilation, 8))
+    responses: Floats = 3 * shifted[taps].sum(axis=0) - shifted.sum(axis=0)
     return responses
+
+
+def _quantile(ordered: Floats, share: float) -> float:
+    place, part = divmod(share * (len(ordered) - 1), 1)
+    low, high = ordered.item(int(place)), ordered.item(int(place) + 1)
+    return low + (high - low) * part
 
 
 def _draw(window: Window, seed: int, part: Part) -> list[tuple[int, Floats]]:
