@@ -79,8 +79,8 @@ def test_finds_a_cycle_that_no_calendar_has():
     ("times", "step", "slack"),
     [
         (pl.date_range(date(2020, 1, 1), date(2023, 1, 1), "1mo", eager=True), "1mo", None),
-        (pl.date_range(date(2020, 1, 31), date(2023, 1, 1), "1mo", eager=True), "1mo", "3d"),
-        (pl.Series([day for day in days(60) if day.weekday() < 5]), "1d", None),
+        (pl.date_range(date(2020, 1, 31), date(2023, 1, 1), "1mo", eager=True), "1mo", None),
+        (pl.Series([day for day in days(60) if day.weekday() < 5]), "1bd", None),
         (
             pl.Series(np.arange(99) * 300_000 + np.arange(99) ** 2 % 701, dtype=pl.Datetime("ms")),
             "5m",
