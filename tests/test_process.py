@@ -65,13 +65,14 @@ def test_so_is_more_than_its_container_may(step, tmp_path, monkeypatch):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="forking is unsafe elsewhere")
-def test_a_forked_worker_gives_a_result_or_names_spawn():
-    code = """
-import multiprocessing, polars as pl, hitherto as ht
+def test_a_forked_worker_gives_a_result_or_names_spawn(tmp_path):
+    (path := tmp_path / "notes.csv").write_text("n,note\n1,a b\n2,b c\n")
+    code = f"""
+import multiprocessing, hitherto as ht
 from hitherto.columns import forks
 
 def words():
-    return ht.Plan([ht.TfIdf("note")]).fit_transform(pl.DataFrame({"note": ["a b", "b c"]})).height
+    return ht.Plan([ht.TfIdf("note")]).fit_transform(ht.read({str(path)!r})).height
 
 def in_a_fork():
     with multiprocessing.get_context("fork").Pool(1) as pool:
