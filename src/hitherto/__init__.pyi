@@ -13,6 +13,7 @@ from .errors import NotFittedError as NotFittedError
 from .errors import PlanError as PlanError
 from .graph.expressions import Col as Col
 from .graph.selectors import Columns as Columns
+from .graph.sources import Source as Source
 from .graph.step import Step as Step
 from .plan import Plan as Plan
 from .reader import read as read
@@ -25,16 +26,19 @@ from .steps.calendar.events import Events as Events
 from .steps.calendar.holidays import Holidays as Holidays
 from .steps.calendar.seasonal import Seasonal as Seasonal
 from .steps.calendar.trend import Trend as Trend
+from .steps.history.ahead import Ahead as Ahead
 from .steps.history.change import Change as Change
 from .steps.history.correlation import Correlation as Correlation
 from .steps.history.direction import Direction as Direction
 from .steps.history.ewm import Ewm as Ewm
 from .steps.history.lag import Lag as Lag
+from .steps.history.last import Last as Last
 from .steps.history.patterns import Patterns as Patterns
 from .steps.history.rocket import Rocket as Rocket
 from .steps.history.rolling import Rolling as Rolling
 from .steps.history.since import Since as Since
 from .steps.history.spectrum import Spectrum as Spectrum
+from .steps.history.until import Until as Until
 from .steps.tabular.bucket import Bucket as Bucket
 from .steps.tabular.clip import Clip as Clip
 from .steps.tabular.fill import Fill as Fill

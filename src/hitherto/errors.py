@@ -78,6 +78,15 @@ def listing(values: Iterable[object], most: int = 12) -> str:
     return ", ".join(shown[:most] + ["..."] * (len(shown) > most))
 
 
+def close_match(name: str, options: Iterable[str]) -> str | None:
+    """The option that looks most like a name, if any does.
+
+    >>> close_match("x", ["day", "xx"]), close_match("x", ["day"])
+    ('xx', None)
+    """
+    return next(iter(difflib.get_close_matches(shorten(name, 200), list(options), n=1)), None)
+
+
 def did_you_mean(name: object, options: Iterable[str]) -> str:
     """A sentence that offers the options nearest to a mistyped name, or else all of them.
 

@@ -9,20 +9,28 @@ import polars as pl
 
 from hitherto.columns.blocks import Block
 from hitherto.engine.fitted import CARRIED, Fitted
-from hitherto.engine.fitting import fit
+from hitherto.engine.fitting import TrainingInput, fit
+from hitherto.engine.labels import label_of
 from hitherto.engine.rows import Rows
+from hitherto.engine.sources import SourceTables
 from hitherto.engine.thinning import thin
-from hitherto.errors import NotFittedError, PlanError, did_you_mean, shorten
+from hitherto.errors import PlanError, did_you_mean, shorten
 from hitherto.graph.graph import Graph
 from hitherto.graph.lineage import lineages
 from hitherto.graph.literals import as_literal
 from hitherto.graph.roles import Roles
-from hitherto.graph.step import Input, Step, as_step
+from hitherto.graph.selectors import has_selectors
+from hitherto.graph.sources import Source
+from hitherto.graph.step import Input, Inputs, Step, as_step
+from hitherto.io.estimator import Transformer, not_fitted
 from hitherto.io.frames import Frame
-from hitherto.io.inputs import read_history, read_input, read_training
+from hitherto.io.inputs import can_label, read_history, read_input, read_training
 from hitherto.io.labelled import labelled
 from hitherto.io.output import to_numpy, to_pandas, to_polars, to_sparse
+from hitherto.io.passed_target import take_y
 from hitherto.io.saved import write_plan
+from hitherto.io.selection import selected
+from hitherto.io.sources import read_sources, source_frames
 from hitherto.kernels.arrays import Array
 from hitherto.time.grid import Grid
 
@@ -39,10 +47,12 @@ _DEFAULTS = {
     "stamps": None,
     "unit": None,
     "workdays": None,
+    "id": None,
+    "sources": None,
 }
 
 
-class Plan:
+class Plan(Transformer):
     """Turns a table into features, using for each row only what was known at its time.
 
     >>> import polars as pl, hitherto as ht
@@ -62,11 +72,15 @@ class Plan:
             of durations. Numbers only order rows, unless they have a `unit`. With None, rows are
             in order as given.
         by: The column or columns that name the entity. History never crosses entities.
-        target: What is predicted. No row sees its own target, or that of a row tied with it.
+        target: What is predicted: a column, or a step that makes a label. No row sees its own
+            target, or that of a row tied with it.
         horizon: How long before a row's time its prediction is made, in clock time or rows.
-            It delays every column but the time, the entity and those in `known`.
-        known: Columns that are planned or never change.
-        delay: A further delay for each column that arrives late, such as `{"temp": "1h"}`.
+            It delays every column but the time, the entity and those in `known`, and the fact
+            that a row exists.
+        known: Columns that are planned or never change. The time among them says that rows are
+            scheduled.
+        delay: A further delay for each column that arrives late, such as `{"temp": "1h"}`;
+            `"never"` for one that is not at hand when predicting.
         output: `"frame"` for the input's kind of frame, `"numpy"`, or `"sparse"` for CSR.
         dtype: `"float64"` or `"float32"`, for real values. In a frame, flags are UInt8.
         freq: The step between an entity's rows, such as `"1h"`, `"1bd"` or `"1mo"`; None for
@@ -74,6 +88,8 @@ class Plan:
         stamps: `"start"` or `"end"`: which end of its week a weekly row is stamped at.
         unit: What a time of numbers counts, such as `"s"`, so that spans can be clock time.
         workdays: A market or place, such as `"NYSE"`, whose days off `"bd"` skips.
+        id: The column or columns that tell rows apart, so that one sent twice counts once.
+        sources: The other tables that steps read, each a `Source`, by name.
     """
 
     def __init__(
@@ -81,9 +97,9 @@ class Plan:
         features: Sequence[Input],
         time: str | Sequence[str] | None = None,
         by: str | Sequence[str] | None = None,
-        target: str | None = None,
+        target: Input | None = None,
         horizon: int | str | None = None,
-        known: Sequence[str] = (),
+        known: Inputs = (),
         delay: Mapping[str, int | str] | None = None,
         output: str = "frame",
         dtype: str = "float64",
@@ -92,6 +108,8 @@ class Plan:
         stamps: str | None = None,
         unit: str | None = None,
         workdays: str | None = None,
+        id: str | Sequence[str] | None = None,
+        sources: Mapping[str, Source] | None = None,
     ) -> None:
         self.features = features
         self.time = time
@@ -106,38 +124,52 @@ class Plan:
         self.stamps = stamps
         self.unit = unit
         self.workdays = workdays
+        self.id = id
+        self.sources = sources
         # How the training file was read, so that later files are read alike.
         self.reading: dict[str, Any] = {}
         self._fitted: Fitted | None = None
 
-    def fit(self, X: Any, y: Any = None, *, history: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None, *, history: Any = None, sources: Any = None) -> Self:
         """Learn levels, means and the like, and keep what each entity's next rows will need.
 
         Args:
             X: A Polars or pandas frame, in any row order.
             y: The target, if it is not in `X`.
-            history: Earlier rows, which are read but get no output. If `X` lacks a column that
-                steps read from them, its rows are cutoffs in that log of events.
+            history: Earlier rows of the same table, which are read but get no output.
+            sources: The table of each source by its name, as a frame or a path. They serve
+                later calls too.
         """
-        self._fit(Frame(X), y, history)
+        self._fit(Frame(X), y, history, sources)
         return self
 
-    def fit_transform(self, X: Any, y: Any = None, *, history: Any = None) -> Any:
+    def fit_transform(
+        self, X: Any, y: Any = None, *, history: Any = None, sources: Any = None
+    ) -> Any:
         """`fit`, then the training rows' features."""
         frame = Frame(X)
-        return self._features(frame, self._fit(frame, y, history))
+        return self._features(frame, self._fit(frame, y, history, sources))
 
-    def transform(self, X: Any, *, history: Any = CARRIED) -> Any:
+    def transform(self, X: Any, *, history: Any = CARRIED, sources: Any = None) -> Any:
         """The features: one row per input row, in input order.
 
         Args:
             X: Rows that follow each entity's fitted rows, or start again from the first of them.
             history: Earlier rows to read in place of those that `fit` kept; None for none.
+            sources: Tables to read in place of those of the same names that `fit` was given.
         """
-        frame = Frame(X)
-        return self._features(frame, self._rows(frame, history))
+        frame, tables = Frame(X), self._tables(sources)
+        own = Rows(read_input(tables, frame), tables)
+        return self._features(frame, self._after(history, own, tables))
 
-    def table(self, df: Any, max_overlap: float | None = None, *, history: Any = CARRIED) -> Any:
+    def table(
+        self,
+        df: Any,
+        max_overlap: float | None = None,
+        *,
+        history: Any = CARRIED,
+        sources: Any = None,
+    ) -> Any:
         """A frame of time, entity and target, then the features.
 
         Args:
@@ -145,12 +177,16 @@ class Plan:
             max_overlap: Keep, and compute, only rows whose longest bounded window is full and
                 overlaps the last kept row's by at most this share.
             history: As for `transform`.
+            sources: As for `transform`.
         """
-        frame, graph = Frame(df), self.fitted.graph
-        rows, kept = self._rows(frame, history), None
+        frame, tables, graph = Frame(df), self._tables(sources), self.fitted.graph
+        has_label = can_label(tables, frame)
+        own = Rows(read_input(tables, frame, has_label), tables)
+        rows, kept = self._after(history, own, tables), None
+        label = label_of(graph, own) if has_label else None
         if max_overlap is not None:
             rows, kept = thin(graph, rows, max_overlap)
-        return labelled(graph, frame, kept, rows.outputs(graph.outputs), self._dtype())
+        return labelled(graph, frame, kept, rows.outputs(graph.outputs), self._dtype(), label)
 
     def describe(self) -> pl.DataFrame:
         """Each output column, its step, its sources, how far back it reads and what it learned."""
@@ -169,14 +205,14 @@ class Plan:
         return pl.DataFrame(columns, schema=dict.fromkeys(columns, pl.String))
 
     def save(self, path: str | PathLike[str], history: bool = False) -> None:
-        """Write the fitted plan as JSON, for `ht.load`. `history=True` adds the carried rows."""
+        """Write the fitted plan as JSON, for `ht.load`. `history=True` adds the rows it holds."""
         write_plan(path, self.get_params(), self.reading, self.fitted, history)
 
     @property
     def fitted(self) -> Fitted:
         """The resolved plan, for the runners and analyses built on it."""
         if self._fitted is None:
-            raise NotFittedError("This plan is not fitted. Call fit or fit_transform first.")
+            raise not_fitted("This plan is not fitted. Call fit or fit_transform first.")
         return self._fitted
 
     @fitted.setter
@@ -188,8 +224,11 @@ class Plan:
         """The step between an entity's rows, as `fit` settled it; None for events."""
         return self.fitted.graph.schema.grid.freq
 
-    def resolve(self) -> Graph:
-        """Check the arguments and the features for leaks, which needs no data."""
+    def resolve(self, frame: Frame | None = None, others: Mapping[str, Frame] = {}) -> Graph:
+        """Check the arguments and the features for leaks, which needs no data.
+
+        Only `Columns` needs the frames. Without them, the graph is of no features, if any has one.
+        """
         self._dtype()
         if not isinstance(self.output, str) or self.output not in ("frame", "numpy", "sparse"):
             raise PlanError(f"output= is 'frame', 'numpy' or 'sparse', not {self.output!r}.")
@@ -197,11 +236,21 @@ class Plan:
         is_listed = isinstance(features, Collection) and not isinstance(features, Set | Mapping)
         if not is_listed or not len(features):
             raise PlanError(f"features= takes a list of steps and column names, not {features!r}.")
-        grid = Grid.declare(as_literal(self.freq, str), self.stamps, self.unit, self.workdays)
-        roles = Roles.parse(
-            self.time, self.by, self.target, self.horizon, self.known, self.delay, grid
-        )
-        return Graph([as_step(feature) for feature in features], roles)
+        steps, known = list(map(as_step, features)), self.known
+        if has_selectors([*steps, known]):
+            roles = self._roles(())
+            steps, known = selected(steps, known, roles, frame, others) if frame else ([], ())
+        return Graph(steps, self._roles(known))
+
+    def read_training(
+        self, frame: Frame, y: Any = None, history: Any = None, sources: Any = None
+    ) -> TrainingInput:
+        """What `fit` makes of its arguments, before the grid is settled. Changes nothing."""
+        others = source_frames(self._roles(()), sources)
+        graph = self.resolve(frame, others)
+        if y is not None:
+            take_y(graph, frame, y)
+        return read_training(graph, frame, history, others)
 
     def get_feature_names_out(self, input_features: object = None) -> Array:
         """The output columns' names."""
@@ -220,23 +269,8 @@ class Plan:
             self._fitted = None
         return self
 
-    def set_output(self, *, transform: str | None = None) -> Self:
-        """Give `"pandas"` or `"polars"` frames whatever the input; `"default"` follows `output`."""
-        if transform not in (None, "default", "pandas", "polars"):
-            raise PlanError(f"transform= is 'default', 'pandas' or 'polars', not {transform!r}.")
-        if transform is not None:
-            # scikit-learn's `clone` copies the attribute of this name.
-            self._sklearn_output_config = {"transform": transform}
-        return self
-
     def __sklearn_is_fitted__(self) -> bool:
         return self._fitted is not None
-
-    def __sklearn_tags__(self) -> Any:
-        from sklearn.utils import InputTags, Tags, TargetTags, TransformerTags
-
-        inputs = InputTags(allow_nan=True, categorical=True, string=True)
-        return Tags(None, TargetTags(required=False), TransformerTags(), input_tags=inputs)
 
     def __repr__(self) -> str:
         given = self.get_params()
@@ -249,26 +283,31 @@ class Plan:
         ]
         return f"Plan({', '.join([repr(self.features), *changed])})"
 
-    def _fit(self, frame: Frame, y: Any, history: Any) -> Rows:
-        graph = self.resolve()
-        if y is not None and self.target is not None and frame.find(self.target) is None:
-            frame.add(self.target, y)
+    def _roles(self, known: object) -> Roles:
+        grid = Grid.declare(as_literal(self.freq, str), self.stamps, self.unit, self.workdays)
+        given = (self.time, self.by, self.target, self.horizon, known, self.delay)
+        return Roles.parse(*given, grid, self.id, self.sources)
+
+    def _fit(self, frame: Frame, y: Any, history: Any, sources: Any) -> Rows:
+        self._fitted, rows = fit(
+            self.read_training(frame, y, history, sources).settled(), self.output
+        )
         self.feature_names_in_ = np.array(list(map(str, frame.data.columns)), object)
         self.n_features_in_ = len(self.feature_names_in_)
-        schema, table, earlier, is_log = read_training(graph, frame, history)
-        self._fitted, rows = fit(graph, schema, self.output, table, earlier, is_log)
         return rows
 
-    def _rows(self, frame: Frame, history: Any) -> Rows:
-        graph = self.fitted.graph
+    def _tables(self, sources: Any) -> SourceTables:
+        return self.fitted.sources(read_sources(self.fitted.graph, sources))
+
+    def _after(self, history: Any, rows: Rows, tables: SourceTables) -> Rows:
         if history is not None and history is not CARRIED:
-            history = read_history(graph, history) if graph.history_nodes else None
-        return self.fitted.rows(read_input(graph, frame), history)
+            history = read_history(tables, history)
+        return self.fitted.rows(rows, history)
 
     def _features(self, frame: Frame, rows: Rows) -> Any:
         graph, dtype = self.fitted.graph, self._dtype()
         blocks: list[Block] = rows.outputs(graph.outputs)
-        kind = getattr(self, "_sklearn_output_config", {}).get("transform", "default")
+        kind = self._frame_kind()
         kind = self.output if kind == "default" else kind
         if kind == "numpy":
             return to_numpy(graph.fields, blocks, dtype, frame.n)

@@ -1,4 +1,4 @@
-"""Carried rows, `history=` and cutoffs."""
+"""Carried rows and `history=`."""
 
 from datetime import datetime
 
@@ -40,14 +40,6 @@ def test_rows_resent_with_new_values_replace_their_history():
     assert values(weekly().fit(TRAIN).transform(revised, history=SALES)) == [3, 102]
 
 
-def test_equal_events_at_one_time_are_not_taken_for_repeats():
-    events = daily([1, 1, 2, 2, 2, 3], x=[5] * 6)
-    plan = ht.Plan([ht.Rolling("x", "count", "all")], time="day").fit(events[:3])
-    assert values(plan.transform(events[3:])) == [4, 5, 6]
-    assert values(plan.transform(events[3:], history=events[:3])) == [4, 5, 6]
-    assert values(plan.transform(events[5:], history=events)) == [6]
-
-
 def test_no_history_means_none():
     assert values(weekly().fit(TRAIN).transform(SALES[4:6], history=None)) == [0, 16]
 
@@ -83,37 +75,6 @@ def test_a_history_without_the_column_is_refused():
         weekly().fit(TRAIN).transform(SALES[4:6], history=TRAIN.drop("y"))
 
 
-EVENTS = daily([1, 3, 5, 9, 2], user=["u", "u", "u", "u", "v"], amount=[1, 10, 100, 1000, 7])
-LABELS = daily([5, 8, 5, 5], user=["u", "u", "v", "w"], churned=[0, 1, 1, 0])
-
-
-@pytest.mark.parametrize(
-    ("step", "expected"),
-    [
-        (ht.Rolling("amount", "sum", "4d"), [11, 100, 7, 0]),
-        (ht.Rolling("amount", "count", "all"), [2, 3, 1, 0]),
-        (ht.Rolling("amount", "sum", 2), [11, 110, None, None]),
-        (ht.Lag("amount", 1), [10, 100, 7, None]),
-        (ht.Since(), [2, 3, 3, None]),
-        (ht.Rolling(ht.Since(), "max", "all"), [2, 2, None, None]),
-        (ht.Rolling(ht.Scale("amount"), "count", "all"), [2, 3, 1, 0]),
-    ],
-    ids=str,
-)
-def test_cutoffs_read_strictly_earlier_events(step, expected, flavour):
-    plan = ht.Plan([step], time="day", by="user", target="churned")
-    assert values(plan.fit_transform(flavour(LABELS), history=flavour(EVENTS))) == expected
-    assert values(plan.transform(flavour(LABELS[1:].drop("churned")))) == expected[1:]
-
-
-def test_cutoffs_keep_a_history_of_their_own_labels():
-    steps = [ht.Rolling("amount", "sum", "all"), ht.Rolling("churned", "mean", "all", by=[])]
-    plan = ht.Plan(steps, time="day", by="user", target="churned").fit(LABELS, history=EVENTS)
-    later = daily([10], user=["u"])
-    assert plan.transform(later).row(0) == (1111, 0.5)
-    assert plan.transform(later, history=EVENTS[:1]).row(0) == (1, 0.5)
-
-
 def test_tomorrow_without_its_target_still_counts_in_windows_of_known_columns():
     table = daily([1, 2, 3], y=[1, 2, 4], promo=[1, 1, 1])
     steps = [ht.Rolling("y", "sum", "2d"), ht.Rolling("promo", "sum", "2d")]
@@ -140,10 +101,9 @@ def test_rows_whose_target_is_not_in_yet_get_what_training_would(step, horizon, 
     assert plan.transform(SALES[4:6].drop("y"), history=history).equals(expected)
 
 
-def test_rows_beyond_the_horizon_of_a_given_history_are_cutoffs():
-    plan = weekly(horizon="1d").fit(TRAIN)
-    with pytest.warns(ht.HithertoWarning, match="runs to 2024-01-06.*longer horizon"):
-        assert values(plan.transform(SALES[4:6].drop("y"), history=TRAIN)) == [12, 8]
+def test_rows_beyond_the_horizon_of_a_given_history_are_refused():
+    with pytest.raises(ht.ColumnError, match="lacks 'y'.*longer horizon"):
+        weekly(horizon="1d").fit(TRAIN).transform(SALES[4:6].drop("y"), history=TRAIN)
 
 
 def test_a_shuffled_fold_is_refused_even_if_it_holds_the_first_row():

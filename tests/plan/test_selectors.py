@@ -27,7 +27,7 @@ AROUND = (FIELDS, ["time", "y"], ["orders"])
 S, NAMES = Columns("s?"), ["s2", "s1"]
 
 
-class Spread(ht.Step):
+class Gap(ht.Step):
     def __init__(self, columns, by=None):
         super().__init__(columns, over="1h", by=by)
 
@@ -59,7 +59,7 @@ def test_what_is_picked(selector, names):
         (ht.Fill("y", S, ht.Lag(S, 1)), ht.Fill("y", *NAMES, ht.Lag(NAMES, 1))),
         (ht.Interact(S), ht.Interact(*NAMES)),
         (ht.Ewm("y", "1h", by=S), ht.Ewm("y", "1h", by=NAMES)),
-        (Spread(S, S), Spread(Col(NAMES), NAMES)),
+        (Gap(S, S), Gap(Col(NAMES), NAMES)),
         (ht.Lag(S, 1) - S, ht.Lag(NAMES, 1) - Col(NAMES)),
         (Col("y") > Columns("s1"), Col("y") > Col("s1")),
         (ht.Fill("note", value=Columns("size")), ht.Fill("note", value=Col("size"))),

@@ -215,3 +215,34 @@ def test_a_live_time_may_be_an_integer_that_no_float_holds(kind):
     table = pl.DataFrame({"t": [2**60, 2**60 + 2], "x": [5, 6]})
     live = ht.Live(ht.Plan([ht.Lag("x", 1)], time="t").fit(table))
     assert live.features({"t": kind(2**60 + 3), "x": 7}) == {"x_lag_1": 6}
+
+
+@pytest.mark.parametrize("fitted", CAFES)
+@pytest.mark.parametrize("given", CAFES)
+def test_a_live_entity_is_one_in_both_unicode_forms(fitted, given):
+    table = pl.DataFrame({"t": [1], "shop": [fitted], "x": [5]})
+    live = ht.Live(ht.Plan([ht.Lag("x", 1)], time="t", by="shop").fit(table))
+    assert live.features({"t": 2, "shop": given, "x": 6}) == {"x_lag_1": 5}
+
+
+def test_so_is_one_on_dask():
+    import dask.dataframe as dd
+
+    import hitherto.dask
+
+    shops = [f"{cafe} {n}" for cafe in CAFES for n in range(10)]
+    table = pd.DataFrame({"t": range(20), "shop": shops, "x": range(20)})
+    plan = ht.Plan([ht.Lag("x", 1)], time="t", by="shop").fit(table)
+    found = hitherto.dask.transform(plan, dd.from_pandas(table, npartitions=4), history=None)
+    assert values(found.compute(scheduler="synchronous")) == [None] * 10 + list(range(10))
+
+
+def test_fit_warns_of_entities_that_look_alike():
+    with pytest.warns(ht.HithertoWarning, match="both 'North' and 'north '"):
+        feature(ht.Lag("x", 1), pl.DataFrame({"shop": ["North", "north "], "x": 1}), by="shop")
+
+
+def test_any_step_that_runs_out_of_memory_is_refused_with_its_size(monkeypatch):
+    monkeypatch.setattr("hitherto.steps.history.lag.take_or_miss", lambda *_: np.empty(2**50))
+    with pytest.raises(ht.PlanError, match=r"Lag.*2 columns of 3 rows need"):
+        ht.Plan([ht.Lag("x", [1, 2])]).fit_transform(pl.DataFrame({"x": list("abc")}))

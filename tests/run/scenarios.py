@@ -96,9 +96,10 @@ def churn():
     cutoffs = payments(60, seed=1).select(
         time=pl.col("time") + pl.duration(hours=pl.int_range(60) * 6), card="card", y="y"
     )
-    features = [ht.Scale(ht.Rolling(ht.Scale("x"), "sum", "1d")), ht.Since(), ht.Lag("y", 1)]
-    plan = ht.Plan(features, **CARD, target="y").fit(cutoffs[:30], history=log)
-    return plan, log, cutoffs
+    spent = ht.Scale(ht.Rolling(ht.Scale("log.x"), "sum", "1d"))
+    features, sources = [spent, ht.Since("log"), ht.Lag("y", 1)], {"log": ht.Source("time")}
+    plan = ht.Plan(features, **CARD, target="y", sources=sources)
+    return plan.fit(cutoffs[:30], sources={"log": log}), log, cutoffs
 
 
 def assert_same(found, expected):

@@ -14,20 +14,17 @@ from hitherto.columns.table import Table, stack
 from hitherto.columns.times import ORDER_ONLY
 from hitherto.engine.extent import longest_extents
 from hitherto.engine.fitting import LocalTraining
-from hitherto.engine.history import History, follow
+from hitherto.engine.history import follow
 from hitherto.engine.rows import Rows, Subset
-from hitherto.engine.settling import settled
 from hitherto.engine.thinning import thin, window_rows
 from hitherto.errors import PlanError
 from hitherto.graph.binding import Context, State
 from hitherto.graph.graph import Graph, Schema
 from hitherto.graph.node import Node
 from hitherto.io.frames import Frame
-from hitherto.io.inputs import read_training
 from hitherto.kernels.arrays import Floats, Ints
 from hitherto.plan import Plan
 from hitherto.time.queries import Queries
-from hitherto.time.shifts import back
 
 
 @dataclass(frozen=True)
@@ -44,13 +41,13 @@ class Backtest:
 
     def __init__(self, how: Splits, df: Any, history: Any = None, task: str | None = None) -> None:
         self.plan = Plan(**how.plan.get_params())
-        graph, frame = self.plan.resolve(), Frame(df)
+        frame = Frame(df)
+        given = self.plan.read_training(frame, history=history).settled()
+        self.graph = graph = given.graph
         if graph.roles.target is None:
             raise PlanError("The plan has no target to predict. Name one in target=.")
-        self.roles = graph.roles
-        self.schema, table, self.history, self.is_log = read_training(graph, frame, history)
-        earlier = None if self.is_log else self.history
-        self.schema = settled(self.schema, graph.roles.by, Rows(table), earlier)
+        self.roles, self.schema = graph.roles, given.schema
+        table, self.history = given.rows.table, given.history
         frame.require(graph.roles.target)
         field, labels = frame.column(graph.roles.target)
         self.target = Target.read(field, labels, task)
@@ -72,30 +69,25 @@ class Backtest:
             self.target.require_variety(self.target.values[split.train], "training row")
 
     def fold(self, split: Split) -> Fold:
-        graph = self.plan.resolve()
-        found, whole = self.surround(graph)
-        seen = whole
+        graph = self.graph.afresh()
+        seen = whole = self.surround(graph)
         if self.cutter.kind == "groups" and self.target.name in graph.columns:
-            seen = self.surround(graph, hidden=split.test)[1]
+            seen = self.surround(graph, hidden=split.test)
         train = Subset(seen.table.take(split.train), seen, split.train)
-        on_log = found.learning_from_log(graph)
-        log = self._known_events(found.log, split) if on_log and found.log else train
 
         def learn(node: Node, context: Context) -> State:
-            return node.step.learn(context, LocalTraining(log if node in on_log else train, node))
+            return node.step.learn(context, LocalTraining(train, node))
 
         graph.bind(self.schema, "sparse", learn)
         return Fold(graph, train, Subset(self.table.take(split.test), whole, split.test))
 
-    def surround(self, graph: Graph, hidden: Ints | None = None) -> tuple[History, Rows]:
+    def surround(self, graph: Graph, hidden: Ints | None = None) -> Rows:
         """The table's rows, seeing `history=`, but no label of the `hidden` rows' groups."""
         table, history = self.table, self.history
         if hidden is not None:
             table = self._without_labels(table, hidden)
             history = history and self._without_labels(history, hidden)
-        found = History.of_training(graph, table, history, self.is_log)
-        events = follow(graph, found.followers, Rows(table), found.earlier, self.schema)
-        return found, found.around(events)
+        return follow(graph, Rows(table), history, self.schema)
 
     def naive(self) -> tuple[str, list[Floats]]:
         """What a guess with no features is called, and what it is for each split's test rows."""
@@ -133,10 +125,10 @@ class Backtest:
         clocked = (s for n in graph.nodes for r in n.reaches for s in r.spans if s.is_clock)
         if (time is None or time.unit == ORDER_ONLY) and (span := next(clocked, None)):
             raise PlanError(f"'{span}' is clock time. Name a date column in time=, or count rows.")
-        rows, kept = thin(graph, self.surround(graph)[1], max_overlap)
+        rows, kept = thin(graph, self.surround(graph), max_overlap)
         if not (extents := longest_extents(graph)) or not len(kept):
             return kept, None
-        timeline = rows.lookback(extents[0].node).queries.timeline
+        timeline = rows.among_own(extents[0].node).queries.timeline
         firsts, lasts = np.full((2, self.table.n), -1)
         for positions, ends in zip((firsts, lasts), window_rows(graph, rows), strict=True):
             positions[kept[ends >= 0]] = timeline.positions_of(ends[ends >= 0])
@@ -153,15 +145,3 @@ class Backtest:
         return replace(
             table, columns=table.columns | {name: take_or_miss(table.columns[name], rows)}
         )
-
-    def _known_events(self, log: Rows, split: Split) -> Rows:
-        """The part of a log that steps may learn from: what precedes the first test prediction."""
-        time, events = self.table.time, log.table.time
-        if self.cutter.kind != "time" or time is None or events is None:
-            return log
-        start = time.like(time.ticks[split.test].min(keepdims=True))
-        if self.roles.horizon.is_clock:
-            start = back(start, self.roles.horizon)
-        unit = min(time.unit, events.unit)
-        known = np.flatnonzero(events.in_unit(unit).ticks < start.in_unit(unit).ticks[0])
-        return Subset(log.table.take(known), log, known)

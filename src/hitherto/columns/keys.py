@@ -9,8 +9,13 @@ from hitherto.columns.names import name_key
 from hitherto.errors import shorten, warn
 
 
+def composed(text: str) -> str:
+    """In Unicode's composed form, in which an accent has one spelling."""
+    return unicodedata.normalize("NFC", text)
+
+
 def as_keys(column: Categories) -> Categories:
-    """The column with its text in Unicode's composed form, in which an accent has one spelling.
+    """The column with its text `composed`.
 
     >>> found = as_keys(Categories(np.array([0, 1], np.int32), ["Cafe\\u0301", "Caf\\u00e9"]))
     >>> found.codes.tolist(), found.levels
@@ -20,7 +25,7 @@ def as_keys(column: Categories) -> Categories:
     if not _is_text(column) or unicodedata.is_normalized("NFC", "\n".join(levels)):
         return column
     places: dict[str, int] = {}
-    codes = [places.setdefault(unicodedata.normalize("NFC", key), len(places)) for key in levels]
+    codes = [places.setdefault(composed(key), len(places)) for key in levels]
     return Categories(np.array([*codes, -1], np.int32)[column.codes], list(places))
 
 

@@ -1,7 +1,7 @@
 """Rows of plain columns."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -31,6 +31,20 @@ class Checkpoints(NamedTuple):
     states: Floats
 
 
+class Unread(NamedTuple):
+    """A table's other columns, which are fetched only for events that tie with earlier ones."""
+
+    fetch: Callable[[Ints], dict[str, Column]]
+    # What to ask `fetch` for, at each row; None for the row's own number.
+    rows: Ints | None = None
+
+    def at(self, rows: Ints) -> dict[str, Column]:
+        return self.fetch(rows if self.rows is None else self.rows[rows])
+
+    def take(self, rows: Ints) -> "Unread":
+        return Unread(self.fetch, rows if self.rows is None else self.rows[rows])
+
+
 @dataclass(slots=True, eq=False)
 class Table:
     """Columns by name, the time, and the checkpoints of unbounded steps by their keys."""
@@ -39,11 +53,12 @@ class Table:
     columns: dict[str, Column]
     time: Times | None = None
     checkpoints: dict[str, Checkpoints] = field(default_factory=dict)
+    unread: Unread | None = None
 
     def select(self, names: Iterable[str]) -> "Table":
         """Those of the named columns that the table has."""
         columns = {name: self.columns[name] for name in names if name in self.columns}
-        return Table(self.n, columns, self.time, self.checkpoints)
+        return Table(self.n, columns, self.time, self.checkpoints, self.unread)
 
     def take(self, rows: Ints) -> "Table":
         """A copy of distinct rows, with the checkpoints that lie on them."""
@@ -56,7 +71,8 @@ class Table:
             for key, (old_rows, states) in self.checkpoints.items():
                 kept = moved[old_rows] >= 0
                 checkpoints[key] = Checkpoints(moved[old_rows][kept], states[kept])
-        return Table(len(rows), columns, time, checkpoints)
+        unread = None if self.unread is None else self.unread.take(rows)
+        return Table(len(rows), columns, time, checkpoints, unread)
 
 
 def stack(*tables: Table) -> Table:

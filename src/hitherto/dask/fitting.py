@@ -20,13 +20,10 @@ from hitherto.dask.tasks import Parcel, Places
 from hitherto.dask.transforming import in_memory
 from hitherto.engine.carried import Carried
 from hitherto.engine.fitted import Fitted, Memory
-from hitherto.engine.fitting import LocalTraining
-from hitherto.engine.history import History
 from hitherto.engine.rows import Rows
 from hitherto.graph.binding import Context, Part, State
 from hitherto.graph.node import Node, groupings_of
 from hitherto.io.frames import Frame
-from hitherto.io.inputs import read_training
 from hitherto.io.plan_time import has_fractions
 from hitherto.kernels.arrays import Ints
 from hitherto.plan import Plan
@@ -68,25 +65,21 @@ def fit(
     seen = _computed([later(_witness, frame, graph.roles.time) for frame in partitions.frames])
     sizes, witnesses = zip(*seen, strict=True)
     witness = concat_frames(list(witnesses)).reindex(columns=partitions.empty.columns)
-    schema, table, given, is_log = read_training(graph, Frame(witness), in_memory(history))
-    found = History.of_training(graph, table, given, is_log)
-    schema = settled(schema, graph.roles, partitions, found.same_table)
-    on_log, picks = found.learning_from_log(graph), _choose(sizes, sample_rows, seed)
-    earlier = None if found.earlier is None else shared(found.earlier)
+    given = plan.read_training(Frame(witness), history=in_memory(history))
+    given = given.on(settled(given.schema, graph.roles, partitions, given.history))
+    graph, tables, picks = given.graph, given.sources.tables, _choose(sizes, sample_rows, seed)
+    earlier = None if given.history is None else shared(given.history)
     places = {node: place for place, node in enumerate(graph.nodes)}
 
     def learn(node: Node, context: Context) -> State:
-        if found.log is not None and node in on_log:
-            return node.step.learn(context, LocalTraining(found.log, node))
-        spread = Spread(Shipment(graph, places[node]), partitions, found, earlier)
+        spread = Spread(Shipment(graph, places[node], tables), partitions, earlier)
         return node.step.learn(context, _ClusterTraining(spread, node, picks))
 
-    graph.bind(schema, plan.output, learn)
+    graph.bind(given.schema, plan.output, learn)
     carried = None
-    if found.followers and schema.time is not None:
-        carried = _carried(Spread(Shipment(graph, len(places)), partitions, found, earlier))
-    memory = Memory(carried, None if found.log is None else found.log.table)
-    plan.fitted = Fitted(graph, found.log is not None, memory)
+    if graph.history_nodes and given.schema.time is not None:
+        carried = _carried(Spread(Shipment(graph, len(places), tables), partitions, earlier))
+    plan.fitted = Fitted(graph, Memory(carried, tables))
     return plan
 
 
@@ -99,7 +92,7 @@ class _ClusterTraining:
 
     def map(self, tally: Callable[[Part], T]) -> list[T]:
         spread, node = self.spread, self.node
-        if node.reaches and node not in spread.history.readers:
+        if node.reads_own:
             return _computed(spread.on_legs([node], partial(_tally_leg, tally), whole=True))
         return self._on_partitions([tally] * len(self.picks))
 
@@ -145,28 +138,28 @@ def _choose(sizes: tuple[int, ...], count: int, seed: int) -> list[Ints]:
 
 
 def _carried(spread: Spread) -> Carried:
-    history_nodes = spread.history.followers
+    history_nodes = spread.shipment.graph.history_nodes
     legs = spread.on_legs(history_nodes, _carried_of)
     if not shared_keys(history_nodes):
         # Each stretch of time carries on what those before it did.
         legs[:-1] = [later(_without_rows, leg) for leg in legs[:-1]]
     parts: list[Carried] = _computed(legs)
-    marks = stack(*(part.marks for part in parts if part.marks is not None))
+    ends = stack(*(part.ends for part in parts if part.ends is not None))
     return Carried(
         stack(*(part.rows for part in parts)),
-        ends_of(Rows(marks), groupings_of(history_nodes)),
+        ends_of(Rows(ends), groupings_of(history_nodes)),
         max(part.longest_pause for part in parts),
     )
 
 
 def _carried_of(shipment: Shipment, places: Places, leg: Leg, _: list[Parcel]) -> Carried:
-    carried = Carried.of(shipment.nodes(places), leg.events, shipment.graph.roles.by)
-    assert carried.marks is not None
-    return Carried(detached(carried.rows), detached(carried.marks), carried.longest_pause)
+    carried = Carried.of(shipment.graph, shipment.nodes(places), leg.events)
+    assert carried.ends is not None
+    return Carried(detached(carried.rows), detached(carried.ends), carried.longest_pause)
 
 
 def _without_rows(carried: Carried) -> Carried:
-    return Carried(carried.rows.take(np.empty(0, np.int64)), carried.marks, carried.longest_pause)
+    return Carried(carried.rows.take(np.empty(0, np.int64)), carried.ends, carried.longest_pause)
 
 
 def _computed(results: list[Later]) -> list[Any]:

@@ -12,7 +12,7 @@ from hitherto.columns.table import Table, stack
 from hitherto.dask.shipment import Shipment
 from hitherto.dask.tasks import PLACE_BITS, read
 from hitherto.engine.fitted import Default, Fitted, Memory
-from hitherto.engine.joining import join
+from hitherto.engine.history import identity_of
 from hitherto.engine.rows import Rows
 from hitherto.graph.node import groupings_of
 from hitherto.kernels.arrays import Ints
@@ -41,11 +41,11 @@ def witnesses(shipment: Shipment, frame: pd.DataFrame, number: int, times: Ints)
 
 
 def carried_before(
-    shipment: Shipment, parts: list[Table], choice: tuple[bool, Memory, Table | Default | None]
+    shipment: Shipment, parts: list[Table], choice: tuple[Memory, Table | Default | None]
 ) -> Table | None:
     """Which of the fitted rows the input follows depends on where each entity starts."""
-    on_cutoffs, memory, history = choice
-    return Fitted(shipment.graph, on_cutoffs, memory).history(Rows(stack(*parts)), history).earlier
+    memory, history = choice
+    return Fitted(shipment.graph, memory).earlier(Rows(stack(*parts)), history)
 
 
 def with_repeats(shipment: Shipment, parts: list[Table], earlier: Table | None) -> Table | None:
@@ -53,7 +53,7 @@ def with_repeats(shipment: Shipment, parts: list[Table], earlier: Table | None) 
     if earlier is None:
         return None
     own = stack(*parts)
-    joined, places = join(earlier, own.select(earlier.columns), shipment.graph.roles.by)
+    joined, places = identity_of(shipment.graph).append(earlier, own.select(earlier.columns))
     history, numbers = joined.table.take(np.arange(earlier.n)), np.full(joined.table.n, -1)
     numbers[places] = numbers_of(own)
     history.columns[ROW] = numbers[: earlier.n]

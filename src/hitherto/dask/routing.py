@@ -8,6 +8,7 @@ import pandas as pd
 from hitherto.columns.categories import as_categories
 from hitherto.columns.columns import Column, as_numbers, is_missing
 from hitherto.columns.fields import NUMERIC, Field
+from hitherto.columns.keys import as_keys
 from hitherto.columns.table import Table
 from hitherto.columns.times import NO_TIME, Times
 from hitherto.graph.graph import Schema
@@ -69,5 +70,5 @@ def _hashes(field: Field, column: Column) -> Array:
         return pd.util.hash_array(column.coarse())
     if field.kind in NUMERIC:
         return pd.util.hash_array(as_numbers(column) + 0.0)  # Adding zero turns -0.0 into 0.0.
-    found = as_categories(column)
+    found = as_keys(as_categories(column))
     return pd.util.hash_array(np.array([*found.levels, ""], object), categorize=False)[found.codes]

@@ -1,10 +1,12 @@
 """A graph on its way to the workers, even while it is being fitted."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+from hitherto.columns.table import Table
+from hitherto.engine.sources import SourceTables
 from hitherto.graph.binding import Context, State
 from hitherto.graph.graph import Graph, Schema
 from hitherto.graph.node import Node
@@ -19,6 +21,11 @@ class Shipment:
     graph: Graph
     # How many of the graph's nodes are bound so far.
     ready: int
+    tables: Mapping[str, Table]
+
+    @property
+    def sources(self) -> SourceTables:
+        return SourceTables(self.graph, self.graph.schema, self.tables, warns=False)
 
     def nodes(self, places: Sequence[int]) -> list[Node]:
         return [self.graph.nodes[place] for place in places]
@@ -29,7 +36,7 @@ class Shipment:
     def __reduce__(self) -> tuple[Any, ...]:
         graph = self.graph
         states = graph.states[: self.ready]
-        return _arrived, (graph.steps, graph.roles, graph.schema, graph.output, states)
+        return _arrived, (graph.steps, graph.roles, graph.schema, graph.output, states, self.tables)
 
 
 class _NotLearnedYet(Exception):
@@ -37,7 +44,12 @@ class _NotLearnedYet(Exception):
 
 
 def _arrived(
-    steps: Sequence[Step], roles: Roles, schema: Schema, output: str, states: list[State]
+    steps: Sequence[Step],
+    roles: Roles,
+    schema: Schema,
+    output: str,
+    states: list[State],
+    tables: Mapping[str, Table],
 ) -> Shipment:
     graph = Graph(steps, roles)
     learned = dict(zip(graph.nodes, states, strict=False))
@@ -49,4 +61,4 @@ def _arrived(
 
     with suppress(_NotLearnedYet):
         graph.bind(schema, output, recall)
-    return Shipment(graph, len(states))
+    return Shipment(graph, len(states), tables)

@@ -13,7 +13,6 @@ from hitherto.columns.table import Table
 from hitherto.dask import meeting, routing, tasks
 from hitherto.dask.exchange import Later, exchange, later, shared
 from hitherto.dask.shipment import Shipment
-from hitherto.engine.history import History
 from hitherto.engine.rows import Rows
 from hitherto.errors import ColumnError
 from hitherto.graph.graph import Graph
@@ -40,7 +39,9 @@ class Partitions:
                 "For a table in memory, use the plan's own fit and transform."
             )
         frame = Frame(ddf._meta)
-        used = {frame.find(name) for name in (*graph.columns, *graph.roles.identifiers)}
+        used = {
+            frame.find(name) for name in (*graph.given(graph.columns), *graph.roles.identifiers)
+        }
         # Optimising may merge partitions, so it must come before they are counted.
         slim = ddf[[label for label in ddf.columns if str(label) in used]].optimize()
         return cls(slim.to_delayed(), ddf._meta, slim.divisions)
@@ -52,7 +53,6 @@ class Spread:
 
     shipment: Shipment
     partitions: Partitions
-    history: History
     # The rows that the input follows, if there may be any.
     earlier: Later | None
     sent: Later = field(init=False)
@@ -76,17 +76,15 @@ class Spread:
         work: Sequence[Callable[[Shipment, pd.DataFrame, Rows], Any]],
     ) -> list[Later]:
         """Each partition's `work`, given its frame and rows at which `nodes` can be evaluated."""
-        frames, history = self.partitions.frames, self.history
+        frames = self.partitions.frames
         alike = defaultdict(list)
         for node in descend(nodes, past_history=False):
-            if node.reaches and node not in history.readers:
+            if node.reads_own:
                 alike[shared_keys([node])].append(node)
         outboxes = [box for same in alike.values() for box in self.on_legs(same, tasks.send_back)]
         inboxes = exchange(outboxes, len(frames)) if outboxes else [None] * len(frames)
-        log = None if history.log is None else shared(history.log.table)
-        readers = self.shipment.places(history.readers)
         return [
-            later(tasks.on_partition, each, self.sent, frame, inbox, readers, log)
+            later(tasks.on_partition, each, self.sent, frame, inbox)
             for each, frame, inbox in zip(work, frames, inboxes, strict=True)
         ]
 

@@ -12,7 +12,7 @@ from hitherto.columns.table import Table, stack
 from hitherto.dask import routing
 from hitherto.dask.exchange import opened, outbox
 from hitherto.dask.shipment import Shipment
-from hitherto.engine.history import History, require_history
+from hitherto.engine.history import require_history
 from hitherto.engine.rows import Rows
 from hitherto.errors import HithertoError
 from hitherto.graph.graph import Graph
@@ -40,7 +40,7 @@ class Parcel(NamedTuple):
 
 
 def read(shipment: Shipment, frame: pd.DataFrame) -> Table:
-    return read_input(shipment.graph, Frame(frame))
+    return read_input(shipment.sources, Frame(frame))
 
 
 def sample_times(shipment: Shipment, frame: pd.DataFrame) -> tuple[Ints, float]:
@@ -79,7 +79,7 @@ def on_leg(
     parcels: list[Parcel] = sorted(opened(inbox), key=lambda parcel: parcel.partition)
     history = parcels.pop(0).table if parcels and parcels[0].partition == _HISTORY else None
     table = stack(*(parcel.table for parcel in parcels)) if parcels else numbered(blank)
-    leg = Leg.after(carry, table, shipment.graph, shipment.nodes(places), history)
+    leg = Leg.after(carry, table, shipment.sources, shipment.nodes(places), history)
     return work(shipment, places, leg, parcels)
 
 
@@ -107,8 +107,6 @@ def on_partition(
     shipment: Shipment,
     frame: pd.DataFrame,
     inbox: pd.DataFrame | None,
-    readers: Places,
-    log: Table | None,
 ) -> T:
     """`work` on a partition's rows, which have their history steps' values by now."""
     table = read(shipment, frame)
@@ -129,20 +127,16 @@ def on_partition(
             known[node] = [values.columns[f"{place} {at}"] for at in range(len(node.fields))]
     graph = shipment.graph
     # Nothing comes back to an empty partition, which evaluates its history steps itself.
-    rows = (
-        Rows(table)
-        if table.n
-        else Leg.after(None, numbered(table), graph, graph.history_nodes).rows
-    )
-    if log is not None:
-        rows = History(readers=shipment.nodes(readers), log=Rows(log)).around(rows)
+    rows = Rows(table, shipment.sources)
+    if not table.n:
+        rows = Leg.after(None, numbered(table), shipment.sources, graph.history_nodes).rows
     rows.know(known)
     return work(shipment, frame, rows)
 
 
 def _send(shipment: Shipment, places: Places, whole: Parcel, where: Ints | int) -> pd.DataFrame:
     graph, history_nodes = shipment.graph, shipment.nodes(places)
-    table = whole.table.select([*columns_of(history_nodes), *graph.roles.by, ROW])
+    table = whole.table.select([*columns_of(history_nodes), *graph.roles.keys, ROW])
     if not isinstance(where, int):
         assert table.time is not None
         addresses = routing.by_time(table.time, where)

@@ -40,23 +40,27 @@ def transform(plan: Plan, ddf: Any, *, history: Any = CARRIED) -> Any:
     """
     fitted = fitted_of(plan)
     graph = fitted.graph
-    shipment, partitions = Shipment(graph, len(graph.nodes)), Partitions.of(ddf, graph)
+    sources = fitted.sources(warns=False)
+    shipment = Shipment(graph, len(graph.nodes), sources.tables)
+    partitions = Partitions.of(ddf, graph)
     if history is not None and history is not CARRIED:
-        history = read_history(graph, in_memory(history)) if graph.history_nodes else None
+        history = read_history(sources, in_memory(history))
     blank = tasks.read(shipment, partitions.empty)
-    found = fitted.history(Rows(blank), history)
-    spread = Spread(shipment, partitions, found, None)
+    earlier = fitted.earlier(Rows(blank), history)
+    spread = Spread(shipment, partitions, None)
 
-    if found.followers and found.earlier is not None:
-        spread.earlier = shared(found.earlier)
-        if found.earlier is not history and fitted.memory is not None:
-            choice = shared((fitted.on_cutoffs, fitted.memory, history))
+    if graph.history_nodes and earlier is not None:
+        spread.earlier = shared(earlier)
+        if earlier is not history and fitted.memory is not None:
+            choice = shared((fitted.memory, history))
             ends = spread.witnesses(meeting.times_of(None))
             spread.earlier = later(meeting.carried_before, spread.sent, ends, choice)
 
     features = partial(_features, np.dtype(plan.dtype).name)
     results = spread.on_partitions(graph.outputs, [features] * len(partitions.frames))
-    meta = features(shipment, partitions.empty, fitted.rows(blank, _without_rows(history)))
+    meta = features(
+        shipment, partitions.empty, fitted.rows(Rows(blank, sources), _without_rows(history))
+    )
     open_ended = [f.name for f in graph.fields if f.kind == "category" and f.levels is None]
     meta = clear_known_categories(meta, open_ended, index=False)
     with dask.config.set({"dataframe.convert-string": False}):

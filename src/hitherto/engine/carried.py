@@ -9,11 +9,14 @@ from hitherto.columns.categories import as_categories, group_codes
 from hitherto.columns.columns import take
 from hitherto.columns.table import Table, stack
 from hitherto.columns.times import NO_TIME
+from hitherto.columns.unread import kept_at
 from hitherto.engine.demand import tail
 from hitherto.engine.rows import Rows
 from hitherto.errors import HistoryError, warn
-from hitherto.graph.node import Node, columns_of, groupings_of
+from hitherto.graph.graph import Graph
+from hitherto.graph.node import Node, groupings_of
 from hitherto.kernels.arrays import Ints, Mask
+from hitherto.time.timeline import timeline_of
 
 _NEVER = np.iinfo(np.int64).max
 # A 25-hour day or a 31-day month is no longer a pause than its neighbours.
@@ -25,63 +28,71 @@ class Carried:
     # What each entity's next rows will need.
     rows: Table
     # The time and keys of each entity's first and last row. None if `rows` is all there was.
-    marks: Table | None = None
+    ends: Table | None = None
     # The longest pause within an entity, in nanoseconds, or in steps of an integer time.
     longest_pause: int = 0
 
     @classmethod
-    def of(cls, history_nodes: Sequence[Node], events: Rows, by: tuple[str, ...]) -> "Carried":
-        """What `history_nodes` will need after these rows. `by` is the plan's entity."""
+    def of(cls, graph: Graph, history_nodes: Sequence[Node], events: Rows) -> "Carried":
+        """What these history steps will need after these rows."""
         groupings = groupings_of(history_nodes)
         keys = events.table.select(name for grouping in groupings for name in grouping)
-        marks = Table(keys.n, keys.columns, keys.time).take(events.end_rows(groupings))
-        assert marks.time is not None
-        pause = events.timeline(groupings[0]).longest_pause * (marks.time.unit or 1)
-        return cls(
-            tail(history_nodes, events).select([*columns_of(history_nodes), *by]), marks, pause
-        )
+        ends = Table(keys.n, keys.columns, keys.time).take(events.end_rows(groupings))
+        assert ends.time is not None
+        pause = events.timeline(groupings[0]).longest_pause * (ends.time.unit or 1)
+        rows = tail(history_nodes, events).select(graph.history_columns)
+        if rows.unread is not None:
+            rows = kept_at(rows, _at_last_times(rows, graph.roles.by))
+        return cls(rows, ends, pause)
 
     def before(self, history_nodes: Sequence[Node], rows: Rows, is_whole: bool) -> Table:
         """The carried rows that precede this input: none of an entity that starts afresh.
 
         `is_whole` says that these are all of the input's rows, not just each entity's ends.
         """
-        if self.marks is None:
+        if self.ends is None:
             return self.rows
-        meetings = [_Meeting(self.marks, self.rows, rows, by) for by in groupings_of(history_nodes)]
-        # An entity fitted at one time only may be repeating it or adding to it. The others tell.
-        continuing = any(m.follows.any() for m in meetings)
-        continuing &= not any(m.restarts.any() for m in meetings)
+        groupings = groupings_of(history_nodes)
+        starts = [_Starts(self.ends, self.rows, rows, by) for by in groupings]
         used, dropped = np.zeros((2, self.rows.n), bool)
-        for meeting in meetings:
-            (meeting.follows if continuing else meeting.restarts)[meeting.undecided] = True
-            meeting.refuse(meeting.between)
+        for each in starts:
+            each.refuse(each.between)
             if is_whole:
-                meeting.refuse(meeting.interleaved(rows), ", but it skips some of them")
-            used |= meeting.follows[meeting.carried_groups]
-            dropped |= meeting.restarts[meeting.carried_groups]
-        for meeting in meetings:
-            cut_off = np.zeros_like(meeting.follows)
-            cut_off[meeting.carried_groups[dropped]] = True
-            meeting.refuse(cut_off & meeting.follows)
-        meetings[0].warn_of_pause(self.longest_pause)
+                each.refuse(each.interleaved(rows), ", but it skips some of them")
+            used |= (each.follows | each.ties)[each.carried_groups]
+            dropped |= each.restarts[each.carried_groups]
+        for each in starts:
+            cut_off = np.zeros_like(each.follows)
+            cut_off[each.carried_groups[dropped]] = True
+            each.refuse(cut_off & each.follows)
+        starts[0].warn_of_pause(self.longest_pause)
         # With several groupings, a row's inner steps may read rows of entities not in the input.
-        return self.rows.take(np.flatnonzero(used if len(meetings) == 1 else ~dropped & used.any()))
+        return self.rows.take(np.flatnonzero(used if len(starts) == 1 else ~dropped & used.any()))
 
 
-class _Meeting:
+def _at_last_times(table: Table, by: tuple[str, ...]) -> Ints:
+    """The rows at each entity's last time: the only ones that later input can repeat."""
+    timeline = timeline_of(table, by)
+    assert timeline.time is not None
+    ticks, offsets = timeline.time.ticks, timeline.offsets
+    return timeline.rows_at(
+        np.flatnonzero(ticks == ticks[offsets[1:] - 1].repeat(np.diff(offsets)))
+    )
+
+
+class _Starts:
     """Under one grouping, how each entity's input starts relative to its fitted rows."""
 
-    def __init__(self, marks: Table, carried: Table, rows: Rows, by: tuple[str, ...]) -> None:
+    def __init__(self, ends: Table, carried: Table, rows: Rows, by: tuple[str, ...]) -> None:
         timeline = rows.timeline(by)
         openers = rows.table.select(by).take(timeline.first_rows())
         self.by = by
-        self.table = table = stack(marks.select(by), openers, carried.select(by))
+        self.table = table = stack(ends.select(by), openers, carried.select(by))
         assert table.time is not None
         self.time = table.time
         keys = [table.columns[name] for name in by]
         groups, count = group_codes(keys) if by else (np.zeros(table.n, np.int32), 1)
-        fitted, opening = slice(marks.n), slice(marks.n, marks.n + openers.n)
+        fitted, opening = slice(ends.n), slice(ends.n, ends.n + openers.n)
         self.carried_groups = groups[opening.stop :]
         self.opener = np.full(count, -1)
         self.opener[groups[opening]] = np.arange(opening.start, opening.stop)
@@ -93,9 +104,10 @@ class _Meeting:
         np.maximum.at(self.last, groups[fitted], self.time.ticks[fitted])
         start = np.append(self.time.ticks, 0)[self.opener]
         met = (self.opener >= 0) & (self.last != NO_TIME)
-        self.undecided = met & (start == first) & (start == self.last)
-        self.follows = met & (start >= self.last) & ~self.undecided
-        self.restarts = met & (start <= first) & ~self.undecided
+        # An entity fitted at one time only, with input from then on: the rows themselves decide.
+        self.ties = met & (start == first) & (start == self.last)
+        self.follows = met & (start >= self.last) & ~self.ties
+        self.restarts = met & (start <= first) & ~self.ties
         self.between = met & (start > first) & (start < self.last)
         self.earlier: Mask = met & (start < first)
 

@@ -84,6 +84,8 @@ def longest_extents(graph: Graph) -> list[Extent]:
     for clock in (False, True):
         longest: dict[Node, Extent] = {}
         for node in graph.nodes:
+            if node.table or node.source or node.keys != node.by:
+                continue
             inner = [longest[child] for child in node.inputs if child in longest]
             bounded = [r for r in node.reaches if not isinstance(r, Window) or r.over]
             below = [e.reaches for e in inner if e.node.by == node.by]

@@ -1,103 +1,52 @@
-"""What history steps read besides the input: rows that it follows, or a log of events."""
+"""Puts input rows after earlier rows of the same table."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
 
-from hitherto.columns.columns import missing_of
+from hitherto.columns.columns import is_missing, missing_of
 from hitherto.columns.table import Table
-from hitherto.engine.cutoffs import Cutoffs
 from hitherto.engine.demand import rows_read
-from hitherto.engine.joining import join
+from hitherto.engine.identity import Identity
 from hitherto.engine.rows import Rows, Subset
-from hitherto.errors import ColumnError, listing
+from hitherto.errors import ColumnError, listing, warn
 from hitherto.graph.graph import Graph, Schema
-from hitherto.graph.node import Node, columns_of, descend
+from hitherto.graph.node import Node, columns_of
 from hitherto.kernels.arrays import Ints, Mask
+from hitherto.time.queries import Queries
+
+USE_A_SOURCE = (
+    "history= takes earlier rows of the same table. Declare a log of events in the plan, as in "
+    "sources={'log': ht.Source(time=...)}, read it as 'log.<column>', and pass it as sources=."
+)
 
 
-class AbsentColumnError(ColumnError):
-    """Input rows would read, from each other, a column that they lack."""
+def identity_of(graph: Graph, schema: Schema | None = None) -> Identity:
+    return Identity(graph.roles.id, graph.roles.by, (schema or graph.schema).grid.is_series)
 
 
-@dataclass(frozen=True)
-class History:
-    """What each history step reads besides the input."""
-
-    # The steps to which input rows are events, and the rows that those follow.
-    followers: Sequence[Node] = ()
-    earlier: Table | None = None
-    # The steps to which they are cutoffs, and the events that those read.
-    readers: Sequence[Node] = ()
-    log: Rows | None = None
-
-    @classmethod
-    def of_training(
-        cls, graph: Graph, table: Table, history: Table | None, is_log: bool
-    ) -> "History":
-        """`is_log` says that the input lacks some of the history's columns, the target aside."""
-        readers = [] if history is None else log_readers(graph, table, history, is_log)
-        followers = [node for node in graph.history_nodes if node not in readers]
-        earlier = None if readers and absent_columns(followers, history) else history
-        log = Rows(_copy(history)) if readers and history is not None else None
-        return cls(followers, earlier, readers, log)
-
-    @property
-    def same_table(self) -> Table | None:
-        """The earlier rows, unless they are a log of another kind of row."""
-        return self.earlier if self.log is None else None
-
-    def around(self, rows: Rows) -> Rows:
-        """Rows that already see what the followers need, made to see the log too."""
-        return rows if self.log is None else Cutoffs(rows, self.log, self.readers)
-
-    def learning_from_log(self, graph: Graph) -> set[Node]:
-        """What lies under a cutoff's history step, and so is computed on the events alone."""
-        under = set(descend(child for node in self.readers for child in node.inputs))
-        return under - set(descend(graph.outputs, past_history=False))
-
-
-def log_readers(graph: Graph, table: Table, history: Table, is_log: bool) -> list[Node]:
-    """The history steps to which the input rows are cutoffs, not events.
-
-    A step that reads a column which the rows lack is one. If that column is no mere target, the
-    history is a log of another kind of row, and so is every step that could be: all that the log
-    can serve if the plan was fitted that way (`is_log`), else those that only count or time rows.
-    """
-    identifiers = set(graph.roles.identifiers)
-    values = {node: node.columns - node.own_columns - identifiers for node in graph.history_nodes}
-    lacking = set(absent_columns(graph.history_nodes, table))
-    served = [node for node in graph.history_nodes if not absent_columns([node], history)]
-    if lacking - {graph.roles.target} or (is_log and not any(values[node] for node in served)):
-        return [node for node in served if is_log or values[node] & lacking or not values[node]]
-    return [node for node in served if values[node] & lacking]
-
-
-def follow(
-    graph: Graph,
-    history_nodes: Sequence[Node],
-    rows: Rows,
-    earlier: Table | None,
-    schema: Schema | None = None,
-) -> Rows:
-    """The input as events that follow `earlier`."""
-    if not history_nodes:
+def follow(graph: Graph, rows: Rows, earlier: Table | None, schema: Schema | None = None) -> Rows:
+    """The input, ready to be evaluated after `earlier`. Pass the `schema` of an unbound graph."""
+    nodes, table = graph.history_nodes, rows.table
+    if not nodes:
         return rows
-    table, absent = rows.table, absent_columns(history_nodes, rows.table)
-    require_history(history_nodes, earlier)
+    absent, events, asked, first_new = absent_columns(nodes, table), rows, None, 0
+    require_history(nodes, earlier)
     if earlier is not None and earlier.n:
-        names = [*columns_of(history_nodes), *graph.roles.by]
-        by = tuple(name for name in graph.roles.by if name in table.columns)
-        events, asked = join(earlier.select(names), table.select(names), by)
+        names, identity = graph.history_columns, identity_of(graph, schema)
+        events, asked = identity.append(earlier.select(names), table.select(names), rows.sources)
         rows, first_new = Subset(table, events, asked), earlier.n
     elif absent:
-        fields = (schema or graph.schema).columns
-        blanks = {name: missing_of(fields[name], table.n) for name in absent}
-        rows = events = Rows(Table(table.n, table.columns | blanks, table.time))
-        asked, first_new = np.arange(table.n), 0
+        blanks = {n: missing_of((schema or graph.schema).columns[n], table.n) for n in absent}
+        rows = events = Rows(replace(table, columns=table.columns | blanks), rows.sources)
     if absent:
-        refuse_unknown(history_nodes, events, asked, absent, slice(first_new, None))
+        own = np.arange(table.n) if asked is None else asked
+        refuse_unknown(nodes, events, own, absent, slice(first_new, None), bool(first_new))
+    elif (target := graph.roles.target) in graph.history_columns:
+        assert target is not None
+        if is_missing(table.columns[target]).any():
+            _warn_past_last_target(graph, target, events, asked)
     return rows
 
 
@@ -112,23 +61,43 @@ def refuse_unknown(
     asked: Ints,
     absent: Sequence[str],
     own: slice | Mask,
+    has_history: bool = False,
 ) -> None:
     """Refuse if the asked rows read an absent column at any of the input's `own` rows."""
     read = rows_read(history_nodes, events, asked)
     for name in absent:
         if read[name][own].any():
             step = next(node.step for node in history_nodes if name in node.columns)
-            raise AbsentColumnError(
-                f"The input lacks {name!r}, which {step!r} needs from the input's own rows. "
-                "Add the column, or pass only rows within the horizon of the history."
+            raise ColumnError(
+                f"The input lacks {name!r}, which {step!r} needs from the input's own rows. Pass "
+                "only rows within the horizon of the history, or fit a plan with a longer horizon; "
+                f"to forecast, use ht.Forecaster.{f' {USE_A_SOURCE}' * has_history}"
             )
 
 
-def absent_columns(nodes: Sequence[Node], table: Table | None) -> list[str]:
+def absent_columns(nodes: Sequence[Node], table: Table) -> list[str]:
     """The columns that these steps read and the table lacks."""
-    return [name for name in columns_of(nodes) if table is None or name not in table.columns]
+    return [name for name in columns_of(nodes) if name not in table.columns]
 
 
-def _copy(table: Table) -> Table:
-    """The caller's frame may change after `fit` returns."""
-    return table.take(np.arange(table.n))
+def _warn_past_last_target(graph: Graph, target: str, events: Rows, asked: Ints | None) -> None:
+    """Windows of such rows drain, a row at a time, of the values that training always had."""
+    timeline = events.timeline(graph.roles.by)
+    present = np.flatnonzero(~is_missing(timeline.arrange(events.table.columns[target])))
+    if not len(present):
+        return
+    lasts = timeline.offsets[1:] - 1
+    newest = present[np.maximum(present.searchsorted(lasts, "right") - 1, 0)]
+    known = Queries.of_all(timeline).pick(lasts).known_end(graph.roles.delay_of(target))
+    beyond = (newest >= timeline.offsets[:-1]) & (newest < lasts) & (known > newest + 1)
+    if asked is not None:
+        beyond &= np.isin(timeline.rows_at(lasts), asked)
+    if beyond.any():
+        group, time = int(beyond.argmax()), timeline.time
+        since = "" if time is None else f" from {time.spell(int(newest[group]) + 1)} on"
+        until = "" if time is None else f" to {time.spell(int(lasts[group]))},"
+        warn(
+            f"{target!r} is missing{since}, but the rows run{until} further than the horizon past "
+            "its last known value, so their lags and windows lack values. Drop those rows, or fit "
+            "a plan with a longer horizon; to forecast, use ht.Forecaster."
+        )

@@ -1,22 +1,22 @@
 """Evaluates nodes on some rows. Every kind of run goes through here.
 
-Runs differ only in `Rows.lookback`: which rows are history, and where the asked ones lie in it.
+Runs differ only in `among_own` and `on_source`: which rows are history, and where the asked
+ones lie in it.
 """
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from hitherto.columns.blocks import CACHED_ROWS, Block, Dense, Gapped, Wide, unpack
-from hitherto.columns.buffers import bitmaps_for
-from hitherto.columns.columns import Column, take_or_miss
+from hitherto.columns.blocks import Block, Dense, Gapped, Wide, unpack
+from hitherto.columns.buffers import bitmaps_for, too_large
+from hitherto.columns.columns import Column, as_numbers, take_or_miss
 from hitherto.columns.indexing import gather, union
 from hitherto.columns.table import Table
 from hitherto.errors import HithertoError
-from hitherto.graph.binding import Historic, Part, RowWise
-from hitherto.graph.formula import Formula, moved
-from hitherto.graph.node import Node
+from hitherto.graph.binding import Historic, Part
+from hitherto.graph.node import Keys, Node
 from hitherto.kernels.arrays import Bytes, Floats, Ints
 from hitherto.kernels.bitmaps import fetch_and_mark
 from hitherto.kernels.threads import CHUNK_ROWS, in_chunks
@@ -35,19 +35,35 @@ class Lookback(NamedTuple):
     places: Ints | None
 
 
+class Sources(Protocol):
+    """The other tables that a plan reads."""
+
+    def place(self, rows: "Rows", node: Node) -> Lookback:
+        """The rows as cutoffs among those of `node.source`, by the node's keys."""
+
+
+class _NoSources:
+    def place(self, rows: "Rows", node: Node) -> Lookback:
+        raise AssertionError(f"Rows without their sources were asked for {node.step!r}.")
+
+
+NO_SOURCES: Sources = _NoSources()
+
+
 class Rows:
     """A table whose history is itself."""
 
-    def __init__(self, table: Table) -> None:
-        self.table = table
+    def __init__(self, table: Table, sources: Sources = NO_SOURCES) -> None:
+        self.table, self.sources = table, sources
         self._blocks: dict[Node, Sequence[Block]] = {}
         self._arranged: dict[tuple[Node, Timeline], list[Column]] = {}
-        self._timelines: dict[tuple[str, ...], Timeline] = {}
-        self._pasts: dict[Timeline, Queries] = {}
+        self._timelines: dict[Keys, Timeline] = {}
+        self._filtered: dict[tuple[Timeline, Node], Timeline] = {}
+        self._queries: dict[Timeline, Queries] = {}
+        self._on_filtered: dict[tuple[Queries, Node], Queries] = {}
+        self._placed: dict[tuple[str | None, Keys, Keys], Lookback] = {}
 
     def outputs(self, nodes: Sequence[Node]) -> list[Block]:
-        if self.table.n > CACHED_ROWS:
-            self._share_a_pass(nodes)
         blocks: list[Block] = []
         for node in nodes:
             blocks += self.blocks(node)
@@ -64,6 +80,10 @@ class Rows:
             except HithertoError as error:
                 error.blame(node.step)
                 raise
+            except MemoryError:
+                refusal = too_large(len(node.fields), self.table.n)
+                refusal.blame(node.step)
+                raise refusal from None
             for child in node.inputs:
                 if child.uses == 1:
                     self._blocks.pop(child, None)
@@ -93,10 +113,27 @@ class Rows:
             columns += self._arranged[node, timeline]
         return columns
 
-    def timeline(self, by: tuple[str, ...]) -> Timeline:
-        if by not in self._timelines:
-            self._timelines[by] = timeline_of(self.table, by)
-        return self._timelines[by]
+    def key_columns(self, keys: Keys) -> list[Column]:
+        columns = ([self.table.columns[k]] if isinstance(k, str) else self.blocks(k) for k in keys)
+        return unpack(block for blocks in columns for block in blocks)
+
+    def timeline(self, keys: Keys) -> Timeline:
+        if keys not in self._timelines:
+            table, columns = self.table, {str(k): c for k, c in enumerate(self.key_columns(keys))}
+            keyed = Table(table.n, columns, table.time, table.checkpoints)
+            self._timelines[keys] = timeline_of(keyed, list(columns))
+        return self._timelines[keys]
+
+    def filtered(self, timeline: Timeline, where: Node) -> Timeline:
+        """The rows of a timeline of this table that meet a condition."""
+        if (timeline, where) not in self._filtered:
+            (flags,) = unpack(self.blocks(where))
+            kept = timeline.arrange(
+                np.equal(flags if type(flags) is np.ndarray else as_numbers(flags), 1)
+            )
+            assert isinstance(kept, np.ndarray)
+            self._filtered[timeline, where] = timeline.filtered(kept)
+        return self._filtered[timeline, where]
 
     def put_on(self, grid: Grid) -> None:
         """Have the table's times carry a grid that was settled after they were read."""
@@ -110,33 +147,30 @@ class Rows:
         return union([rows for line in timelines for rows in (line.first_rows(), line.last_rows())])
 
     def lookback(self, node: Node) -> Lookback:
-        timeline = self.timeline(node.by)
-        if timeline not in self._pasts:
-            self._pasts[timeline] = Queries.of_all(timeline)
+        """How a history step sees these rows."""
+        found = self.among_own(node) if node.source is None else self.on_source(node)
+        if node.where is None:
+            return found
+        if (key := (found.queries, node.where)) not in self._on_filtered:
+            timeline = found.events.filtered(found.queries.timeline, node.where)
+            self._on_filtered[key] = found.queries.on_filtered(timeline)
+        return found._replace(queries=self._on_filtered[key])
+
+    def among_own(self, node: Node) -> Lookback:
+        """These rows among all those of their own table, before any `where=`."""
+        timeline = self.timeline(node.keys)
+        if timeline not in self._queries:
+            self._queries[timeline] = Queries.of_all(timeline)
         # Not kept whole: a cycle through `self` would hold the outputs until the next collection.
         return Lookback(
-            self, self._pasts[timeline], None if timeline.order is None else timeline.rank
+            self, self._queries[timeline], None if timeline.order is None else timeline.rank
         )
 
-    def _share_a_pass(self, nodes: Sequence[Node]) -> None:
-        """Evaluate together those of these nodes that are arithmetic on the table's columns."""
-        formulas = {
-            node: node.bound.formula
-            for node in nodes
-            if isinstance(node.bound, RowWise) and node.bound.formula and node.fields
-            if node not in self._blocks and all(child.column is not None for child in node.inputs)
-        }
-        if len(formulas) < 2:
-            return
-        places: dict[Node, int] = {}
-        terms = []
-        for node, formula in formulas.items():
-            own = [places.setdefault(child, len(places)) for child in node.inputs]
-            terms += [moved(term, own) for term in formula.terms]
-        (whole,) = Formula(terms).compute(unpack(self.outputs(list(places))))
-        first = 0
-        for node in formulas:
-            self._blocks[node] = [whole.columns(slice(first, first := first + len(node.fields)))]
+    def on_source(self, node: Node) -> Lookback:
+        """These rows as cutoffs among a source's, before any `where=`."""
+        if (key := (node.source, node.our_keys, node.keys)) not in self._placed:
+            self._placed[key] = self.sources.place(self, node)
+        return self._placed[key]
 
     def _evaluate(self, node: Node) -> Sequence[Block]:
         bound = node.bound
@@ -153,6 +187,8 @@ class Rows:
                 if len(spare) == len(inputs) and all(child.uses == 1 for child in node.inputs):
                     return bound.overwrite(spare)
             return bound.compute(unpack(inputs))
+        if node.alias is not None:  # A source's rows, to be counted or timed.
+            return [np.ones(self.table.n, np.uint8)]
         assert self.table.time is not None
         return [self.table.time]
 
@@ -161,12 +197,12 @@ class Subset(Rows):
     """Some rows of a larger whole, which is their history."""
 
     def __init__(self, table: Table, whole: Rows, rows: Ints) -> None:
-        super().__init__(table)
+        super().__init__(table, whole.sources)
         self.whole, self.rows = whole, rows
         self._lookbacks: dict[Queries, Lookback] = {}
 
-    def lookback(self, node: Node) -> Lookback:
-        events, queries, places = self.whole.lookback(node)
+    def among_own(self, node: Node) -> Lookback:
+        events, queries, places = self.whole.among_own(node)
         if queries not in self._lookbacks:
             wanted = self.rows if places is None else gather(places, self.rows)
             if len(wanted) and (wanted[0] < 0 or (wanted[1:] < wanted[:-1]).any()):

@@ -29,7 +29,7 @@ def thin(graph: Graph, rows: Rows, max_overlap: object) -> tuple[Rows, Ints]:
     if not extents:
         warn("max_overlap keeps every row, since the plan has no window of limited length.")
         return rows, np.arange(rows.table.n)
-    _, queries, places = rows.lookback(extents[0].node)
+    _, queries, places = rows.among_own(extents[0].node)
     if len(extents) == 1 and queries.n and extents[0].is_rigid(queries):
         kept = (_at_a_pace if extents[0].clock else _at_a_stride)(extents[0], queries, share)
     else:
@@ -51,7 +51,7 @@ def window_rows(graph: Graph, rows: Rows) -> tuple[Ints, Ints]:
     """
     firsts, lasts = np.full((2, rows.table.n), -1)
     if extents := longest_extents(graph):
-        _, queries, places = rows.lookback(extents[0].node)
+        _, queries, places = rows.among_own(extents[0].node)
         starts, ends, _ = zip(*(extent.positions(queries) for extent in extents), strict=True)
         start, end = np.min(starts, axis=0), np.max(ends, axis=0)
         places = np.arange(queries.n) if places is None else places

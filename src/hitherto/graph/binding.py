@@ -94,13 +94,10 @@ class RowWise:
     compute: Callable[[list[Column]], Sequence[Block]]
     # Used in place of `compute` when the inputs are real blocks that nothing else reads.
     overwrite: Callable[[list[Dense]], Sequence[Block]] | None = None
-    # What `compute` is, if it is plain arithmetic. Steps side by side then share a pass.
-    formula: Formula | None = None
 
     @classmethod
     def of_terms(cls, fields: Sequence[Field], terms: Sequence[Term]) -> "RowWise":
-        formula = Formula(terms)
-        return cls(fields, formula.compute, formula=formula)
+        return cls(fields, Formula(terms).compute)
 
 
 @dataclass(frozen=True)

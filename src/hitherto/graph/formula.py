@@ -72,13 +72,6 @@ def each_column(
     return compute
 
 
-def moved(term: Term, places: Sequence[int]) -> Term:
-    """The term with each input `k` at `places[k]`."""
-    if isinstance(term, tuple):
-        return tuple(each if isinstance(each, str) else moved(each, places) for each in term)
-    return places[term] if isinstance(term, int) else term
-
-
 class _Program:
     """Some terms as the kernel's instructions, which write the columns from `first` on."""
 

@@ -26,7 +26,10 @@ def lineages(graph: Graph) -> dict[Node, list[Lineage]]:
         if node.column is not None:
             whole = Lineage((node.column,), "")
         elif isinstance(node.step, PlanTime):
-            whole = Lineage(graph.roles.time, "")
+            time = graph.roles.joins[node.table].time if node.table else graph.roles.time
+            whole = Lineage(time, "")
+        elif node.alias is not None and not node.inputs:
+            whole = Lineage((node.alias,), "")
 
         inner = [whole] * len(node.fields)
         names = [field.name for child in node.inputs for field in child.fields]
@@ -36,6 +39,9 @@ def lineages(graph: Graph) -> dict[Node, list[Lineage]]:
             reads = node.bound.reads
             each = [[reach] for reach in reads] if reads else [node.reaches] * len(inner)
             inner = [_through(reaches, below) for reaches, below in zip(each, inner, strict=True)]
+        if node.where is not None:
+            condition = Lineage(found[node.where][0].sources, "")
+            inner = [merged([lineage, condition]) for lineage in inner]
         found[node] = inner
     return found
 

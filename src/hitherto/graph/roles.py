@@ -1,26 +1,43 @@
 """Which columns are the time, the entity and the target, and when each column is known."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property, reduce
+from operator import or_
 from typing import Any
 
 from hitherto.errors import LeakError, PlanError, shorten
+from hitherto.graph.expressions import Col
 from hitherto.graph.literals import as_literal, column_names
+from hitherto.graph.sources import Join, join_sources, source_of
+from hitherto.graph.step import Step
 from hitherto.time.delay import NO_DELAY, Delay
 from hitherto.time.grid import NO_GRID, Grid
 from hitherto.time.spans import Span, parse_span
+
+NEVER = "never"
 
 
 @dataclass(frozen=True)
 class Roles:
     time: tuple[str, ...]
     by: tuple[str, ...]
+    # The name of the target's column, or of its step.
     target: str | None
     horizon: Span
     known: tuple[str, ...]
     delays: Mapping[str, Span]
     # As declared. The fitted one is the schema's.
     grid: Grid = NO_GRID
+    id: tuple[str, ...] = ()
+    # The columns that are never at hand when predicting.
+    never: tuple[str, ...] = ()
+    joins: Mapping[str, Join] = field(default_factory=dict)
+    # The step in `target=`, and its delay once a graph has worked that out.
+    label: Step | None = None
+    target_delay: Delay | None = None
+    # Whether `fit` has settled that the rows are no series.
+    are_events: bool = False
 
     @classmethod
     def parse(
@@ -32,53 +49,120 @@ class Roles:
         known: object,
         delay: object,
         grid: Grid = NO_GRID,
+        id: object = None,
+        sources: object = None,
     ) -> "Roles":
         """Check a plan's arguments."""
+        label = None
+        if isinstance(target, Col) and target.column is not None and target.name is None:
+            target = target.column
+        elif isinstance(target, Step):
+            label, target = target, target.name or "target"
         if not (target is None or isinstance(target, str)):
-            raise PlanError(f"target= takes one column name, not {shorten(repr(target))}.")
+            raise PlanError(
+                f"target= takes one column name, or a step, not {shorten(repr(target))}."
+            )
         if not (delay is None or isinstance(delay, Mapping)):
             raise PlanError("delay= takes a delay for each late column, such as {'temp': '1h'}.")
-        delays = {
-            name: parse_span(as_literal((delay or {})[name], str), f"delay of {name!r}")
-            for name in column_names(delay, "delay")
-        }
+        late = {name: as_literal((delay or {})[name], str) for name in column_names(delay, "delay")}
         roles = cls(
             column_names(time, "time"),
-            column_names(by, "by"),
+            by := column_names(by, "by"),
             target,
             Span() if horizon is None else parse_span(as_literal(horizon, str), "horizon"),
             column_names(known, "known"),
-            delays,
+            {name: parse_span(v, f"delay of {name!r}") for name, v in late.items() if v != NEVER},
             grid,
+            column_names(id, "id"),
+            tuple(name for name, value in late.items() if value == NEVER),
+            join_sources(sources, by),
+            label,
         )
         roles._check()
         return roles
 
+    def on(self, grid: Grid) -> "Roles":
+        """For rows of the kind that this settled grid says."""
+        return replace(self, are_events=bool(self.time) and not grid.is_series)
+
+    @property
+    def keys(self) -> tuple[str, ...]:
+        """The entity and the id."""
+        return tuple(dict.fromkeys(self.by + self.id))
+
     @property
     def identifiers(self) -> tuple[str, ...]:
-        """The columns that say which row this is, and so are always known."""
-        return self.time + self.by
+        """The columns that say which row this is, and so are always known to it."""
+        return self.time + self.keys
 
     @property
     def labels(self) -> tuple[str, ...]:
-        """Time, entity and target: what `Plan.table` puts before the features."""
-        target = () if self.target is None else (self.target,)
+        """Time, entity, id and the target's column: what `Plan.table` puts before the features."""
+        target = () if self.target is None or self.label is not None else (self.target,)
         return tuple(dict.fromkeys(self.identifiers + target))
+
+    @property
+    def named(self) -> tuple[str, ...]:
+        """Every column that is given a role."""
+        names = (*self.labels, *self.known, *self.delays, *self.never)
+        return tuple(name for name in names if self.label is None or name != self.target)
 
     def arguments(self) -> dict[str, Any]:
         """All but the delays, as users write them in a `Plan`."""
-        time, by = (x[0] if len(x) == 1 else list(x) or None for x in (self.time, self.by))
+        time, by, id = (
+            x[0] if len(x) == 1 else list(x) or None for x in (self.time, self.by, self.id)
+        )
+        target = self.target if self.label is None else self.label
         horizon, known = self.horizon.literal or None, list(self.known) or ()
-        roles = {"time": time, "by": by, "target": self.target, "horizon": horizon, "known": known}
-        return roles | self.grid.arguments()
+        roles = {"time": time, "by": by, "target": target, "horizon": horizon, "known": known}
+        sources = {name: join.declared for name, join in self.joins.items()}
+        more = {name: value for name, value in {"id": id, "sources": sources}.items() if value}
+        return roles | more | self.grid.arguments()
+
+    def delay_argument(self) -> dict[str, int | str] | None:
+        spans = {name: span.literal for name, span in self.delays.items()}
+        return spans | dict.fromkeys(self.never, NEVER) or None
 
     def delay_of(self, column: str) -> Delay:
-        span = self.delays.get(column)
-        if self.horizon and column not in self.identifiers + self.known:
+        """Within its own table. A source's rows are further delayed for the steps that read it."""
+        if column == self.target and self.target_delay is not None:
+            return self.target_delay
+        span, owner = self.delays.get(column), source_of(column, self.joins)
+        is_own = owner is None and column not in self.identifiers + self.known
+        if self.horizon and is_own:
             span = span + self.horizon if span else self.horizon
-        if not span and column != self.target:
+        strict = column == self.target or (is_own and column in self._label_columns)
+        never = column in self.never
+        delay = NO_DELAY
+        if span or strict or never:
+            spans = frozenset([span] if span else [])
+            delay = Delay(spans, strict or never, frozenset([column]), never)
+        if owner is not None and self.joins[owner].is_lookup:
+            return reduce(or_, map(self.delay_of, self.joins[owner].ours), delay)
+        return delay
+
+    def label_delay(self, computed: Delay) -> Delay:
+        """The delay of the target, given that of the step that computes it."""
+        assert self.target is not None
+        more = self.delays.get(self.target, Span())
+        spans = frozenset(filter(None, [s + more for s in computed.spans or [self.horizon]]))
+        never = computed.never or self.target in self.never
+        return Delay(spans, True, frozenset([self.target]), never)
+
+    @cached_property
+    def row_delay(self) -> Delay:
+        """How late it is known that a row of the plan's own table exists."""
+        if not (self.horizon and self.time) or set(self.time) & set(self.known):
             return NO_DELAY
-        return Delay(frozenset([span] if span else []), column == self.target, frozenset([column]))
+        why = (
+            f"that a row exists is known only {self.horizon} later, unless {self.time[0]!r} is "
+            "listed in known="
+        )
+        return Delay(frozenset([self.horizon]), why=why)
+
+    @cached_property
+    def _label_columns(self) -> frozenset[str]:
+        return frozenset(() if self.label is None else _columns_under(self.label))
 
     def _check(self) -> None:
         if len(self.time) > 6:
@@ -89,13 +173,42 @@ class Roles:
         if self.target in self.identifiers + self.known:
             raise LeakError(
                 f"The target {self.target!r} cannot be known in advance. "
-                "Take it out of time=, by= and known=."
+                "Take it out of time=, by=, id= and known=."
             )
-        for name in self.delays:
+        for name in (*self.delays, *self.never):
             if name in self.identifiers:
-                raise PlanError(f"{name!r} is the time or the entity, so it cannot have a delay.")
+                raise PlanError(f"{name!r} says which row this is, so it cannot have a delay.")
             if any(span.rows and span.is_clock for span in self.delay_of(name).spans):
                 raise PlanError(
                     f"The horizon ({self.horizon}) and the delay of {name!r} "
                     f"({self.delays[name]}) do not add up. Count both in rows or in clock time."
                 )
+        for name in (*self.identifiers, *filter(None, [self.target])):
+            if owner := source_of(name, self.joins):
+                raise PlanError(
+                    f"{name!r} belongs to the source {owner!r}, so it cannot be the plan's time, "
+                    "entity, id or target. Rename the column or the source."
+                )
+        for join in self.joins.values():
+            self._check_source(join)
+
+    def _check_source(self, join: Join) -> None:
+        if not join.is_lookup and bool(join.time) != bool(self.time):
+            lacking = "The plan" if join.time else f"The source {join.name!r}"
+            raise PlanError(
+                f"{lacking} has no time, so it is unclear which rows of {join.name!r} come before "
+                "a row. Name its time column in time=."
+            )
+        for key in (*join.ours, *join.theirs):
+            if (owner := source_of(key, self.joins)) and key in self.joins[owner].computed:
+                raise PlanError(
+                    f"The key {key!r} is computed in columns=. Keys are columns of the table "
+                    "itself; a step's own by= also takes row-wise steps."
+                )
+
+
+def _columns_under(step: Step) -> Iterator[str]:
+    if isinstance(step, Col) and step.column is not None:
+        yield step.column
+    for inner in (*step.inputs, *([] if step.where is None else [step.where])):
+        yield from _columns_under(inner)

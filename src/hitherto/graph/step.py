@@ -111,7 +111,7 @@ class Step(metaclass=_Value):
         """What the step reads of earlier rows, given its inputs' delay; nothing if row-wise."""
         if self._window is None:
             return ()
-        return [Window(parse_window(self._window), delay, current=self.by is None)]
+        return [Window(parse_window(self._window), delay)]
 
     def learn(self, context: Context, training: Training) -> State:
         """All that the step takes from the training rows."""

@@ -11,6 +11,7 @@ import numpy as np
 from hitherto.columns.categories import as_categories
 from hitherto.columns.columns import Categories, Column, Text
 from hitherto.columns.fields import NUMERIC, Field, Kind
+from hitherto.columns.keys import as_keys, composed
 from hitherto.columns.table import Table
 from hitherto.columns.times import MICROS, NANOS, NO_TIME, Times
 from hitherto.columns.zones import EPOCH, UTC_EPOCH
@@ -44,9 +45,15 @@ def plain(column: Column) -> Any:
     return None if code < 0 else column.levels[code]
 
 
+def plain_key(column: Column) -> Any:
+    """As `plain`, of a key: text is spelled as it is when a batch's rows are grouped."""
+    value = plain(column)
+    return composed(value) if type(value) is str else value
+
+
 def plain_values(column: Column) -> list[Any]:
-    """As `plain`, for every row."""
-    found = as_categories(column)
+    """As `plain_key`, for every row."""
+    found = as_keys(as_categories(column))
     return list(np.array([*found.levels, None], object)[found.codes])
 
 

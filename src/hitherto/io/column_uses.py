@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 
 from hitherto.columns.fields import Field, Kind
+from hitherto.graph.conditions import Comparison
 from hitherto.graph.expressions import Col
 from hitherto.graph.graph import Graph
 from hitherto.graph.step import Step
@@ -18,6 +19,7 @@ from hitherto.steps.tabular.is_in import IsIn
 from hitherto.steps.tabular.one_hot import OneHot
 from hitherto.steps.tabular.ordinal import Ordinal
 from hitherto.steps.tabular.present import Present
+from hitherto.steps.tabular.where import Where
 from hitherto.steps.text.text_step import TextStep
 
 
@@ -48,6 +50,11 @@ def _inputs(step: Step, use: Use) -> Iterator[tuple[Step, Use]]:
     if isinstance(step, Holidays):
         yield inputs[0], Use.VALUE
         inputs, use = inputs[1:], Use.TEXT
+    elif isinstance(step, Where):
+        yield inputs[0], Use.VALUE
+        inputs = inputs[1:]
+    elif isinstance(step, Comparison):
+        use = _use_beside([step.right])
     elif isinstance(step, TextStep):
         use = Use.TEXT
     elif isinstance(step, IsIn | Ordinal):
@@ -55,7 +62,7 @@ def _inputs(step: Step, use: Use) -> Iterator[tuple[Step, Use]]:
     elif isinstance(step, OneHot | Patterns | Present):
         use = Use.LABEL
     elif isinstance(step, Fill) and step.value is not None:
-        use = _use_beside([step.value])
+        use = use if isinstance(step.value, Step) else _use_beside([step.value])
     elif isinstance(step, Rolling) and {"distinct", "count", "mode"}.issuperset(step.stats):
         use = use if "mode" in step.stats else Use.LABEL
     elif not (isinstance(step, Col | Lag) or (isinstance(step, Fill) and step.how == "last")):

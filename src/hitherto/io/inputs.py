@@ -1,75 +1,198 @@
 """Reads from users' frames just the columns that a graph needs."""
 
-from typing import Any, NamedTuple
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
 
-from hitherto.columns.table import Table
-from hitherto.errors import ColumnError, did_you_mean
+import numpy as np
+import polars as pl
+
+from hitherto.columns.columns import Column, Text
+from hitherto.columns.names import name_key
+from hitherto.columns.table import Table, Unread
+from hitherto.engine.fitting import TrainingInput
+from hitherto.engine.history import USE_A_SOURCE, identity_of
+from hitherto.engine.rows import Rows
+from hitherto.engine.sources import SourceTables
+from hitherto.errors import ColumnError, close_match, did_you_mean, listing
 from hitherto.graph.graph import Graph, Schema
-from hitherto.graph.node import columns_of
+from hitherto.graph.node import descend
+from hitherto.graph.sources import source_of
 from hitherto.io.frames import Frame
 from hitherto.io.plan_time import grid_for
+from hitherto.io.sources import fit_sources
+from hitherto.kernels.arrays import Ints
 
 
-class TrainingInput(NamedTuple):
-    schema: Schema
-    table: Table
-    history: Table | None
-    # Whether the history has columns, other than the target, that the input lacks.
-    is_log: bool
+def read_training(
+    graph: Graph, frame: Frame, history: Any, others: Mapping[str, Frame]
+) -> TrainingInput:
+    """Read what `fit` was given, and check every name in the plan against it.
 
-
-def read_training(graph: Graph, frame: Frame, history: Any) -> TrainingInput:
-    """Read what `fit` was given, and check every name in the plan against it."""
+    The grid is not yet settled.
+    """
     roles = graph.roles
     frames = [frame] if history is None else [frame, Frame(history)]
-    _check_names(graph, frames)
-    for name in (*roles.identifiers, *graph.own_columns):
+    _check_names(graph, frames, others)
+    if history is not None:
+        _refuse_log(graph, *frames)
+    wanted = [*graph.columns, *graph.label_columns, *roles.keys]
+    for name in (*roles.identifiers, *graph.given([*graph.own_columns, *graph.label_columns])):
         frame.require(name)
     grid = grid_for(frames, roles.time, roles.grid)
-    table, schema = frame.read(
-        [*graph.columns, *roles.by], roles.time, None, graph.read_in_pieces, grid
-    )
-    if history is None:
-        return TrainingInput(schema, table, None, False)
-    earlier, seen = _read_history(graph, frames[1], schema)
-    target = None if roles.target is None else frames[1].find(roles.target)
-    is_log = any(name != target and frame.find(name) is None for name in frames[1].names)
-    schema = Schema({**seen.columns, **schema.columns}, schema.time, schema.grid)
-    return TrainingInput(schema, table, earlier, is_log)
+    table, schema = frame.read(graph.given(wanted), roles.time, None, graph.read_in_pieces, grid)
+    earlier = None
+    if history is not None:
+        earlier, seen = _read_history(graph, frames[1], schema)
+        schema = replace(schema, columns={**seen.columns, **schema.columns})
+    tables, schema = fit_sources(graph, others, table, schema)
+    found = SourceTables(graph, schema, tables)
+    table = _completed(found, frame, table, wanted)
+    if earlier is not None:
+        earlier = _completed(found, frames[1], earlier, graph.history_columns, "The history")
+    return TrainingInput(graph, schema, Rows(table, found), earlier, found)
 
 
-def read_input(graph: Graph, frame: Frame) -> Table:
-    """Read rows for a fitted graph. What only their history must hold, they may lack."""
-    by = graph.roles.by if graph.history_nodes else ()
-    for name in (*graph.own_columns, *by):
+def read_input(sources: SourceTables, frame: Frame, with_label: bool = False) -> Table:
+    """Read rows for a fitted graph. They may lack a late column that only history steps read."""
+    graph, roles = sources.graph, sources.graph.roles
+    keys, label = roles.keys if graph.history_nodes else (), graph.label_columns * with_label
+    for name in graph.given([*graph.own_columns, *label, *keys]):
         frame.require(name)
-    time = graph.roles.time if graph.reads_time else ()
-    return frame.read([*graph.columns, *by], time, graph.schema, graph.read_in_pieces)[0]
+    wanted = [*graph.columns, *label, *keys]
+    given = graph.given(wanted)
+    for name in given:
+        if frame.find(name) is None:
+            _require_late(graph, frame, name)
+    time = roles.time if graph.reads_time else ()
+    table = frame.read(given, time, graph.schema, graph.read_in_pieces)[0]
+    return _completed(sources, frame, table, wanted)
 
 
-def read_history(graph: Graph, history: Any) -> Table:
-    return _read_history(graph, Frame(history), graph.schema)[0]
+def can_label(sources: SourceTables, frame: Frame) -> bool:
+    """Whether the target is a step, and all that it reads is at hand."""
+    graph = sources.graph
+    if graph.label is None:
+        return False
+    read = {node.source for node in descend([graph.label])} - {None}
+    return read <= sources.tables.keys() and all(map(frame.find, graph.given(graph.label_columns)))
+
+
+def read_history(sources: SourceTables, history: Any) -> Table | None:
+    """None if no step reads earlier rows of the plan's own table."""
+    graph, frame = sources.graph, Frame(history)
+    if graph.tables and not graph.schema.names_sources and not _holds_history(graph, frame):
+        raise ColumnError(
+            "history= takes earlier rows of the same table. This plan's log of events is now its "
+            "source 'history': pass it as sources={'history': log}."
+        )
+    if not graph.history_nodes:
+        return None
+    table = _read_history(graph, frame, graph.schema)[0]
+    return _completed(sources, frame, table, graph.history_columns, "The history")
+
+
+def _holds_history(graph: Graph, frame: Frame) -> bool:
+    return bool(graph.history_nodes) and all(map(frame.find, graph.history_columns))
 
 
 def _read_history(graph: Graph, frame: Frame, like: Schema) -> tuple[Table, Schema]:
     for name in graph.roles.identifiers:
         frame.require(name, "The history")
-    return frame.read([*columns_of(graph.history_nodes), *graph.roles.by], graph.roles.time, like)
+    return frame.read(graph.given(graph.history_columns), graph.roles.time, like)
 
 
-def _check_names(graph: Graph, frames: list[Frame]) -> None:
+def _completed(
+    sources: SourceTables, frame: Frame, table: Table, wanted: list[str], where: str = "The input"
+) -> Table:
+    """With its lookups' columns, and the means to tell its rows from others."""
+    graph, identity = sources.graph, identity_of(sources.graph, sources.schema)
+    if table.columns.keys() >= set(identity.id):
+        identity.require_distinct(table, where)
+    if graph.history_nodes and identity.compares_values:
+        skipped = {*map(name_key, (*graph.history_columns, *graph.roles.time))}
+        names = [name for name in frame.names if name_key(name) not in skipped]
+        table.unread = Unread(_OtherColumns(frame, names))
+    return sources.with_lookups(table, wanted)
+
+
+@dataclass(frozen=True)
+class _OtherColumns:
+    frame: Frame
+    names: list[str]
+
+    def __call__(self, rows: Ints) -> dict[str, Column]:
+        if not self.names:
+            return {}
+        data = self.frame.data
+        some = Frame(data.iloc[rows] if self.frame.is_pandas else data.select(self.names)[rows])
+        return {name_key(name): _any_column(some, name) for name in self.names}
+
+
+def _any_column(frame: Frame, name: str) -> Column:
+    try:
+        return frame.column(name)[1]
+    except ColumnError:  # No step could read it, but its values can still be told apart.
+        series = frame.series(name) if frame.names.count(name) == 1 else None
+        values = [None] * frame.n if series is None else np.asarray(series).tolist()
+        return Text(pl.Series([v if v is None else repr(v) for v in values], dtype=pl.String))
+
+
+def _require_late(graph: Graph, frame: Frame, name: str) -> None:
+    """Only a column that is not in yet may be absent."""
+    strays = [n for n in frame.names if n not in {*graph.schema.columns, *graph.roles.named}]
+    if not graph.roles.delay_of(name):
+        if near := close_match(name, strays):
+            raise ColumnError(f"The input has no column {name!r}. Did you mean {near!r}?")
+        raise ColumnError(
+            f"The input has no column {name!r}, which history steps read. Add it, or, if it comes "
+            f"late, declare a horizon= or a delay=. {USE_A_SOURCE}"
+        )
+
+
+def _refuse_log(graph: Graph, frame: Frame, history: Frame) -> None:
+    """Training rows hold what their history does."""
+    target = graph.roles.target
+    lacking = [name for name in graph.given(graph.columns) if frame.find(name) is None]
+    if target is not None and frame.find(target) and history.find(target) is None:
+        lacking += [name for name in history.names if frame.find(name) is None]
+    if lacking := [name for name in dict.fromkeys(lacking) if name != target]:
+        near = close_match(lacking[0], [n for n in frame.names if history.find(n) is None])
+        hint = f"Did you mean {near!r}? " if near else ""
+        raise ColumnError(
+            f"The table lacks {listing(lacking, 4)}, which the history has. {hint}{USE_A_SOURCE}"
+        )
+
+
+def _check_names(graph: Graph, frames: list[Frame], others: Mapping[str, Frame]) -> None:
     """A slip in `target` or `delay` would leak in silence, so even unused names must exist."""
     roles = graph.roles
-    spellings: dict[str, str] = {}
-    for name in (*roles.labels, *roles.known, *roles.delays, *graph.columns):
-        found = next(filter(None, (frame.find(name) for frame in frames)), None)
+    spellings: dict[tuple[str | None, str], str] = {}
+    read = [*graph.given([*graph.columns, *graph.label_columns])]
+    for name in (*roles.named, *read, *(c for columns in graph.tables.values() for c in columns)):
+        if owner := source_of(name, roles.joins):
+            join = roles.joins[owner]
+            if owner not in others or name in join.computed:
+                continue
+            found: str | None = others[owner].require(join.bare(name), f"The source {owner!r}")
+        else:
+            found = next(filter(None, (frame.find(name) for frame in frames)), None)
         if found is None:
             options = [own for frame in frames for own in frame.names]
+            options += [f"{source}.{own}" for source, f in others.items() for own in f.names]
             advice = " The target may also be passed as y." * (name == roles.target)
             raise ColumnError(
                 f"The table has no column {name!r}. {did_you_mean(name, options)}{advice}"
             )
-        if (other := spellings.setdefault(found, name)) != name:
+        if (other := spellings.setdefault((owner, found), name)) != name:
             raise ColumnError(
                 f"The plan spells one column {other!r} and {name!r}. Use one spelling."
+            )
+    for name in frames[0].names:
+        if (owner := source_of(name, others)) and (
+            name == owner or others[owner].find(roles.joins[owner].bare(name))
+        ):
+            raise ColumnError(
+                f"The table has a column {name!r}, which is also a name in the source {owner!r}. "
+                "Rename the column or the source."
             )

@@ -6,6 +6,7 @@ from typing import Any
 from hitherto.graph.graph import Graph
 from hitherto.io.saved import decode_plan
 from hitherto.io.saved.document import decode, decoding, expect, read_document
+from hitherto.io.saved.format_1 import migrate
 from hitherto.plan import Plan
 from hitherto.reader import merge_options
 from hitherto.run.live import restore
@@ -34,6 +35,7 @@ def load(path: str | PathLike[str]) -> Any:
         return plan.set_params(**arguments).resolve()
 
     with decoding(path, body):
+        body = migrate(body) if body["version"] == 1 else body
         plan.fitted = decode_plan(body, resolve)
         plan.reading = merge_options(expect(decode(body["reading"]), dict))
         return restore(plan, body["live"]) if "live" in body else plan

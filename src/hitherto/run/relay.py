@@ -10,6 +10,7 @@ from hitherto.columns.table import Table, stack
 from hitherto.engine.demand import tail
 from hitherto.engine.history import refuse_unknown
 from hitherto.engine.rows import Rows, Subset
+from hitherto.engine.sources import SourceTables
 from hitherto.graph.graph import Graph
 from hitherto.graph.node import Node, columns_of
 from hitherto.kernels.arrays import Ints
@@ -28,7 +29,7 @@ class Leg(NamedTuple):
         cls,
         carry: Table | None,
         table: Table,
-        graph: Graph,
+        sources: SourceTables,
         history_nodes: Sequence[Node],
         history: Table | None = None,
     ) -> "Leg":
@@ -36,20 +37,21 @@ class Leg(NamedTuple):
 
         `history` are further rows, each numbered as the table's row that repeats it, or -1.
         """
-        sources = columns_of(history_nodes)
-        own = table.select([*sources, *graph.roles.by, ROW])
-        absent = [name for name in sources if name not in own.columns]
+        graph, read = sources.graph, columns_of(history_nodes)
+        own = table.select([*read, *graph.roles.keys, ROW])
+        absent = [name for name in read if name not in own.columns]
         if history is not None:
             events, asked = _after_history(history, own)
+            events.sources = sources
         else:
             own.columns |= {name: missing_of(graph.schema.columns[name], own.n) for name in absent}
-            events, asked = Rows(own), np.arange(own.n)
+            events, asked = Rows(own, sources), np.arange(own.n)
         if carry is not None and carry.n:
-            events, asked = Rows(stack(carry, events.table)), asked + carry.n
+            events, asked = Rows(stack(carry, events.table), sources), asked + carry.n
         if absent:
             refuse_unknown(history_nodes, events, asked, absent, numbers_of(events.table) >= 0)
         if events.table is own:
-            events = Rows(Table(own.n, table.columns | own.columns, own.time))
+            events = Rows(Table(own.n, table.columns | own.columns, own.time), sources)
             return cls(events, events)
         return cls(Subset(table, events, asked), events)
 
@@ -66,7 +68,7 @@ class Leg(NamedTuple):
     def carry(self, graph: Graph, history_nodes: Sequence[Node]) -> Table:
         """What the next part needs."""
         needed = tail(history_nodes, self.events)
-        return detached(needed.select([*columns_of(history_nodes), *graph.roles.by, ROW]))
+        return detached(needed.select([*columns_of(history_nodes), *graph.roles.keys, ROW]))
 
 
 def _after_history(history: Table, own: Table) -> tuple[Rows, Ints]:

@@ -18,6 +18,12 @@ class Delay:
     strict: bool = False
     # The delayed columns, for error messages.
     causes: frozenset[str] = field(default=frozenset(), compare=False)
+    # Never at hand when predicting, however old.
+    never: bool = False
+    # The source whose rows are delayed so, where a step reads one.
+    source: str | None = None
+    # Said in place of the usual reason.
+    why: str = field(default="", compare=False)
 
     def __bool__(self) -> bool:
         return self.strict or bool(self.spans)
@@ -28,7 +34,12 @@ class Delay:
             return self or other
         spans = self.spans | other.spans
         longest = {a for a in spans if not any(a.is_always_shorter_than(b) for b in spans)}
-        return Delay(frozenset(longest), self.strict or other.strict, self.causes | other.causes)
+        strict, causes = self.strict or other.strict, self.causes | other.causes
+        if self.never or other.never:
+            first = self if self.never else other
+            return Delay(frozenset(longest), True, first.causes, True, why=first.why)
+        why = "" if causes else self.why or other.why
+        return Delay(frozenset(longest), strict, causes, why=why)
 
     def __str__(self) -> str:
         return " and ".join(sorted(map(str, self.spans)))
@@ -49,6 +60,13 @@ class Delay:
     def reason(self) -> str:
         """Why a value is not known yet, as the start of a sentence."""
         names = " and ".join(map(repr, sorted(self.causes)))
+        if self.why:
+            return self.why
+        if self.never:
+            return f"{names} is never at hand when predicting"
+        if self.source is not None:
+            when = f"{self} later" if self.spans else "after their time"
+            return f"the rows of {self.source!r} are known only {when}"
         if not self.spans:
             return f"{names} is the target, which a row cannot know of itself"
         return f"{names} {'is' if len(self.causes) == 1 else 'are'} known only {self} later"

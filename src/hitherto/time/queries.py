@@ -1,7 +1,7 @@
 """The rows asked for, placed on the timeline that they look back along."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Any, TypeVar
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from hitherto.columns.blocks import Dense
 from hitherto.columns.buffers import bitmaps_for, output_rows
-from hitherto.columns.indexing import whole_group_parts
+from hitherto.columns.indexing import gather, whole_group_parts
 from hitherto.columns.table import Checkpoints
 from hitherto.columns.times import Times
 from hitherto.kernels import order
@@ -50,6 +50,10 @@ class Queries:
     start: int = 0
     first_group: int = 0
     _ends: dict[tuple[frozenset[Span], bool], Ints] = field(default_factory=dict)
+    # Whether cutoffs also know the rows at their own time.
+    inclusive: bool = False
+    # On a filtered timeline: each row's position on the whole one.
+    whole_positions: Ints | None = None
 
     @classmethod
     def of_all(cls, timeline: Timeline) -> "Queries":
@@ -61,9 +65,26 @@ class Queries:
         time = None if self.time is None else self.time.like(self.time.ticks[rows])
         positions = rows if self.given_positions is None else self.given_positions[rows]
         splits = rows.searchsorted(self.splits)
-        return Queries(
-            self.timeline, len(rows), self.offsets, splits, time, positions, self.cutoffs
+        picked = Queries(self.timeline, len(rows), self.offsets, splits, time, positions)
+        return self._alike(picked, rows)
+
+    def on_filtered(self, timeline: Timeline) -> "Queries":
+        """The same rows, looking back on `self.timeline.filtered(...)`."""
+        assert timeline.kept_before is not None
+        whole, before = self.positions, timeline.kept_before
+        return replace(
+            self,
+            timeline=timeline,
+            offsets=timeline.offsets,
+            given_positions=gather(before, whole),
+            whole_positions=whole,
+            _ends={},
         )
+
+    @property
+    def are_apart(self) -> bool:
+        """Whether a row asked for may not be on the timeline."""
+        return self.cutoffs or self.whole_positions is not None
 
     @property
     def positions(self) -> Ints:
@@ -129,13 +150,17 @@ class Queries:
 
         With `strict`, a row knows neither itself nor the rows tied with it.
         """
-        key = delay.spans, strict or delay.strict
+        key = delay.spans, strict or (delay.strict and not self.inclusive)
         ends = self._ends.get(key)
         if ends is None:
             ends = self._ends[key] = self._known_end(delay, key[1])
         return ends
 
     def _positions_plus(self, shift: int) -> Ints:
+        """On a filtered timeline, the shift counts rows of the whole one."""
+        if shift and self.whole_positions is not None:
+            assert self.timeline.kept_before is not None
+            return self.timeline.kept_before.take(self.whole_positions + shift, mode="clip")
         if self.given_positions is None:
             return np.arange(self.start + shift, self.start + shift + self.n)
         return self.given_positions + shift if shift else self.given_positions
@@ -143,12 +168,14 @@ class Queries:
     def _known_end(self, delay: Delay, strict: bool) -> Ints:
         if delay.clock_spans:
             ends = self.seek(self.known_until(delay).ticks)
+        elif self.inclusive and not strict and self.time is not None:
+            ends = self.seek(self.time.ticks)
         elif strict and self.timeline.ties and self.time is not None and not self.cutoffs:
             ends = self.seek(self.time.ticks, 1)
         else:
             ends = self._positions_plus(0 if strict or self.cutoffs else 1)
         if delay.rows:
-            ends = np.minimum(ends, self.moved(self.positions, 1 - delay.rows))
+            ends = np.minimum(ends, self.moved(self._positions_plus(1 - delay.rows), 0))
         return ends
 
     def checkpoints(self, key: str, width: int) -> Checkpoints:
@@ -217,17 +244,16 @@ class Queries:
         time = None if self.time is None else self.time.like(self.time.ticks[start:stop])
         positions = None if self.given_positions is None else self.given_positions[start:stop]
         offsets = self.offsets[groups]
-        return Queries(
-            self.timeline,
-            stop - start,
-            offsets,
-            splits,
-            time,
-            positions,
-            self.cutoffs,
-            start,
-            first,
-        )
+        part = Queries(self.timeline, stop - start, offsets, splits, time, positions)
+        part.start, part.first_group = start, first
+        return self._alike(part, slice(start, stop))
+
+    def _alike(self, some: "Queries", rows: Ints | slice) -> "Queries":
+        """Have some of these rows see the timeline as these do."""
+        some.cutoffs, some.inclusive = self.cutoffs, self.inclusive
+        if self.whole_positions is not None:
+            some.whole_positions = self.whole_positions[rows]
+        return some
 
     def at_the_earliest(self, slack: Span) -> "Queries":
         """Cutoffs whose windows start and end no later than these rows' or any later row's."""

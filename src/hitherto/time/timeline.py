@@ -12,7 +12,7 @@ from hitherto.columns.indexing import counting_sort, gather, union, whole_group_
 from hitherto.columns.table import Checkpoints, Table
 from hitherto.columns.times import NO_TIME, Times
 from hitherto.kernels import order as kernels
-from hitherto.kernels.arrays import Array, Ints
+from hitherto.kernels.arrays import Array, Codes, Ints, Mask
 from hitherto.kernels.threads import in_chunks, parallel
 from hitherto.time.shifts import back
 from hitherto.time.spans import Span
@@ -44,6 +44,10 @@ class Timeline:
     longest_pause: int = 0
     _rank: Ints | None = None
     _episodes: dict[Span, Ints] = field(default_factory=dict)
+    # Whether each time is the end of the day that its row stands for.
+    at_day_ends: bool = False
+    # Of a filtered timeline: for each position of the whole one, the rows kept before it.
+    kept_before: Ints | None = None
 
     @property
     def rank(self) -> Ints:
@@ -81,6 +85,16 @@ class Timeline:
         """A column of the table, by position."""
         return column if self.order is None else take(column, self.order)
 
+    def filtered(self, kept: Mask) -> "Timeline":
+        """The rows that are `kept`, by position, in the same groups. Some may then be empty."""
+        positions, before = np.flatnonzero(kept), np.zeros(len(kept) + 1, np.int64)
+        np.cumsum(kept, out=before[1:])
+        time = None if self.time is None else self.time.like(gather(self.time.ticks, positions))
+        order = positions if self.order is None else gather(self.order, positions)
+        line = Timeline(self.n, before[self.offsets], time, order, self.ties, self.checkpoints)
+        line.at_day_ends, line.kept_before = self.at_day_ends, before
+        return line
+
     def episode_starts(self, max_gap: Span) -> Ints:
         """For each position, the first one since the last pause longer than `max_gap`."""
         if max_gap not in self._episodes:
@@ -98,22 +112,31 @@ def timeline_of(table: Table, by: Sequence[str]) -> Timeline:
     """Sort a table, doing no more than its present order calls for."""
     keys = [table.columns[name] for name in by]
     keys = [key if isinstance(key, np.ndarray) else as_categories(key) for key in keys]
-    time = table.time
-    offsets = _whole_groups(keys, table.n)
-    order = rank = None
-    if offsets is None:
-        sizes, order, rank = counting_sort(*group_codes(keys))
-        offsets = np.append(0, sizes[sizes > 0].cumsum())
-    if time is None:
-        return Timeline(table.n, offsets, None, order, False, table.checkpoints, 0, rank)
+    if (offsets := _whole_groups(keys, table.n)) is not None:
+        return _in_time_order(table, offsets, None, None, False)
+    return timeline_by_codes(table, *group_codes(keys), keeps_empty=False)
 
+
+def timeline_by_codes(table: Table, codes: Codes, count: int, keeps_empty: bool) -> Timeline:
+    """With `keeps_empty`, group `g` holds the rows whose code is `g`, even if there are none."""
+    sizes, order, rank = counting_sort(codes, count)
+    offsets = np.append(0, (sizes if keeps_empty else sizes[sizes > 0]).cumsum())
+    return _in_time_order(table, offsets, order, rank, keeps_empty)
+
+
+def _in_time_order(
+    table: Table, offsets: Ints, order: Ints | None, rank: Ints | None, keeps_empty: bool
+) -> Timeline:
+    if (time := table.time) is None:
+        return Timeline(table.n, offsets, None, order, False, table.checkpoints, 0, rank)
     ticks = time.ticks if order is None else gather(time.ticks, order)
     faults, ties, pause = _disorder(ticks, offsets)
     if faults:
-        by_time, rank = _sort_within_groups(ticks, offsets), None
+        by_time, rank = _sort_within_groups(ticks, union([offsets])), None
         order, ticks = by_time if order is None else gather(order, by_time), gather(ticks, by_time)
         if len(untimed := np.flatnonzero(ticks == NO_TIME)):
-            offsets = union([offsets - untimed.searchsorted(offsets)])
+            offsets = offsets - untimed.searchsorted(offsets)
+            offsets = offsets if keeps_empty else union([offsets])
             order, ticks = np.delete(order, untimed), np.delete(ticks, untimed)
         _, ties, pause = _disorder(ticks, offsets)
     return Timeline(

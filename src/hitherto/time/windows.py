@@ -1,6 +1,6 @@
 """Which earlier rows a step reads. The time rules are enforced here, for every step alike."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NoReturn
 
 import numpy as np
@@ -25,6 +25,8 @@ class Window:
     current: bool = True
     # The window starts afresh after a pause longer than this.
     max_gap: Span | None = None
+    # Whether a row that is exactly `over` before the edge of what is known always counts.
+    closed: bool = False
 
     def __post_init__(self) -> None:
         if self.over is not None and self.over.is_clock and self.delay.rows:
@@ -55,7 +57,7 @@ class Window:
     def steady_end(self, queries: Queries) -> int | None:
         """The first row's end, if each next row's is one further; it may precede its group."""
         if (
-            queries.cutoffs
+            queries.are_apart
             or self.delay.clock_spans
             or (self.delay.strict and queries.timeline.ties)
         ):
@@ -79,9 +81,8 @@ class Window:
             starts = queries.moved(ends, -self.over.rows)
         else:
             # A window that is open at the row's own time is closed at its start.
-            closed = not self.delay.spans and (
-                self.delay.strict or queries.cutoffs or not self.current
-            )
+            hidden = (self.delay.strict or queries.cutoffs) and not queries.inclusive
+            closed = self.closed or (not self.delay.spans and (hidden or not self.current))
             if (length := fixed_ticks(queries.clock, self.over)) is None:
                 until, length = queries.known_until(self.delay, self.over), 0
             else:
@@ -97,7 +98,7 @@ class Window:
 
     def _last_restart(self, queries: Queries, ends: Ints, max_gap: Span) -> Ints:
         episodes = queries.timeline.episode_starts(max_gap)
-        if self.delay.rows and not queries.cutoffs:
+        if self.delay.rows and not queries.are_apart:
             return episodes[queries.positions]
         newest = queries.known_end(self.delay) - 1 if not self.delay.rows else queries.positions - 1
         paused = queries.ticks[newest] < queries.known_until(self.delay, max_gap).ticks
@@ -121,13 +122,16 @@ class Point:
             _refuse_mixed(delay, f"a lag of {lag}")
         if self.from_known:
             return
+        if lag.rows and delay.source is not None:
+            return  # It counts back from the source's newest known row.
         if lag.rows and delay.clock_spans:
             _refuse_mixed(delay, f"a lag of {lag}")
         if (delay and not lag) or any(lag.is_always_shorter_than(d) for d in delay.spans):
             shortest = delay.longest.literal or 1
+            planned = ", or list the column in known= if it is planned"
             raise LeakError(
                 f"A lag of {lag} is too short: {delay.reason}. Use a lag of {shortest!r} or more"
-                + (", or list the column in known= if it is planned." if not delay.strict else ".")
+                f"{planned * bool(delay.causes and not delay.strict)}."
             )
 
     def __str__(self) -> str:
@@ -144,7 +148,9 @@ class Point:
         """
         ends = queries.known_end(self.delay)
         if not (self.back.is_clock or clock):
-            hidden = max(self.delay.rows, self.delay.strict or queries.cutoffs)
+            if queries.are_apart and self.back and not self.from_known:
+                return self._rows_back(queries, ends), -1
+            hidden = max(self.delay.rows, self.delay.strict)
             steps = self.back.rows - (0 if self.from_known else hidden)
             if steps < 0:
                 return np.full(queries.n, -1), -1
@@ -165,7 +171,7 @@ class Point:
 
     def earliest(self, queries: Queries) -> Ints:
         if not self.back.is_clock:
-            delay = self.delay if self.from_known else NO_DELAY
+            delay = self.delay if self.from_known or self.delay.source else NO_DELAY
             return queries.moved(queries.known_end(delay), -self.back.rows - self.from_known)
         time = queries.clock
         if self.from_known and len(queries.ticks):
@@ -177,6 +183,14 @@ class Point:
                     ]
                 )
         return queries.seek(back(time, self.back + (self.within or Span())).ticks - 1)
+
+    def _rows_back(self, queries: Queries, known_ends: Ints) -> Ints:
+        """For rows that may not be on the timeline, the first known row before them is one back."""
+        ends = queries.known_end(replace(self.delay, spans=frozenset(self.delay.clock_spans)))
+        if not queries.timeline.at_day_ends:
+            ends = np.minimum(ends, queries.positions)
+        found = queries.moved(ends, -self.back.rows, or_miss=True)
+        return np.where(found < known_ends, found, -1)
 
     def _goals(self, queries: Queries, ends: Ints) -> tuple[Ints, int]:
         """The ticks to match, and how many to take off each of them."""
@@ -190,6 +204,36 @@ class Point:
         if self.from_known and (self.delay.strict or queries.cutoffs) and len(queries.ticks):
             time = time.like(queries.ticks[ends - 1])
         return queries.earlier(self.back, exact=True, time=time).ticks, 0
+
+
+@dataclass(frozen=True)
+class Forward(Window):
+    """The rows from a row's own time up to `over` later; all of them when `over` is None."""
+
+    def __str__(self) -> str:
+        return f"{'all' if self.over is None else self.over} ahead"
+
+    @property
+    def is_unbounded(self) -> bool:
+        return False
+
+    def ends(self, queries: Queries) -> Ints:
+        return self.bounds(queries)[1]
+
+    def steady_end(self, queries: Queries) -> int | None:
+        return None
+
+    def bounds(self, queries: Queries) -> tuple[Ints, Ints]:
+        # A day that ends at the row's time is past, and one that ends with the window is inside.
+        less = int(not queries.timeline.at_day_ends)
+        if queries.time is None or (self.rows and not queries.cutoffs):
+            starts = queries.positions
+        else:
+            starts = queries.seek(queries.time.ticks, less)
+        if self.over is not None and self.over.is_clock:
+            return starts, queries.seek(back(queries.clock, self.over * -1).ticks, less)
+        stops = queries.offsets[1:].repeat(np.diff(queries.splits))
+        return starts, np.minimum(starts + self.rows, stops) if self.rows else stops
 
 
 Reach = Window | Point

@@ -131,4 +131,4 @@ class View:
 
     @cached_property
     def _whole(self) -> Rows:
-        return self.backtest.surround(self.graph)[1]
+        return self.backtest.surround(self.graph)

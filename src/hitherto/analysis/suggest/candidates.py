@@ -10,7 +10,7 @@ from hitherto.analysis.suggest.cycles import YEAR, Cycles, spell_period
 from hitherto.analysis.suggest.profile import MOST_LEVELS, Profile
 from hitherto.analysis.suggest.setting import Setting
 from hitherto.columns.columns import as_numbers
-from hitherto.graph.step import Input
+from hitherto.graph.step import Input, as_step
 from hitherto.steps.calendar.calendar import Calendar
 from hitherto.steps.calendar.cyclic import Cyclic
 from hitherto.steps.calendar.seasonal import Seasonal
@@ -37,6 +37,17 @@ class Candidate:
     factors: tuple["Candidate", ...] = ()
     # Whether it grows with the target or with time. A product of two would run away.
     grows: bool = False
+
+    def __eq__(self, other: object) -> bool:
+        """As steps, since a step beside a bare name would make a condition."""
+        return (
+            isinstance(other, Candidate)
+            and as_step(self.step).key == as_step(other.step).key
+            and (
+                (self.levels, self.factors, self.grows)
+                == (other.levels, other.factors, other.grows)
+            )
+        )
 
     @property
     def is_sparse(self) -> bool:

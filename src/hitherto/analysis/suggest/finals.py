@@ -5,7 +5,7 @@ from time import monotonic
 from hitherto.analysis.evaluate import Evaluation, evaluate
 from hitherto.analysis.suggest.setting import Setting
 from hitherto.errors import HithertoError
-from hitherto.graph.step import Input
+from hitherto.graph.step import Input, Step, as_step
 
 # A list must lower the loss by this share to replace the best so far.
 _MARGIN = 0.002
@@ -20,17 +20,18 @@ class Finals:
         self.is_cut_short = False
         self._best: Evaluation | None = None
         self._slowest = 0.0
-        self._tried: list[list[Input]] = []
+        self._tried: list[list[Step]] = []
 
     def enter(self, features: list[Input]) -> bool:
         """Whether these are now the best."""
         start = monotonic()
-        if not features or features in self._tried:
+        steps = list(map(as_step, features))
+        if not steps or steps in self._tried:
             return False
         if start + 1.5 * self._slowest > self.deadline:
             self.is_cut_short = True
             return False
-        self._tried.append(features)
+        self._tried.append(steps)
         setting, loss = self.setting, self.setting.target.loss_name
         try:
             task = "class" if setting.target.classes else "number"

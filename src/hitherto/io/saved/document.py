@@ -15,7 +15,7 @@ from hitherto.io.atomic import atomic
 T = TypeVar("T")
 
 FORMAT = "hitherto"
-VERSION = 1
+VERSION = 2
 
 Document = dict[str, Any]
 
@@ -36,7 +36,7 @@ def write_document(path: str | PathLike[str], body: Document) -> None:
 
 
 def read_document(path: str | PathLike[str]) -> Document:
-    """The body of a saved file that is whole, unedited and of a known version."""
+    """The body of a saved file that is whole, unedited and of a known `version`."""
     if not isinstance(path, str | PathLike):
         raise FileError(f"Expected the path of a saved plan, not {shorten(repr(path))}.")
     try:
@@ -69,7 +69,7 @@ def read_document(path: str | PathLike[str]) -> Document:
             f"{path} was edited or damaged after it was saved: its checksum does not match. "
             "What a plan learned belongs to its steps, so change the plan and fit it again."
         )
-    return body
+    return body | {"version": version}
 
 
 def release() -> str:

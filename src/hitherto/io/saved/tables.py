@@ -9,8 +9,9 @@ import numpy as np
 from hitherto.columns.categories import as_categories, compact
 from hitherto.columns.columns import Categories, Column
 from hitherto.columns.fields import NUMERIC, Field, Kind
-from hitherto.columns.table import Checkpoints, Table
+from hitherto.columns.table import Checkpoints, Table, Unread
 from hitherto.columns.times import MICROS, NANOS, NO_TIME, ORDER_ONLY, Times
+from hitherto.columns.unread import Digests, Kept
 from hitherto.columns.zones import periods
 from hitherto.graph.graph import Graph
 from hitherto.io.plan_text import parse_step
@@ -40,7 +41,7 @@ def decode_field(saved: Document) -> Field:
 
 
 def encode_table(table: Table, graph: Graph) -> Document:
-    """Seeds are filed under their steps' text, which later releases read as this one does."""
+    """Checkpoints are filed under their steps' text, which later releases read as this one does."""
     saved: Document = {"rows": table.n}
     if table.time is not None:
         saved["time"] = _encode_column(table.time)
@@ -55,10 +56,12 @@ def encode_table(table: Table, graph: Graph) -> Document:
         for key, checkpoints in table.checkpoints.items()
         if len(checkpoints.rows)
     ]
+    if table.unread is not None and (unread := _encode_unread(table)):
+        saved["unread"] = unread
     return saved
 
 
-def decode_table(saved: Document, graph: Graph) -> Table:
+def decode_table(saved: Document, graph: Graph, source: str | None = None) -> Table:
     """Kernels check no bounds, so every length and index is checked here."""
     n, schema = expect(saved["rows"], int), graph.schema
     columns = {
@@ -66,9 +69,9 @@ def decode_table(saved: Document, graph: Graph) -> Table:
         for name, column in saved["columns"].items()
     }
     time = None
-    if schema.time is not None:
-        time = _decode_times(saved["time"], schema.time)
-        time.grid = schema.grid
+    if (field := schema.time if source is None else schema.times.get(source)) is not None:
+        time = _decode_times(saved["time"], field)
+        time.grid = schema.grid if source is None else schema.grid.for_events()
     if n < 0 or any(len(column) != n for column in [*columns.values(), time] if column is not None):
         raise ValueError(f"a column does not have {n} rows")
     keys = {node.step: node.step.key for node in graph.nodes}
@@ -79,7 +82,28 @@ def decode_table(saved: Document, graph: Graph) -> Table:
         for place, values in enumerate(entry["states"]):
             states[:, place] = _array(values, np.float64).reshape(len(rows))
         checkpoints[keys[parse_step(entry["step"])]] = Checkpoints(rows, states)
-    return Table(n, columns, time, checkpoints)
+    unread = _decode_unread(saved["unread"], n) if "unread" in saved else None
+    return Table(n, columns, time, checkpoints, unread)
+
+
+def _encode_unread(table: Table) -> Document | None:
+    """Only hashes of these values are saved, since no step reads them."""
+    assert table.unread is not None
+    places = table.unread.rows
+    rows = np.arange(table.n) if places is None else np.flatnonzero(places >= 0)
+    digests = {name: Digests.of(column) for name, column in table.unread.at(rows).items()}
+    columns = {name: _encode_column(column) for name, column in digests.items()}
+    return {"rows": rows.tolist(), "columns": columns} if columns else None
+
+
+def _decode_unread(saved: Document, n: int) -> Unread:
+    rows, places = decode_indices(saved["rows"], 0, n), np.full(n, -1)
+    places[rows] = np.arange(len(rows))
+    columns: dict[str, Column] = {}
+    for name, column in saved["columns"].items():
+        found = as_categories(_decode_column(column, Field(name, Kind.TEXT)))
+        columns[name] = Digests(found.codes.reshape(len(rows)), found.levels)
+    return Unread(Kept(columns), places)
 
 
 def decode_indices(values: list[Any], low: int, stop: int) -> Ints:

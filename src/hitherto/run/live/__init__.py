@@ -13,14 +13,13 @@ import numpy as np
 
 from hitherto.columns.table import Table
 from hitherto.engine.carried import Carried
-from hitherto.engine.fitted import CARRIED, Fitted
+from hitherto.engine.fitted import CARRIED, Fitted, Memory
 from hitherto.engine.history import require_history
 from hitherto.engine.rows import Rows
 from hitherto.errors import ColumnError, HistoryError, listing, warn
-from hitherto.graph.node import columns_of
 from hitherto.io.inputs import read_history
 from hitherto.io.saved import encode_plan
-from hitherto.io.saved.document import Document, expect, write_document
+from hitherto.io.saved.document import Document, write_document
 from hitherto.plan import Plan
 from hitherto.run.given import fitted_of
 from hitherto.run.live.asked import Asked, Recall
@@ -64,30 +63,17 @@ class Live:
     def __init__(self, plan: Plan, history: Any = CARRIED) -> None:
         fitted = fitted_of(plan)
         graph = fitted.graph
-        log, carried = None, None
-        if not graph.history_nodes or history is None:
-            pass
-        elif history is not CARRIED:
-            log = read_history(graph, history)
-            # As in `transform`, cutoffs go on from the fitted ones whatever the log.
-            if fitted.on_cutoffs and fitted.memory is not None:
-                carried = fitted.memory.carried
-        elif graph.roles.time or fitted.on_cutoffs:
-            log, carried = fitted.held().log, fitted.held().carried
-
-        logged = None if log is None else list(log.columns)
-        if logged is None and fitted.on_cutoffs:
-            logged = [name for name in graph.schema.columns if name != graph.roles.target]
-        self._prepare(plan, logged)
-        for store in self._stores:
-            rows, is_tail = log, False
-            if fitted.on_cutoffs and not store.is_log and carried is None:
-                rows = None
-            elif carried is not None and not store.is_log:
-                rows, is_tail = carried.rows, carried.marks is not None
-            if rows is not None:
-                require_history(store.history_nodes, rows)
-                store.fill(rows, is_tail)
+        self._prepare(plan)
+        rows, carried = None, None
+        if history is not None and history is not CARRIED:
+            rows = read_history(self._sources, history)
+        elif history is CARRIED and graph.history_nodes and graph.roles.time:
+            carried = fitted.held().carried
+            rows = None if carried is None else carried.rows
+        for store in self._stores if rows else ():
+            assert rows is not None
+            require_history(store.history_nodes, rows)
+            store.fill(rows, carried is not None and carried.ends is not None)
         if carried is not None:
             self._fitted_ends = replace(carried, rows=carried.rows.take(np.empty(0, np.int64)))
 
@@ -97,13 +83,14 @@ class Live:
         The row may leave out the target, and any other value not yet known at its time.
         """
         layout = self._layout(row)
-        cutoff_steps, table = layout.cutoff_steps, layout.read(row)
+        assert layout.can_be_asked
+        table = self._read(layout, row)
         if has_no_time(table):
-            rows = Rows(table)
+            rows = Rows(table, self._sources)
         else:
             if self._fitted_ends:
                 self._warn_if_stale(table)
-            rows = Asked(table, self._store_of, cutoff_steps, self._recall.at(table.time))
+            rows = Asked(table, self._store_of, self._sources, self._recall.at(table.time))
         with self._lock:
             blocks = rows.outputs(self._graph.outputs)
         return self._features.of(blocks)
@@ -111,7 +98,7 @@ class Live:
     def observe(self, row: Row) -> None:
         """Add a row to the history. Values that are not known yet can follow by `update`."""
         layout = self._layout(row)
-        stores, table = self._observers(layout), layout.read(row)
+        stores, table = self._observers(layout), self._read(layout, row)
         if has_no_time(table):
             return
         if self._fitted_ends:
@@ -150,7 +137,6 @@ class Live:
         """Write the plan and the rows that it keeps as JSON, for `ht.load`."""
         body = encode_plan(self.plan.get_params(), self.plan.reading, self.plan.fitted)
         body["live"] = {
-            "log_columns": self._logged,
             "stores": [
                 encode_tracks(store.trim(tracks), store, self._graph)
                 for store, tracks in zip(self._stores, self._snapshot(), strict=True)
@@ -158,29 +144,29 @@ class Live:
         }
         write_document(path, body)
 
-    def __getstate__(self) -> tuple[Plan, list[str] | None, list[Tracks]]:
-        return self.plan, self._logged, self._snapshot()
+    def __getstate__(self) -> tuple[Plan, list[Tracks]]:
+        return self.plan, self._snapshot()
 
-    def __setstate__(self, state: tuple[Plan, list[str] | None, list[Tracks]]) -> None:
-        plan, logged, snapshot = state
-        self._prepare(plan, logged)
+    def __setstate__(self, state: tuple[Plan, list[Tracks]]) -> None:
+        plan, snapshot = state
+        self._prepare(plan)
         for store, tracks in zip(self._stores, snapshot, strict=True):
             store.tracks = tracks.apart()
 
     def __repr__(self) -> str:
         return f"Live({self.plan!r})"
 
-    def _prepare(self, plan: Plan, logged: list[str] | None) -> None:
-        """`logged` are the columns of the history, if rows that lack some are cutoffs in it."""
-        graph, on_cutoffs = plan.fitted.graph, plan.fitted.on_cutoffs
+    def _prepare(self, plan: Plan) -> None:
+        self._graph = graph = plan.fitted.graph
+        self._sources = plan.fitted.sources(warns=False)
         self.plan = copy.copy(plan)
-        self.plan.fitted = Fitted(graph, on_cutoffs)
-        self._graph, self._logged = graph, logged
+        self.plan.fitted = Fitted(
+            graph, Memory(None, self._sources.tables) if graph.tables else None
+        )
         kinds = defaultdict(list)
         for node in graph.history_nodes:
-            is_log = on_cutoffs and node.columns.issubset(logged or ())
-            kinds[is_log, shared_keys([node]), is_single([node])].append(node)
-        self._stores = [Store(graph, nodes, is_log) for (is_log, *_), nodes in kinds.items()]
+            kinds[shared_keys([node]), is_single([node])].append(node)
+        self._stores = [Store(graph, nodes, self._sources) for nodes in kinds.values()]
         self._store_of = {node: store for store in self._stores for node in store.history_nodes}
         self._features = Features(graph.fields, np.dtype(plan.dtype).name)
         self._recall = Recall(graph)
@@ -191,7 +177,7 @@ class Live:
     def _warn_if_stale(self, first: Table) -> None:
         """As `transform` does, if the first row comes long after the fitted ones."""
         ends, self._fitted_ends = self._fitted_ends, None
-        followers = [node for node, store in self._store_of.items() if not store.is_log]
+        followers = self._graph.history_nodes
         if ends is not None and followers:
             with suppress(HistoryError):  # The stores know better how late a row may be.
                 ends.before(followers, Rows(first), False)
@@ -214,25 +200,21 @@ class Live:
         if (layout := self._layouts.get(labels)) is None:
             if len(self._layouts) >= _MOST_LAYOUTS:
                 self._layouts, self._observed = {}, {}
-            log = None
-            if self._logged is not None:
-                log = Table(0, dict.fromkeys(self._logged, np.empty(0)))
-            layout = Layout(self._graph, labels, log, self.plan.fitted.on_cutoffs)
+            layout = Layout(self._graph, labels)
             self._layouts[labels] = layout
         return layout
 
+    def _read(self, layout: Layout, row: Row) -> Table:
+        table = layout.read(row)
+        return (
+            self._sources.with_lookups(table, self._graph.columns) if self._graph.tables else table
+        )
+
     def _observers(self, layout: Layout) -> list[Store]:
-        """The stores that keep such a row. With a log, it is either an event or a cutoff."""
         if (stores := self._observed.get(layout)) is None:
-            logs = [store for store in self._stores if store.is_log]
-            stores = [store for store in self._stores if not store.is_log]
-            values = {name for store in logs for name in store.values}
-            is_cutoff = values.isdisjoint(layout.named) if values else self._is_labelled(layout)
-            if logs and not is_cutoff:
-                stores = logs
-            history_nodes = [node for store in stores for node in store.history_nodes]
+            stores = self._stores
             layout.require([name for store in stores for name in store.naming])
-            if absent := layout.unexpectedly_absent(history_nodes):
+            if absent := layout.unexpectedly_absent(self._graph.history_nodes):
                 warn(
                     f"The row has no {listing(absent)}, which is kept as missing until it is "
                     "updated. Check its spelling; if it comes late, pass None or declare a delay=."
@@ -240,16 +222,11 @@ class Live:
             self._observed[layout] = stores
         return stores
 
-    def _is_labelled(self, layout: Layout) -> bool:
-        """Whether the row has a column that steps read from earlier cutoffs."""
-        others = [node for node in self._graph.history_nodes if not self._store_of[node].is_log]
-        return not layout.named.isdisjoint(set(columns_of(others)) - set(self._logged or ()))
-
 
 def restore(plan: Plan, saved: Document) -> Live:
     """The `Live` that `save` wrote."""
-    live, logged = Live.__new__(Live), saved["log_columns"]
-    live._prepare(plan, logged if logged is None else expect(logged, list))
+    live = Live.__new__(Live)
+    live._prepare(plan)
     for store, tracks in zip(live._stores, saved["stores"], strict=True):
         store.tracks = decode_tracks(tracks, store, plan.fitted.graph).apart()
     return live

@@ -1,12 +1,12 @@
 """The one row that a live plan is asked about."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from hitherto.columns.blocks import Block, unpack
 from hitherto.columns.fields import Kind
 from hitherto.columns.table import Table
 from hitherto.columns.times import Times
-from hitherto.engine.rows import Lookback, Rows
+from hitherto.engine.rows import Lookback, Rows, Sources
 from hitherto.graph.binding import RowWise
 from hitherto.graph.graph import Graph
 from hitherto.graph.node import Node
@@ -53,18 +53,17 @@ class Asked(Rows):
         self,
         table: Table,
         store_of: Mapping[Node, Store],
-        cutoff_steps: Collection[Node],
+        sources: Sources,
         results: Results,
     ) -> None:
-        super().__init__(table)
-        self.store_of, self.cutoff_steps, self.results = store_of, cutoff_steps, results
-        self._seen: dict[tuple[Store, bool], Lookback | Rows] = {}
+        super().__init__(table, sources)
+        self.store_of, self.results = store_of, results
+        self._seen: dict[Store, Lookback | Rows] = {}
 
-    def lookback(self, node: Node) -> Lookback:
-        store, cutoff = view = self.store_of[node], node in self.cutoff_steps
-        if (seen := self._seen.get(view)) is None:
-            seen = self._seen[view] = store.seen_from(self.table, cutoff)
-        return seen if isinstance(seen, Lookback) else seen.lookback(node)
+    def among_own(self, node: Node) -> Lookback:
+        if (seen := self._seen.get(store := self.store_of[node])) is None:
+            seen = self._seen[store] = store.seen_from(self.table)
+        return seen if isinstance(seen, Lookback) else seen.among_own(node)
 
     def _evaluate(self, node: Node) -> Sequence[Block]:
         if (results := self.results.get(node)) is None:

@@ -11,7 +11,7 @@ from hitherto.columns.columns import missing_of
 from hitherto.columns.names import find_name
 from hitherto.columns.table import Table
 from hitherto.columns.times import MICROS, Times
-from hitherto.engine.history import follow, log_readers
+from hitherto.engine.history import refuse_unknown
 from hitherto.engine.rows import Rows
 from hitherto.errors import ColumnError, listing
 from hitherto.graph.graph import Graph
@@ -21,16 +21,12 @@ from hitherto.io.row_time import read_row_time
 
 
 class Layout:
-    """`log` has the columns of a history in which rows may be cutoffs, if they may."""
-
-    def __init__(
-        self, graph: Graph, labels: Sequence[Any], log: Table | None, on_cutoffs: bool
-    ) -> None:
-        self.graph, self.log, self.on_cutoffs = graph, log, on_cutoffs
+    def __init__(self, graph: Graph, labels: Sequence[Any]) -> None:
+        self.graph = graph
         self.labels = {str(label): label for label in labels}
         roles, fields = graph.roles, graph.schema.columns
         by = roles.by if graph.history_nodes else ()
-        found = {name: self._find(name) for name in (*graph.columns, *by)}
+        found = {name: self._find(name) for name in graph.given([*graph.columns, *by])}
         self.readers = [
             (name, label, fields[name], reader_of(fields[name]))
             for name, label in found.items()
@@ -61,24 +57,21 @@ class Layout:
                 )
 
     @cached_property
-    def cutoff_steps(self) -> frozenset[Node]:
-        """The steps to which such a row is a cutoff. Refuses one that can have no features."""
+    def can_be_asked(self) -> bool:
+        """Refuses a row that lacks a value which is known at its time and read from it."""
         graph = self.graph
-        self.require(graph.own_columns)
-        # A value that is not known at the row's time is never read from it, so it may be left out.
-        unknown = [] if self.on_cutoffs else [n for n in self.blanks if graph.roles.delay_of(n)]
-        columns = {
-            name: missing_of(graph.schema.columns[name], 1) for name in (*self.named, *unknown)
-        }
-        time = None
-        if graph.schema.time is not None:
-            time = Times(np.zeros(1, np.int64), MICROS, graph.schema.time.zone)
-        table = Table(1, columns, time)
-        readers = [] if self.log is None else log_readers(graph, table, self.log, self.on_cutoffs)
-        follow(
-            graph, [node for node in graph.history_nodes if node not in readers], Rows(table), None
-        )
-        return frozenset(readers)
+        self.require(graph.given(graph.own_columns))
+        absent = [name for name in self.blanks if not graph.roles.delay_of(name)]
+        if absent:
+            time = graph.schema.time
+            clock = None if time is None else Times(np.zeros(1, np.int64), MICROS, time.zone)
+            table = Table(
+                1,
+                {name: missing_of(graph.schema.columns[name], 1) for name in graph.history_columns},
+                clock,
+            )
+            refuse_unknown(graph.history_nodes, Rows(table), np.array([0]), absent, slice(None))
+        return True
 
     def unexpectedly_absent(self, history_nodes: Sequence[Node]) -> list[str]:
         """The columns that these steps read and the row lacks, unless they are merely late."""

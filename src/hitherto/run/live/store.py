@@ -10,15 +10,14 @@ from hitherto.columns.columns import Column, Text, missing_of, take
 from hitherto.columns.fields import Kind
 from hitherto.columns.table import Table, concat
 from hitherto.columns.times import MICROS, ORDER_ONLY, Times
-from hitherto.engine.cutoffs import Cutoffs
 from hitherto.engine.demand import tail
-from hitherto.engine.rows import Lookback, Rows, Subset
+from hitherto.engine.rows import Lookback, Rows, Sources, Subset
 from hitherto.errors import HistoryError
 from hitherto.graph.graph import Graph
 from hitherto.graph.node import Node, columns_of, descend, groupings_of
-from hitherto.io.cells import describe_row, plain, plain_values
+from hitherto.io.cells import describe_row, plain_key, plain_values
 from hitherto.kernels.arrays import Ints
-from hitherto.run.live.track import Key, Sorted, Track, Tracks, in_one_unit, keys_of
+from hitherto.run.live.track import Key, Sorted, Track, Tracks, keys_of
 from hitherto.run.live.trimming import trimmed
 from hitherto.run.partition import numbered, numbers_of, shared_keys
 from hitherto.time.queries import Queries
@@ -29,24 +28,27 @@ _ONE_ROW = np.array([0, 1])
 
 def is_single(history_nodes: Sequence[Node]) -> bool:
     """Whether these steps, and all under them, mean the same by an entity."""
-    return len({frozenset(by) for by in groupings_of(history_nodes)}) == 1
+    nodes = [node for node in descend(history_nodes) if node.reads_own]
+    return len({frozenset(node.keys) for node in nodes}) == 1 and nodes[0].keys == nodes[0].by
 
 
 class Store:
     """Steps that share their keys. Where groupings nest, a track holds several entities."""
 
-    def __init__(self, graph: Graph, history_nodes: Sequence[Node], is_log: bool) -> None:
-        self.history_nodes, self.is_log = history_nodes, is_log
+    def __init__(self, graph: Graph, history_nodes: Sequence[Node], sources: Sources) -> None:
+        self.history_nodes, self.sources = history_nodes, sources
         self.keys, self.single = shared_keys(history_nodes), is_single(history_nodes)
-        self.nested = any(groupings_of(node.inputs) for node in history_nodes)
+        self.nested = any(groupings_of(node.reads) for node in history_nodes)
         nodes = list(descend(history_nodes))
-        self.folding = {node.step.key: node for node in nodes if node.reaches}
+        self.folding = {node.step.key: node for node in nodes if node.reads_own}
         # What the steps compute from each row alone. A row that one of these refuses is not kept.
-        self.checks = [node for node in nodes if node.inputs and not groupings_of([node])]
+        self.checks = [
+            node for node in nodes if node.inputs and not any(n.reaches for n in descend([node]))
+        ]
         # The columns that say which row this is, and those whose values are read.
         groupings = [graph.roles.by, *groupings_of(history_nodes)]
         self.naming = list(dict.fromkeys(name for by in groupings for name in by))
-        read = {node.column for node in nodes}
+        read = {node.column for node in nodes}.union(*(node.by for node in nodes if node.source))
         self.values = [name for name in columns_of(history_nodes) if name not in self.naming]
         implied = set(self.keys) - read if self.single else set()
         fields, time = graph.schema.columns, graph.schema.time
@@ -59,7 +61,6 @@ class Store:
         if time is not None:
             unit = MICROS if time.kind is Kind.TIME else ORDER_ONLY
             ticks = Times(np.empty(0, np.int64), unit, time.zone, graph.schema.grid)
-        self.events_grid = graph.schema.grid.for_events()
         self.blank = Track(Table(0, columns, ticks))
         self.tracks: dict[Key, Track] = {}
 
@@ -80,38 +81,27 @@ class Store:
         self.tracks = self.trim(Tracks(keys, offsets, np.diff(offsets) * is_tail, table)).apart()
 
     def trim(self, tracks: Tracks) -> Tracks:
-        """Cutoffs may lie anywhere in a log, so one is trimmed only as it grows."""
-        return tracks if self.is_log else trimmed(tracks, self.history_nodes, self._rows)
+        return trimmed(tracks, self.history_nodes, self._rows)
 
     def find(self, row: Table) -> tuple[Key, Track]:
-        key = tuple([plain(row.columns[name]) for name in self.keys])
+        key = tuple([plain_key(row.columns[name]) for name in self.keys])
         return key, self.tracks.get(key, self.blank)
 
-    def seen_from(self, row: Table, cutoff: bool) -> Lookback | Rows:
+    def seen_from(self, row: Table) -> Lookback | Rows:
         """How a row sees its entity's past: one answer, or rows that give one for each step."""
         _, track = self.find(row)
         at = track.place(row.time)
         if at < track.settled:
             raise self.too_old(track, row, "The features of the row")
-        table, time = track.table, row.time
+        table = track.spliced(row, at, track.table.n)
         if not self.single:
-            if cutoff:
-                return Cutoffs(Rows(row), Rows(table), self.history_nodes)
-            return Subset(row, Rows(track.spliced(row, at, table.n)), np.array([at]))
-        if not cutoff:
-            table = track.spliced(row, at, table.n)
-        if table.time is not None and time is not None:
-            if table.time.unit != time.unit:
-                ticks, time = in_one_unit(table.time, time)
-                table = Table(table.n, table.columns, ticks, table.checkpoints)
-            at = track.place(time, after_ties=False) if cutoff else at
+            return Subset(row, Rows(table, self.sources), np.array([at]))
+        time = row.time
+        if table.time is not None and time is not None and table.time.unit != time.unit:
+            time = time.in_unit(table.time.unit)
         offsets, position = _indices(table.n, at)
-        if self.is_log and table.time is not None:
-            table.time.grid = self.events_grid
-        events = Sorted(table, offsets)
-        return Lookback(
-            events, Queries(events.line, 1, offsets, _ONE_ROW, time, position, cutoff), None
-        )
+        events = Sorted(table, offsets, self.sources)
+        return Lookback(events, Queries(events.line, 1, offsets, _ONE_ROW, time, position), None)
 
     def with_row(self, key: Key, track: Track, row: Table) -> Track | None:
         """The track once it has seen the row; None if nothing will ever read so old a row."""
@@ -150,7 +140,7 @@ class Store:
         )
 
     def _rows(self, table: Table, offsets: Ints) -> Rows:
-        return Sorted(table, offsets) if self.single else Rows(table)
+        return Sorted(table, offsets, self.sources) if self.single else Rows(table, self.sources)
 
 
 @lru_cache(4096)

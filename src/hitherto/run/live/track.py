@@ -9,7 +9,8 @@ from hitherto.columns.categories import compact
 from hitherto.columns.columns import Categories, Column, take
 from hitherto.columns.table import Checkpoints, Table, concat, stack
 from hitherto.columns.times import NO_TIME, Times
-from hitherto.engine.rows import Rows
+from hitherto.engine.rows import Rows, Sources
+from hitherto.graph.node import Keys
 from hitherto.kernels.arrays import Array, Ints
 from hitherto.time.timeline import Timeline
 
@@ -92,12 +93,12 @@ class Tracks:
 class Sorted(Rows):
     """Rows that lie in timeline order already, in the same groups for every step."""
 
-    def __init__(self, table: Table, offsets: Ints) -> None:
-        super().__init__(table)
+    def __init__(self, table: Table, offsets: Ints, sources: Sources) -> None:
+        super().__init__(table, sources)
         time = table.time
         self.line = Timeline(table.n, offsets, time, None, time is not None, table.checkpoints)
 
-    def timeline(self, by: tuple[str, ...]) -> Timeline:
+    def timeline(self, keys: Keys) -> Timeline:
         return self.line
 
 

@@ -1,7 +1,6 @@
 """A plan's table, computed chunk by chunk."""
 
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -9,8 +8,8 @@ import polars as pl
 
 from hitherto.columns.table import Table, stack
 from hitherto.engine.fitted import CARRIED, Fitted
-from hitherto.engine.history import History
 from hitherto.engine.rows import Rows
+from hitherto.engine.sources import SourceTables
 from hitherto.graph.node import groupings_of
 from hitherto.io.frames import Frame
 from hitherto.io.inputs import read_history, read_input
@@ -37,28 +36,29 @@ def in_chunks(
     `counted` hears the number of rows, if a first pass finds it.
     """
     graph, dtype = plan.fitted.graph, np.dtype(plan.dtype).name
-    found, carry, last_rows = History(), None, None
+    sources, nodes = plan.fitted.sources(warns=False), graph.history_nodes
+    carry, last_rows = None, None
     if graph.history_nodes:
-        found, carry, last_rows = _first_pass(plan.fitted, read(), history, counted)
+        carry, last_rows = _first_pass(plan.fitted, sources, read(), history, counted)
     start, waiting = 0, iter(read())
     for chunk in waiting:
         held = 0 if carry is None else carry.n
         frames = [*map(Frame, _at_least(held // 2 * (held > _CHEAP_CARRY_ROWS), chunk, waiting))]
-        tables = [read_input(graph, frame) for frame in frames]
-        parts: Iterator[Rows] = map(Rows, tables)
+        tables = [read_input(sources, frame) for frame in frames]
+        parts: Iterator[Rows] = (Rows(table, sources) for table in tables)
         leg = None
-        if found.followers:
+        if nodes:
             table = numbered(stack(*tables) if len(tables) > 1 else tables[0], start)
-            leg, start = Leg.after(carry, table, graph, found.followers), start + table.n
+            leg, start = Leg.after(carry, table, sources, nodes), start + table.n
             parts = leg.parts(tables)
         for frame, rows in zip(frames, parts, strict=True):
-            yield labelled(graph, frame, None, found.around(rows).outputs(graph.outputs), dtype)
+            yield labelled(graph, frame, None, rows.outputs(graph.outputs), dtype)
         del rows, parts, frames, frame, tables, chunk
         if leg is not None:
-            carry = leg.carry(graph, found.followers)
+            carry = leg.carry(graph, nodes)
             del leg, table
             if last_rows is not None:
-                carry = _unfinished(carry, shared_keys(found.followers), last_rows)
+                carry = _unfinished(carry, shared_keys(nodes), last_rows)
 
 
 def resized(frames: Iterable[pl.DataFrame], size: int) -> Iterator[pl.DataFrame]:
@@ -77,23 +77,24 @@ def resized(frames: Iterable[pl.DataFrame], size: int) -> Iterator[pl.DataFrame]
 
 
 def _first_pass(
-    fitted: Fitted, chunks: Iterable[pl.DataFrame], history: Any, counted: Callable[[int], object]
-) -> tuple[History, Table | None, Ints | None]:
-    """The history, the rows that the input follows, and where entities end, if that helps."""
+    fitted: Fitted,
+    sources: SourceTables,
+    chunks: Iterable[pl.DataFrame],
+    history: Any,
+    counted: Callable[[int], object],
+) -> tuple[Table | None, Ints | None]:
+    """The rows that the input follows, and where entities end, if that helps."""
     graph = fitted.graph
     if history is not None and history is not CARRIED:
-        history = read_history(graph, history)
-    tables = (read_input(graph, Frame(chunk)) for chunk in chunks)
-    first = next(tables)
-    # The columns alone say which steps take the rows as cutoffs, which may come in any order.
-    followers = fitted.history(Rows(first.take(np.empty(0, np.int64))), history).followers
-    groupings = groupings_of(followers)
-    survey = Survey.of(graph, groupings, chain([first], tables))
+        history = read_history(sources, history)
+    tables = (read_input(sources, Frame(chunk)) for chunk in chunks)
+    groupings = groupings_of(graph.history_nodes)
+    survey = Survey.of(graph, groupings, tables)
     counted(survey.rows)
-    found, last_rows = fitted.history(survey.ends, history), None
-    if followers and (keys := shared_keys(followers)) and len(keys) in map(len, groupings):
+    earlier, last_rows = fitted.earlier(survey.ends, history), None
+    if (keys := shared_keys(graph.history_nodes)) and len(keys) in map(len, groupings):
         last_rows = survey.last_rows(keys)
-    return found, survey.preceding(graph, found), last_rows
+    return survey.preceding(graph, earlier), last_rows
 
 
 def _at_least(rows: int, first: pl.DataFrame, rest: Iterator[pl.DataFrame]) -> list[pl.DataFrame]:

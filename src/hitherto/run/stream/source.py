@@ -39,7 +39,7 @@ class Source:
             fields[roles.time[0]] = time
             if not graph.schema.grid.is_dated:  # Numbers may look like dates.
                 options.pop("time")
-        needed = [*roles.labels, *roles.known, *roles.delays, *graph.columns]
+        needed = [*roles.named, *graph.given(graph.columns)]
         self.table = Table(path, options, needed, column_uses(graph, fields))
         self.is_parquet = all(s.notes.get("format") == "Parquet" for s in self.table.sources)
         self._zones = {name_key(name): field.zone for name, field in fields.items()}

@@ -7,12 +7,11 @@ import numpy as np
 
 from hitherto.columns.columns import take
 from hitherto.columns.table import Table, stack
-from hitherto.engine.history import History, require_history
-from hitherto.engine.joining import join
+from hitherto.engine.history import identity_of, require_history
 from hitherto.engine.rows import Rows
 from hitherto.errors import HistoryError
 from hitherto.graph.graph import Graph
-from hitherto.graph.node import columns_of, groupings_of
+from hitherto.graph.node import groupings_of
 from hitherto.io.cells import describe_row, plain
 from hitherto.kernels.arrays import Array, Ints
 from hitherto.run.partition import ROW, Keys, detached, ends_of, numbered, numbers_of
@@ -55,17 +54,17 @@ class Survey:
         timeline = self.ends.timeline(by)
         return np.sort(numbers_of(self.ends.table)[timeline.last_rows()])
 
-    def preceding(self, graph: Graph, history: History) -> Table | None:
+    def preceding(self, graph: Graph, earlier: Table | None) -> Table | None:
         """The rows that the stream follows, less any that it repeats, all numbered below 0."""
-        require_history(history.followers, earlier := history.earlier)
+        require_history(graph.history_nodes, earlier)
         if earlier is None or not earlier.n:
             return None
-        names = [*columns_of(history.followers), *graph.roles.by]
+        names = graph.history_columns
         earlier, ends = earlier.select(names), self.ends.table.select(names)
         if earlier.time is not None:
             both = Rows(stack(earlier, ends))
             is_input = np.arange(both.table.n) >= earlier.n
-            for by in groupings_of(history.followers):
+            for by in groupings_of(graph.history_nodes):
                 if pair := _step_back(both, by, is_input):
                     raise HistoryError(
                         f"The history has a row{_describe(both.table, by, pair[1])}, but the input "
@@ -73,7 +72,7 @@ class Survey:
                         "where its input starts: leave out the later rows."
                     )
             if not self.ties:
-                places = join(earlier, ends, graph.roles.by)[1]
+                places = identity_of(graph).append(earlier, ends)[1]
                 earlier = earlier.take(np.delete(np.arange(earlier.n), places[places < earlier.n]))
         return numbered(earlier, -earlier.n)
 

@@ -60,7 +60,7 @@ class Ewm(Step):
             raise PlanError("With its own by=, the half-life must be a clock time, such as '7d'.")
 
     def reaches(self, delay: Delay) -> list[Window]:
-        return [Window(None, delay, self.current and self.by is None)]
+        return [Window(None, delay, self.current)]
 
     def bind(self, context: Context, state: State) -> Bound:
         for span in self.spans:

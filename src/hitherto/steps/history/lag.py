@@ -10,7 +10,7 @@ from hitherto.columns.fields import NUMERIC
 from hitherto.errors import ColumnError, LeakError, PlanError
 from hitherto.graph.binding import Bound, Context, Historic, State
 from hitherto.graph.literals import as_tuple
-from hitherto.graph.step import Inputs, Step
+from hitherto.graph.step import Input, Inputs, Step
 from hitherto.kernels.arrays import Floats, Ints
 from hitherto.kernels.matches import fetch
 from hitherto.time.delay import Delay
@@ -37,6 +37,8 @@ class Lag(Step):
         lags: One lag or a list: integers count rows, strings are clock time.
         within: Take the nearest row that is at most this far off, such as `"5s"`.
         ties: When several rows share the lagged time, `"error"` or take the `"last"`.
+        where: A flag or condition. Other rows are not there, so a lag of 1 is the previous row
+            that matches.
     """
 
     def __init__(
@@ -46,9 +48,10 @@ class Lag(Step):
         *,
         within: str | None = None,
         ties: str = "error",
+        where: Input | None = None,
         name: str | None = None,
     ) -> None:
-        super().__init__(x, name=name)
+        super().__init__(x, where=where, name=name)
         self.lags = as_tuple(lags, "lag")
         self.spans = tuple(map(_parse_lag, self.lags))
         self.within = None if within is None else parse_clock(within, "tolerance within=")
@@ -81,7 +84,11 @@ class Lag(Step):
                     fetch(column, found, own[row])
                     row += len(points)
 
-        fields = [field.renamed(f"{field.name}_lag_{lag}") for field in inputs for lag in self.lags]
+        fields = [
+            field.renamed(f"{field.name}_lag_{lag}{context.suffix}")
+            for field in inputs
+            for lag in self.lags
+        ]
         return Historic(fields, compute, reads=points * len(inputs))
 
 

@@ -31,7 +31,8 @@ class Since(Step):
     Days are elapsed 24 hours, with fractions. Any number but zero is true.
 
     Args:
-        x: A flag or numeric column or step; None for the entity's previous row.
+        x: A flag or numeric column or step; a source's name, for its last row; or None, for the
+            entity's previous row that is known.
         current: False leaves out the row's own value and its ties.
         by: The step's own entity columns, or `[]` for all rows; it then reads strictly earlier
             times only.
@@ -49,11 +50,11 @@ class Since(Step):
         name: str | None = None,
     ) -> None:
         super().__init__(*([] if x is None else [x]), by=by, where=where, name=name)
-        self.current = check_flag(current, "current") and by is None
+        self.current = check_flag(current, "current")
 
     def reaches(self, delay: Delay) -> list[Reach]:
-        if self.inputs or not self.current:
-            return [Window(None, delay, self.current)]
+        if self.inputs or delay or not self.current or self.by is not None:
+            return [Window(None, delay, self.current and bool(self.inputs))]
         return [Point(Span(rows=1), delay)]
 
     def bind(self, context: Context, state: State) -> Bound:
