@@ -62,7 +62,7 @@ def test_a_log_is_saved_only_when_asked(path):
     plan.save(path, history=True)
     assert_frame_equal(ht.load(path).transform(cutoffs[30:]), plan.transform(cutoffs[30:]))
     plan.save(path)
-    with pytest.raises(ht.HistoryError, match="saved without its rows"):
+    with pytest.raises(ht.ColumnError, match="not given its table"):
         ht.load(path).transform(cutoffs[30:])
 
 
@@ -157,9 +157,9 @@ def test_all_that_is_known_of_a_column_is_kept():
 
 def test_a_failure_names_the_release_that_saved_the_file(path):
     ht.Plan([ht.Since()], time="time").fit(TABLE).save(path)
-    document = json.loads(path.read_text().replace("Since(", "Until("))
+    document = json.loads(path.read_text().replace("Since(", "Hence("))
     path.write_text(signed(document | {"release": "9.0"}))
-    with pytest.raises(ht.FileError, match=r"no step 'Until'.*saved by hitherto 9\.0, and this is"):
+    with pytest.raises(ht.FileError, match=r"no step 'Hence'.*saved by hitherto 9\.0, and this is"):
         ht.load(path)
 
 
@@ -175,7 +175,7 @@ def test_idf_is_kept(path):
         (lambda text: text[: len(text) // 2], "cut short"),
         (lambda text: "", "is empty"),
         (lambda text: text.replace("'5h'", "'6h'"), "was edited"),
-        (lambda text: text.replace('"version": 1', '"version": 2'), "version 2, from a newer"),
+        (lambda text: text.replace('"version": 2', '"version": 3'), "version 3, from a newer"),
         (lambda text: 'features = ["x"]', "not a saved plan"),
         (lambda text: '{"features": ["x"]}', "not a saved plan"),
         (lambda text: '{"a":' + "[" * 100_000, "not valid JSON"),
