@@ -79,6 +79,18 @@ def test_entropy_and_count_of_categories():
     assert feature(ht.Rolling("c", "count", "all"), table) == [1, 2, 2, 3]
 
 
+@pytest.mark.parametrize("options", [{}, {"min_values": 2}, {"current": False}], ids=str)
+@pytest.mark.parametrize("x", [[1, 2, 3, 4, 5], [1, None, 3, 4, 5]])
+def test_a_count_alone_is_the_count_among_others(x, options):
+    alone, among = (
+        ht.Plan([ht.Rolling("x", stats, [3, "2d"], **options)], time="day").fit_transform(
+            daily([1, 2, 3, 7, 8], x=x)
+        )
+        for stats in ("count", ["count", "sum"])
+    )
+    assert alone.equals(among[:, :2])
+
+
 @pytest.mark.parametrize("over", [5, 700])
 def test_long_tables_give_what_their_ends_give(over):
     rng = np.random.default_rng(over)

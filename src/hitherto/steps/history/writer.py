@@ -52,6 +52,7 @@ class Writer:
                 self.kernels.append((statistic.kernel, row))
         self.outputs = tuple(outputs)
         self.slides = max(outputs) >= 0 and not self.expands
+        self.only_counts = [statistic.name for statistic in statistics] == ["count"]
         self.has_higher = max(outputs[moments.SKEW : moments.FIRST]) >= 0
 
     def steady_end(self, part: Queries, out: Floats) -> int | None:
@@ -79,6 +80,10 @@ class Writer:
 
     def write(self, part: Queries, x: Floats, starts: Ints, ends: Ints, out: Floats) -> None:
         """All the statistics that `advance` does not give."""
+        if self.only_counts and part.n > 1 and not np.isnan(x[starts.min() : ends.max()]).any():
+            counts, least = ends - starts, max(self.min_rows, self.min_values)
+            out[self.rows[0], part.start :][: part.n] = np.where(counts < least, np.nan, counts)
+            return
         timed = part if self.in_days else None
         windows = Windowed(x, starts, ends, self.min_rows, self.min_values, timed)
         for kernel, row in self.kernels:
