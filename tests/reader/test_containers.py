@@ -137,6 +137,12 @@ def test_sqlite(tmp_path, monkeypatch, remedied):
     assert path.read_bytes() == before
 
 
+def test_sqlite_names_that_look_like_patterns(tmp_path):
+    with closing(sqlite3.connect(path := tmp_path / "a.db")) as connection:
+        connection.executescript('CREATE TABLE t ("*", b); INSERT INTO t VALUES (1, 2);')
+    assert ht.read(path).to_dicts() == [{"*_1": 1, "b": 2}]
+
+
 def test_partitioned_folder(tmp_path, saved):
     for name, note in {"store=a/year=2023": None, "store=b%2Fc/year=2024": "hi"}.items():
         pl.DataFrame({"note": [note]}).write_parquet(saved("", f"sales/{name}/0.parquet"))

@@ -15,6 +15,7 @@ from hitherto.reader import Table
         ("  a   b\n  1   2.5\n 10  ---\n", [(1, 2.5), (10, None)]),
         ("a b  \n1 2.5  \n10 3  \n", [(1, 2.5), (10, 3)]),
         ("# Made, by hand\na    b\n1  2,5\n10   3\n", [(1, 2.5), (10, 3)]),
+        ("#---\na  b\n1  2\n", [(1, 2)]),
         ("a\t\tb\nlong name\t2\nx\t\t3\n", [("long name", 2), ("x", 3)]),
         ("a\tb\nx,y,z\t2\nu,v,w\t3\n", [("x,y,z", 2), ("u,v,w", 3)]),
         ('"a" "b"\n"New York" 2\n"Oslo" 3\n', [("New York", 2), ("Oslo", 3)]),

@@ -108,7 +108,9 @@ def test_numbers_between_spaces(read):
 
 
 def test_header_alone(read):
-    assert read("a,b\n").shape == (0, 2)
+    with pytest.warns(ht.HithertoWarning, match="has column names but no rows"):
+        frame = read("date,b\n")
+    assert (frame.shape, frame["date"].dtype) == ((0, 2), pl.Date)
 
 
 def test_lone_column(read):

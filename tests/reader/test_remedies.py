@@ -68,6 +68,14 @@ def test_date_format_that_fits_no_value(saved, remedied, written):
         ht.read(saved("day,x\n2024-31-01,1\n"), date_format=written)
 
 
+@pytest.mark.parametrize(
+    ("cells", "last"),
+    [("Jan-24 Feb-24", date(2024, 2, 1)), ("2020-11 2020-12 2020-13 2020-14", date(2020, 3, 30))],
+)
+def test_formats_that_are_only_offered(saved, remedied, cells, last):
+    assert remedied(saved("\n".join(["t", *cells.split()])), time="t")[-1, 0] == last
+
+
 def test_months_of_any_language(read):
     text = "day,x\n1. marraskuuta 2024,1\n"
     with pytest.raises(ht.FileError, match="months="):

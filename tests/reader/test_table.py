@@ -79,7 +79,8 @@ def test_later_file_is_read_alike(saved):
 
     later = ht.read(saved(head + "01/02/2024;12;NA;1,234;N;\n"), **reading)
     assert later.rows() == [(date(2024, 2, 1), "12", "NA", 1.234, False, None)]
-    assert ht.read(saved(head), **reading).schema == schema
+    with pytest.warns(ht.HithertoWarning, match="no rows"):
+        assert ht.read(saved(head), **reading).schema == schema
     resaved = "day,shop,price\n2024-02-01,12,2.5\n2024-02-02,12,-1\n"
     with pytest.warns(ht.HithertoWarning, match="fits no value of column 'day'"):
         later = ht.read(saved(resaved), **reading)

@@ -5,7 +5,7 @@ from contextlib import suppress
 import numpy as np
 import polars as pl
 
-from hitherto.analysis.suggest.clock import find_time
+from hitherto.analysis.suggest.clock import find_time, words_of
 from hitherto.errors import ColumnError, count_of
 from hitherto.io.frames import Frame
 from hitherto.kernels.arrays import Ints
@@ -59,7 +59,7 @@ def time_facts(data: pl.DataFrame, time: list[str], by: list[str]) -> list[list[
 
 
 def _likely_time(frame: Frame) -> list[str]:
-    """The time that `suggest` would take, or else the first column of dates."""
+    """The time that `suggest` would take, or else what the first columns look like."""
     columns = {}
     for name in frame.names:
         with suppress(ColumnError):
@@ -67,7 +67,15 @@ def _likely_time(frame: Frame) -> list[str]:
     with suppress(ColumnError):
         if frame.n and (found := find_time(columns)):
             return list(found)
-    return [each.name for each in frame.data if each.dtype in (pl.Date, pl.Datetime)][:1]
+    if dates := [each.name for each in frame.data if each.dtype in (pl.Date, pl.Datetime)]:
+        return dates[:1]
+    # Official tables start with a year and a month, and recordings with the time since the start.
+    first, *rest = frame.data
+    if rest and first.dtype.is_integer() and first.is_between(1700, 2100).all():
+        with suppress(ColumnError):
+            frame.read([], [first.name, rest[0].name])
+            return [first.name, rest[0].name] if rest[0].n_unique() == 12 else []
+    return [first.name] if first.dtype.is_numeric() and "time" in words_of(first.name) else []
 
 
 def _steps(timeline: Timeline, grid: Grid, later: Ints) -> Ints:

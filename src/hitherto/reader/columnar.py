@@ -27,9 +27,8 @@ class Columnar:
         self.source = source
         with self._guard():
             scan = self._scan()
-            self.scan = scan.with_columns(
-                self._usable(name, dtype) for name, dtype in scan.collect_schema().items()
-            )
+            mended = (self._mended(name, dtype) for name, dtype in scan.collect_schema().items())
+            self.scan = scan.with_columns(each for each in mended if each is not None)
             self.schema = self.scan.collect_schema()
             self.height: int = self.scan.select(pl.len()).collect().item()
         self.unread = {name for name in self.schema if needed and name_key(name) not in needed}
@@ -65,13 +64,13 @@ class Columnar:
         coarser = pl.ScanCastOptions(datetime_cast="nanosecond-downcast")
         return parquet(schema=schema, cast_options=coarser) if any(map(any, clipped)) else parquet()
 
-    def _usable(self, name: str, dtype: pl.DataType) -> pl.Expr:
-        """The column, with a pandas period as its start, and a bare offset as UTC."""
-        column = pl.selectors.by_name(name).as_expr()
+    def _mended(self, name: str, dtype: pl.DataType) -> pl.Expr | None:
+        """A pandas period as its start, or times with a bare offset as UTC."""
+        column = pl.col(name)
         if isinstance(dtype, pl.Datetime) and (dtype.time_zone or "").startswith(("+", "-")):
             return column.to_physical().cast(pl.Datetime(dtype.time_unit, "UTC"))
         if not isinstance(dtype, pl.BaseExtension) or dtype.ext_name() != "pandas.period":
-            return column
+            return None
         freq = json.loads(dtype.ext_metadata() or "{}").get("freq", "")
         unit, _, end = freq.lstrip("0123456789").partition("-")
         count = pl.when(column.ext.storage() != -(2**63)).then(column.ext.storage())

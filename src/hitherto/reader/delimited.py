@@ -12,7 +12,15 @@ import polars as pl
 
 from hitherto.errors import FileError, count_of, shorten
 from hitherto.reader.decoding import count, decode, text_chunks
-from hitherto.reader.header import SAMPLE_ROWS, Header, Rows, Unnamed, find_header, is_value
+from hitherto.reader.header import (
+    COMMENT,
+    SAMPLE_ROWS,
+    Header,
+    Rows,
+    Unnamed,
+    find_header,
+    is_value,
+)
 from hitherto.reader.options import Options
 from hitherto.reader.records import Records, whole_records
 from hitherto.reader.remedies import Choice, refusal, skipping
@@ -87,7 +95,7 @@ class Delimited:
             marked = io.StringIO(mark_runs("".join(lines), self.between, self.quoted), "\n")
             # A comment is one cell, whatever its spaces, unless it is said to be the header.
             lines = [
-                line if line.startswith("#") and at != self.options.header else cut
+                line if COMMENT.match(line) and at != self.options.header else cut
                 for at, (line, cut) in enumerate(zip(lines, marked, strict=True), first)
             ]
         quote = '"' if self.quoted else None

@@ -11,7 +11,7 @@ from hitherto.reader.sources import Block
 
 _TOTAL = re.compile(r"((grand )?totals?|sum|summe|gesamt|totale|totaal)\s*:?", re.IGNORECASE)
 _NOTE = re.compile(
-    r"(sources?|(foot)?notes?|quelle|fuente|fonte|copyright|last updated|data from)\b.*[:\s]"
+    r"(sources?|(foot)?notes?|quelle|fuente|fonte)\b.{0,20}:|copyright |last updated|data from "
     r"|(created|generated|exported|downloaded)(:| on| at| by| from)|[©*#] ?\w+\W|\(?\d\) |_{3}",
     re.IGNORECASE,
 )

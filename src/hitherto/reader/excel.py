@@ -25,7 +25,7 @@ def read_sheet(
 ) -> tuple[list[str], list[Block]]:
     try:
         return _read(source, options, needed)
-    except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error) as error:
+    except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, RuntimeError) as error:
         raise FileError(
             f"{source.label} is not a workbook that can be read: {str(error).splitlines()[0]}. "
             "Save it again, without a password."

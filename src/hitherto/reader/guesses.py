@@ -13,11 +13,11 @@ from hitherto.reader.options import EVERY, Options
 from hitherto.reader.times import PER_SECOND, Elapsed, Epoch
 
 _DIGIT = re.compile(r"\d|^[-+]?inf", re.IGNORECASE)
-_DATE_NAME = re.compile(r"(^|[\W_])(date|datum|fecha|datetime|timestamp|day|dt|ds)($|[\W_])")
+DATE_NAME = re.compile(r"(^|[\W_])(date|datum|fecha|datetime|timestamp|day|dt|ds)($|[\W_])")
 _SERIAL_NAME = re.compile(r"(^|[\W_])(date|datum|fecha|datetime)$")
 # Unlike 1.234, it cannot be digits in groups.
 _PLAIN_DECIMAL = re.compile(r"-?(0\.\d+|\d+\.(\d\d?|\d{4,}))")
-_CLOCK_PART = re.compile(r"month|mnth|day|week|hour|hr|minute|min|second|sec")
+_CLOCK_PART = re.compile(r"month|mnth|day|week|hour|hr|minute|min|second|sec|mm|mo|dd|hh")
 _LABEL_NAME = re.compile(r"(^|[\W_])(version|release|code)$")
 # Programs give an exponent a sign, or write a small e after one digit.
 _LETTERED = re.compile(r"\d+E\d+|\d\d+e\d+")
@@ -71,7 +71,7 @@ def guess_forms(
     # Numbers and times show a digit early, and do not run on as prose does.
     if not any(_DIGIT.search(value, 0, 40) and " " not in value[100:] for value in values):
         return
-    if is_time or _DATE_NAME.search(name_key(name)):
+    if is_time or DATE_NAME.search(name_key(name)):
         misfit = Misfit.STRAYS if is_time and len(values[0]) == 8 else Misfit.WRONG_FORM
         yield time_formats.digit_forms(values, is_time), misfit
     if _SERIAL_NAME.search(name_key(name)) and not is_string:

@@ -15,6 +15,8 @@ from hitherto.reader.sources import Source
 
 MAX_COLUMNS = 20_000
 SAMPLE_ROWS = 200
+# A name such as #id is no comment.
+COMMENT = re.compile(r"#+(\W|$)")
 
 # Near enough to a number or a time to tell data from names.
 _VALUE = re.compile(
@@ -122,7 +124,7 @@ def find_header(
 
 
 def _is_comment(row: list[str], width: int) -> bool:
-    return bool(re.match("#+( |$)", row[0])) and (len(row) != width or ":" in row[0])
+    return bool(COMMENT.match(row[0])) and (len(row) != width or ":" in row[0])
 
 
 def _levels(rows: Rows, line: int) -> tuple[list[str], int] | None:
@@ -248,12 +250,16 @@ def _distinct(
             ]
             renamed = Choice({"names": new, "header": line}, "or other names")
             raise refusal(source.error(line or 1, cause, unit), renamed)
-        # Polars would take "*" or "^a$" for a pattern of names.
-        name = f"{name}_{place}" if re.fullmatch(r"\*|\^.*\$", name, re.DOTALL) else name
+        name = not_a_pattern(name, place)
         if not name or name in places:
             name = _unnamed(name, place, taken)
         places[name] = place
     return list(places)
+
+
+def not_a_pattern(name: str, place: int) -> str:
+    """Polars would take "*" or "^a$" for a pattern of names."""
+    return f"{name}_{place}" if re.fullmatch(r"\*|\^.*\$", name, re.DOTALL) else name
 
 
 def _unnamed(name: str, place: int, taken: Collection[str]) -> Unnamed:

@@ -30,7 +30,7 @@ def mark_runs(text: str, separator: str, quoted: bool) -> str:
 
 def find_separator(lines: list[str], quoted: bool) -> str:
     """A character or a key of `RUNS`, from a file's first lines."""
-    lines = [line for line in lines if not line.startswith("#")] or lines
+    lines = [line for line in lines if not re.match(r"#+[\s=*-]", line)] or lines
     text = "".join(lines)
     # Prose is slow to sniff, and misleads if the sample stops in the middle of its quotes.
     text = _QUOTED.sub('"x"', text) if quoted else text

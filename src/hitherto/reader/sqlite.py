@@ -10,6 +10,7 @@ from pathlib import Path
 import polars as pl
 
 from hitherto.errors import FileError
+from hitherto.reader.header import not_a_pattern
 from hitherto.reader.sources import Block, Source, choose
 
 BLOCK_CELLS = 500_000
@@ -28,7 +29,8 @@ class Sqlite:
             table = choose(source, [name for (name,) in database.execute(_TABLES)], wanted)
             source.notes["table"] = table
             self._query = 'SELECT * FROM "{}"'.format(table.replace('"', '""'))
-            self.names = [each[0] for each in database.execute(self._query).description]
+            columns = enumerate(database.execute(self._query).description, 1)
+            self.names = [not_a_pattern(each[0], place) for place, each in columns]
             types = database.execute("SELECT name, upper(type) FROM pragma_table_info(?)", [table])
             source.strings = frozenset(n for n, kind in types if "TEXT" in kind or "CHAR" in kind)
 
@@ -56,7 +58,7 @@ class Sqlite:
                 if isinstance(content, bytes):
                     database.deserialize(content)
                 yield database
-        except sqlite3.Error as error:
+        except (sqlite3.Error, UnicodeError) as error:
             raise FileError(f"Cannot read {self.source.label} as SQLite: {error}.") from error
 
 

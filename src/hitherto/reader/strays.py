@@ -19,6 +19,13 @@ from hitherto.reader.times import Stamp
 # A remedy lists no more spellings or lines than this, and is made from no more cells.
 MOST_LISTED, MOST_KEPT = 20, 2000
 
+# Formats that are never assumed, because their values could mean something else.
+_OFFERED = {
+    "%b-%y": "a month and a year",
+    "%b %y": "a month and a year",
+    "%G-%V": "a year and an ISO week",
+    "%Y-%j": "a year and its day",
+}
 _FLAG = re.compile(rf"(?:{FLAGGED})(?: *([*#†‡]+|[(\[]\w{{1,3}}[)\]])| +([a-z]{{1,3}}|[A-Z]))")
 
 
@@ -93,6 +100,7 @@ class Faulty(Protocol):
     options: Options
     strays: Strays
     read_count: int
+    witnesses: list[str]
 
     @property
     def form(self) -> Form: ...
@@ -101,6 +109,13 @@ class Faulty(Protocol):
 def stray_error(columns: Sequence[Faulty], notes: NoteRows) -> FileError:
     column = columns[0]
     cell = next(iter(column.strays.firsts.values()))()
+    if isinstance(column.form, Stamp) and (len(column.strays.firsts) > 1 or not column.read_count):
+        for written, meaning in _OFFERED.items():
+            if not Stamp((written,)).read(pl.Series(column.witnesses)).has_nulls():
+                return refusal(
+                    cell.error(f"{cell.value!r} in column {column.name!r} is not a date."),
+                    Choice({"date_format": {column.name: written}}, f"if it is {meaning}"),
+                )
     if column.name in column.options.time and not column.read_count:
         return cell.error(
             f"column {column.name!r} is the time, but {shorten(cell.value)!r} is not in a known "

@@ -18,7 +18,7 @@ from hitherto.errors import FileError, warn
 from hitherto.reader.column import Column
 from hitherto.reader.files import Files
 from hitherto.reader.forms import Empty, Form, Number, Text, Truth
-from hitherto.reader.guesses import Use
+from hitherto.reader.guesses import DATE_NAME, Use
 from hitherto.reader.header import Unnamed
 from hitherto.reader.options import EVERY, Options, for_column, merge_options
 from hitherto.reader.remedies import Choice, RefusalError, refusal, whole_remedy
@@ -225,9 +225,12 @@ class Table:
 
     def _survey(self) -> Iterator[Block]:
         """Read each block in the forms that fit so far, and settle the forms at the end."""
-        columns = self._columns.values()
+        columns, has_rows = self._columns.values(), False
         for block in self._files.blocks(self._decimals):
+            has_rows |= bool(block.cells.height)
             yield self._read(block, is_settled=False)
+        if not has_rows:
+            self._say_no_rows()
         self._check_date_formats()
         if faulty := [each for each in columns if each.is_faulty()]:
             raise stray_error(faulty, self._notes)
@@ -243,6 +246,16 @@ class Table:
             habits -= {",", "."}
         for column in columns:
             column.settle(habits, point_is_usual)
+
+    def _say_no_rows(self) -> None:
+        """As numbers, an empty time would be blamed for its type. A plan may know its format."""
+        guessed = [x for x in self._columns if self._keys is None and DATE_NAME.search(name_key(x))]
+        names = self.options.time or guessed
+        unknown = [x for x in self._columns.values() if x.name in names and x.form == Empty()]
+        if len(names) == len(unknown) == 1:
+            unknown[0].forms = [Stamp(("%Y-%m-%d",))]
+        if unknown or (self._keys is None and self._columns):
+            warn(f"{self.sources[0].label} has column names but no rows.")
 
     def _check_date_formats(self) -> None:
         """Refuse a format that fits no value of its column, or of any if it is for all."""

@@ -3,6 +3,7 @@
 import io
 import re
 import zipfile
+from collections.abc import Iterator
 from functools import reduce
 from html import unescape
 
@@ -30,7 +31,7 @@ class Workbook:
 
     def first_column(self, sheet: str) -> int:
         """The first column that holds a value, from 0. fastexcel counts columns from it."""
-        return min((_number(letters) for letters, _ in _values(self._sheet(sheet))), default=1) - 1
+        return min((column for column, _ in _values(self._sheet(sheet))), default=1) - 1
 
     def check_size(self, sheet: str) -> None:
         """A sheet is loaded as a full grid, however few of its cells are filled."""
@@ -38,8 +39,9 @@ class Workbook:
         stated = re.search(rb"dimension " + _SPAN, text[:4096])
         if stated and _number(stated[3]) * int(stated[4]) <= MAX_CELLS:
             return
-        places = [(_number(letters), int(row)) for letters, row in _values(text)]
-        width, height = map(max, zip((0, 0), *places, strict=True)) if places else (0, 0)
+        width = height = 0
+        for column, row in _values(text):
+            width, height = max(width, column), max(height, row)
         if width * height > MAX_CELLS:
             raise FileError(
                 f"Sheet {sheet!r} of {self.source.label} spans {height:,} rows and {width:,} "
@@ -51,7 +53,9 @@ class Workbook:
         return self._zip.read(name) if self._zip and name in self._zip.namelist() else b""
 
     def _sheet(self, name: str) -> bytes:
-        links = _tags(self._part("xl/_rels/workbook.xml.rels").decode(), "Relationship")
+        links = _tags(
+            self._part("xl/_rels/workbook.xml.rels").decode(errors="replace"), "Relationship"
+        )
         targets = {link.get("Id"): link.get("Target", "") for link in links}
         ids = {sheet.get("name"): sheet.get("id") for sheet in _tags(self._book, "sheet")}
         target = targets.get(ids.get(name), "")
@@ -66,9 +70,10 @@ def _tags(text: str, name: str) -> list[dict[str, str]]:
     ]
 
 
-def _values(sheet: bytes) -> list[tuple[bytes, bytes]]:
-    """The column letters and row of each cell that is not empty."""
-    return re.findall(rb'c r="([A-Z]+)(\d+)"[^>/]*>(?!</)', sheet)
+def _values(sheet: bytes) -> Iterator[tuple[int, int]]:
+    """The column and row of each cell that is not empty, from 1."""
+    for found in re.finditer(rb'c r="([A-Z]+)(\d+)"[^>/]*>(?!</)', sheet):
+        yield _number(found[1]), int(found[2])
 
 
 def _number(letters: bytes) -> int:
