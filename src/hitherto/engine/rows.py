@@ -14,8 +14,10 @@ from hitherto.columns.buffers import bitmaps_for, too_large
 from hitherto.columns.columns import Column, as_numbers, take_or_miss
 from hitherto.columns.indexing import gather, union
 from hitherto.columns.table import Table
+from hitherto.engine.sparse import compute_sparse, is_sparse
 from hitherto.errors import HithertoError
 from hitherto.graph.binding import Historic, Part
+from hitherto.graph.columnwise import ColumnWise
 from hitherto.graph.node import Keys, Node
 from hitherto.kernels.arrays import Bytes, Floats, Ints
 from hitherto.kernels.bitmaps import fetch_and_mark
@@ -176,6 +178,8 @@ class Rows:
         bound = node.bound
         if isinstance(bound, Historic):
             events, queries, places = self.lookback(node)
+            if isinstance(bound, ColumnWise) and is_sparse(given := events.outputs(node.inputs)):
+                return [compute_sparse(bound, node.reaches, queries, given, places)]
             blocks = bound.compute(queries, events.arranged(node.inputs, queries.timeline))
             if places is None:
                 return blocks

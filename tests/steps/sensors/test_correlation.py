@@ -59,6 +59,12 @@ def test_a_flat_side_gives_a_missing_value():
     assert found.to_series().is_null().to_list() == [True, True, False, True, True]
 
 
+def test_only_the_rows_that_meet_a_condition_are_paired():
+    table = pl.DataFrame({"x": [1, 9, 2, 3], "y": [6, 9, 4, 2], "ok": [True, False, True, True]})
+    found = ht.Plan([ht.Correlation(["x", "y"], 3, where="ok")]).fit_transform(table)
+    assert found.to_series().to_list() == [None, None, None, -1]
+
+
 def test_columns():
     plan = ht.Plan([ht.Correlation(["a", "b"], 9, [0, 2])]).fit({"a": [1], "b": [2]})
     pairs = ["a_b", "a_a_lag_2", "a_b_lag_2", "b_a_lag_2", "b_b_lag_2"]

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 from hitherto.errors import PlanError
 from hitherto.graph.binding import Bound, Context, State
+from hitherto.graph.columnwise import columnwise
 from hitherto.graph.literals import as_tuple
 from hitherto.graph.step import Input, Inputs
 from hitherto.kernels.arrays import Floats, Ints
@@ -73,6 +74,7 @@ class Rolling(WindowStep):
         if len(set(self.stats)) < len(self.stats):
             raise PlanError("A statistic is listed twice. List each once.")
 
+    @columnwise
     def bind(self, context: Context, state: State) -> Bound:
         windows = context.windows
         return bind_statistics(self.key, context, self.stats, windows, self.over, self.min_values)
