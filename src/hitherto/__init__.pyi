@@ -17,6 +17,7 @@ from .graph.sources import Source as Source
 from .graph.step import Step as Step
 from .plan import Plan as Plan
 from .reader import read as read
+from .run.cutoffs import cutoffs as cutoffs
 from .run.live import Live as Live
 from .run.load import load as load
 from .run.stream import stream as stream
