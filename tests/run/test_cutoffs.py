@@ -85,7 +85,8 @@ def test_pandas_gets_its_own_types_back(convert):
 def test_numbers_and_durations_are_times_too():
     cycles = pl.DataFrame({"cycle": pl.Series([3, 31], dtype=pl.Int16)})
     rows = ht.cutoffs(cycles, "cycle", None, 10, end=40, active=17)
-    assert rows.equals(pl.DataFrame({"cycle": [10, 20, 40]})) and rows.schema == cycles.schema
+    assert rows.equals(pl.DataFrame({"cycle": [10, 20, 40]}))
+    assert rows.schema == cycles.schema
     assert ht.cutoffs(pd.DataFrame({"t": [0.1, 1.2]}), "t", [], 0.5)["t"].tolist() == [0.5, 1.0]
     elapsed = pl.DataFrame({"t": [timedelta(seconds=s) for s in (1, 25)]})
     assert ht.cutoffs(elapsed, "t", None, "10s")["t"].dt.total_seconds().to_list() == [10, 20]

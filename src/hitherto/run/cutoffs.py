@@ -180,7 +180,7 @@ def _tick(time: Times, value: Any, name: str) -> int:
         scale, wanted = (FRACTION_TICKS, "a") if axis == "fractions" else (1, "a whole")
         is_number = isinstance(value, Real) and abs(float(value)) * scale < 2**62
         if is_number and (axis == "fractions" or value == int(value)):
-            return int(round(value * scale))
+            return round(float(value) * scale) if axis == "fractions" else int(value)
         wanted += " number, as the table's times are"
     elif axis == "elapsed":
         if isinstance(value, dt.timedelta):
@@ -214,6 +214,7 @@ def _check_size(rows: int, every: Any) -> None:
 def _as_series(frame: Frame, name: str, field: Field, dates: Times) -> Any:
     """The dates in the type of the frame's own time column."""
     own, axis = frame.series(name), grid_on(dates).axis
+    series: Any
     if axis == "dates" and frame.is_pandas:
         series = to_pandas([field], [dates], "float64", range(len(dates))).iloc[:, 0]
         if own.dtype.kind != "M":
