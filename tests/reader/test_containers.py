@@ -186,3 +186,21 @@ def test_int96_years(tmp_path):
     table = pa.table({"t": times, "near": [times[1]] * 3})
     pq.write_table(table, tmp_path / "a", use_deprecated_int96_timestamps=True, store_schema=False)
     assert ht.read(tmp_path / "a").to_dict(as_series=False) == table.to_pydict()
+
+
+def test_a_plan_fitted_on_decimal_commas_streams_every_container(tmp_path, saved):
+    first = Table(saved("day;id;x\n30.12.2023;7;1,5\n31.12.2023;7;2,5\n"))
+    plan = ht.Plan(time="day", features=["x"]).fit(first.read())
+    plan.reading = first.reading
+    rows = [(str(day), *rest) for day, *rest in TABLE.rows()]
+    TABLE.write_ipc(tmp_path / "a.arrow")
+    TABLE.drop("id").write_parquet(saved("", "parts/id=7/0.parquet"))
+    for path in (
+        workbook(tmp_path / "a.xlsx", [TABLE.columns, *rows]),
+        zipped(tmp_path / "a.zip", a_jsonl=TABLE.write_ndjson()),
+        database(tmp_path / "a.db", t=rows),
+        tmp_path / "a.arrow",
+        tmp_path / "parts",
+    ):
+        ht.stream(plan, path, tmp_path / "out.parquet")
+        assert pl.read_parquet(tmp_path / "out.parquet")["x"].to_list() == [1.125, None, 3]

@@ -22,10 +22,10 @@ def inspect(
     reading: dict[str, Any],
 ) -> None:
     """Show how a table is read and what it holds."""
+    from hitherto.cli.summary import summarize
     from hitherto.cli.time_facts import time_facts
     from hitherto.reader import Table
     from hitherto.reader.guesses import Use
-    from hitherto.reader.summary import summarize
 
     table = Table(data, {**reading, "time": time}, uses=dict.fromkeys(by or (), Use.LABEL))
     frame, entity = table.read(), by or [*filter(None, [table.options.file_column])]

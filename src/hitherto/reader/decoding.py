@@ -10,7 +10,7 @@ from hitherto.errors import FileError, warn
 from hitherto.reader.options import option
 from hitherto.reader.sources import Source
 
-CHUNK_BYTES = 16 * 2**20
+CHUNK_BYTES = 8 * 2**20
 # The first chunk is small: its numbers are read the slow way, because their types are not known.
 FIRST_CHUNK_BYTES = 2**20
 MAX_LINE_BYTES = 16 * 2**20

@@ -113,12 +113,8 @@ class Truth(Form):
     spellings: frozenset[str]
 
     def parse(self, cells: pl.Expr) -> pl.Expr:
-        # A comparison with each of a few words is twice as fast as `is_in`.
-        values = pl.lit(None, pl.Boolean) if self.spellings else pl.when(False).then(cells == "")
-        for word in self.spellings:
-            is_true = word.lower() in TRUE or word == "1"
-            values = pl.when(cells == word).then(is_true).otherwise(values)
-        return values
+        truths = {word: word.lower() in TRUE or word == "1" for word in self.spellings}
+        return cells.replace_strict(truths, default=None, return_dtype=pl.Boolean)
 
 
 @dataclass(frozen=True)

@@ -53,9 +53,9 @@ def whole_records(
     for chunk in chunks:
         data, rest = rest + chunk, b""
         if has_quotes := quoted and b'"' in data:
-            if not _is_regular(data, separator):
+            if (quotes := _regular_quotes(data, separator)) is None:
                 data = _requote(source, data, line, separator)
-            end, is_open = len(data), count(data, '"') % 2
+            end, is_open = len(data), (quotes or count(data, '"')) % 2
             while is_open:
                 start = data.rfind(b"\n", 0, end - 1) + 1
                 end, is_open = start, (is_open + data.count(b'"', start, end)) % 2
@@ -70,13 +70,16 @@ def whole_records(
         raise _unclosed(source, line, rest)
 
 
-def _is_regular(data: bytes, separator: str) -> bool:
-    """Whether every quote opens a field, closes one or is doubled. Polars may misread others."""
+def _regular_quotes(data: bytes, separator: str) -> int | None:
+    """How many quotes there are, if each opens a field, closes one or is doubled.
+
+    Polars may misread any others.
+    """
     codes = np.frombuffer(data, np.uint8)
     quotes = np.flatnonzero(codes == ord('"'))
     # The text ends in a line feed, which also serves as the byte before its first.
     outside = codes[quotes[::2] - 1].tobytes() + codes[quotes[1::2] + 1].tobytes()
-    return not outside.translate(None, f'"\r\n{separator}'.encode())
+    return None if outside.translate(None, f'"\r\n{separator}'.encode()) else len(quotes)
 
 
 def _requote(source: Source, data: bytes, line: int, separator: str) -> bytes:
