@@ -243,8 +243,8 @@ class Column:
                 best, best_count = max(counts.items(), key=lambda pair: pair[1])
                 if misfit is Misfit.STRAYS:
                     break
-        # A time column is never text: its first value will be reported as a stray.
-        last = Stamp(("%Y-%m-%d",)) if self.name in self.options.time else self._text()
+        # The date is never text: its first value will be reported as a stray. A month may be.
+        last = Stamp(("%Y-%m-%d",)) if self.name in self.options.time[:1] else self._text()
         self.forms = [best or last]
 
     def _expected(self) -> Form:
@@ -268,7 +268,7 @@ class Column:
 
     def _is_text(self) -> bool:
         """Whether the cells that do not fit are no strays, but show the column to be text."""
-        if self.name in self.options.time or self.name in self.options.boolean:
+        if self.name in self.options.time[:1] or self.name in self.options.boolean:
             return False
         if self.strays.count > self.read_count or isinstance(self.form, Clock):
             return True
