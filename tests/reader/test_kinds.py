@@ -132,3 +132,12 @@ def test_inspect_tells_series_from_events(saved, capsys, text, facts):
         main(["inspect", str(saved(text))])
     printed = capsys.readouterr().out
     assert [fact for fact in facts if fact not in printed] == []
+
+
+def test_a_plan_tells_how_its_time_and_conditions_are_read(saved, tmp_path):
+    data = saved("year,month,zip,x\n2024,Jan,10115,1\n2024,Feb,20095,2\n2024,Mar,10115,4\n")
+    step = "Rolling('x', 'sum', 'all', where=Col('zip') == '10115')"
+    plan = saved(f'time = ["year", "month"]\nfeatures = ["{step}"]\n', "plan.toml")
+    with pytest.raises(SystemExit):
+        main(["build", str(plan), str(data), "-o", str(tmp_path / "out.parquet")])
+    assert ht.read(tmp_path / "out.parquet")[:, -1].to_list() == [1, 1, 5]

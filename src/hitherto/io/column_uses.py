@@ -11,6 +11,7 @@ from hitherto.graph.step import Step
 from hitherto.reader.guesses import Use
 from hitherto.steps.calendar.holidays import Holidays
 from hitherto.steps.history.lag import Lag
+from hitherto.steps.history.last import Last
 from hitherto.steps.history.patterns import Patterns
 from hitherto.steps.history.rolling import Rolling
 from hitherto.steps.tabular.fill import Fill
@@ -47,6 +48,9 @@ def column_uses(graph: Graph, fitted: Mapping[str, Field]) -> dict[str, Use]:
 def _inputs(step: Step, use: Use) -> Iterator[tuple[Step, Use]]:
     """Each input and its use, given the use of the step's own output."""
     inputs = step.factors if isinstance(step, Interact) else step.inputs
+    if step.where is not None:
+        yield step.where, Use.VALUE
+    yield from ((key, Use.LABEL) for key in step.by or () if isinstance(key, Step))
     if isinstance(step, Holidays):
         yield inputs[0], Use.VALUE
         inputs, use = inputs[1:], Use.TEXT
@@ -65,7 +69,9 @@ def _inputs(step: Step, use: Use) -> Iterator[tuple[Step, Use]]:
         use = use if isinstance(step.value, Step) else _use_beside([step.value])
     elif isinstance(step, Rolling) and {"distinct", "count", "mode"}.issuperset(step.stats):
         use = use if "mode" in step.stats else Use.LABEL
-    elif not (isinstance(step, Col | Lag) or (isinstance(step, Fill) and step.how == "last")):
+    elif not (
+        isinstance(step, Col | Lag | Last) or (isinstance(step, Fill) and step.how == "last")
+    ):
         use = Use.VALUE
     yield from ((each, use) for each in inputs)
 
