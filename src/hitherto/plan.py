@@ -49,6 +49,7 @@ _DEFAULTS = {
     "workdays": None,
     "id": None,
     "sources": None,
+    "response": None,
 }
 
 
@@ -90,6 +91,9 @@ class Plan(Transformer):
         workdays: A market or place, such as `"NYSE"`, whose days off `"bd"` skips.
         id: The column or columns that tell rows apart, so that one sent twice counts once.
         sources: The other tables that steps read, each a `Source`, by name.
+        response: What a model is fitted to: a formula that holds the target once, such as
+            `Log("y")` or `Col("y") - Lag("y", "7d")`. `evaluate`, `suggest` and `Forecaster` fit
+            to it, and turn their predictions back into the target's units.
     """
 
     def __init__(
@@ -110,6 +114,7 @@ class Plan(Transformer):
         workdays: str | None = None,
         id: str | Sequence[str] | None = None,
         sources: Mapping[str, Source] | None = None,
+        response: Step | None = None,
     ) -> None:
         self.features = features
         self.time = time
@@ -126,6 +131,7 @@ class Plan(Transformer):
         self.workdays = workdays
         self.id = id
         self.sources = sources
+        self.response = response
         # How the training file was read, so that later files are read alike.
         self.reading: dict[str, Any] = {}
         self._fitted: Fitted | None = None
@@ -286,7 +292,7 @@ class Plan(Transformer):
     def _roles(self, known: object) -> Roles:
         grid = Grid.declare(as_literal(self.freq, str), self.stamps, self.unit, self.workdays)
         given = (self.time, self.by, self.target, self.horizon, known, self.delay)
-        return Roles.parse(*given, grid, self.id, self.sources)
+        return Roles.parse(*given, grid, self.id, self.sources, self.response)
 
     def _fit(self, frame: Frame, y: Any, history: Any, sources: Any) -> Rows:
         self._fitted, rows = fit(

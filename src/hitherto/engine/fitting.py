@@ -58,7 +58,7 @@ class TrainingInput:
 def fit(given: TrainingInput, output: str) -> tuple[Fitted, Rows]:
     """Bind the graph to the training rows; also gives them, ready to be evaluated."""
     graph, schema, sources = given.graph, given.schema, given.sources
-    rows, featured = follow(graph, given.rows, given.history, schema), set(descend(graph.outputs))
+    rows, featured = follow(graph, given.rows, given.history, schema), set(descend(graph.roots))
 
     def learn(node: Node, context: Context) -> State:
         if node.table is not None:

@@ -14,6 +14,7 @@ from hitherto.graph.expressions import PlanTime
 from hitherto.graph.naming import apply_name, output_fields
 from hitherto.graph.node import Node, columns_of, descend, history_nodes_of
 from hitherto.graph.resolving import Resolver
+from hitherto.graph.response import Operation, operations_of
 from hitherto.graph.roles import Roles
 from hitherto.graph.sources import Join, source_of
 from hitherto.graph.step import Step
@@ -49,16 +50,23 @@ class Graph:
         self.outputs = list(map(resolver.output, steps))
         self.label = None if roles.label is None else resolver.label()
         self.roles = roles if self.label is None else replace(roles, target_delay=self.label.delay)
+        # What `response=` does to the target, in order.
+        self.response: list[Operation] = []
+        if roles.response is not None and roles.target is not None:
+            self.response = operations_of(roles.response, roles.target, resolver.output)
+        self.operands = [x for _, x, _ in self.response if isinstance(x, Node)]
+        # All that is evaluated at a row to be predicted.
+        self.roots = [*self.outputs, *self.operands]
         # Those of every table, each after the ones that it reads.
         self.nodes = list(resolver.nodes.values())
         # The steps that read the plan's own table and are evaluated at the input's own rows.
-        self.history_nodes = history_nodes_of(self.outputs)
+        self.history_nodes = history_nodes_of(self.roots)
         # The steps under the features, at any depth, that read a source.
-        self.source_nodes = [node for node in descend(self.outputs) if node.source]
+        self.source_nodes = [node for node in descend(self.roots) if node.source]
         self.reads_time = any(n.reaches or isinstance(n.step, PlanTime) for n in self.nodes)
         # Of the plan's own table and its lookups: what the features read, and at their own row.
-        self.columns = columns_of(self.outputs)
-        self.own_columns = sorted({name for node in self.outputs for name in node.own_columns})
+        self.columns = columns_of(self.roots)
+        self.own_columns = sorted({name for node in self.roots for name in node.own_columns})
 
     def afresh(self, grid: Grid | None = None) -> "Graph":
         """The same graph, not yet bound. With a settled `grid`, for rows of that kind."""
@@ -72,7 +80,7 @@ class Graph:
 
     def source_columns(self, name: str, with_label: bool = True) -> list[str]:
         """What is read of the rows of a source with a time, its lookups' columns included."""
-        roots = [*self.outputs, *filter(None, [self.label] * with_label)]
+        roots = [*self.roots, *filter(None, [self.label] * with_label)]
         readers = [node for node in descend(roots) if node.source == name]
         keys = (key for node in readers for key in node.keys if isinstance(key, str))
         read = columns_of(inner for node in readers for inner in node.reads)
@@ -117,7 +125,7 @@ class Graph:
     def read_in_pieces(self) -> set[str]:
         """The columns that no step needs whole, and that are nobody's history."""
         whole = [child for n in self.nodes if not n.step.reads_in_pieces for child in n.reads]
-        names = {node.column for node in whole + self.outputs}
+        names = {node.column for node in whole + self.roots}
         keys = {name for node in self.nodes for name in node.by}
         keys.update(key for join in self.roles.joins.values() for key in join.ours)
         return set(self.columns) - names - keys - {*self.history_columns, *self.roles.labels}
@@ -137,6 +145,10 @@ class Graph:
         self.fields = output_fields(self.outputs)
         if self.label is not None and (width := len(self.label.fields)) != 1:
             raise PlanError(f"target= takes one column, but {self.roles.label!r} gives {width}.")
+        for node in self.operands:
+            if (width := len(node.fields)) != 1:
+                raise PlanError(f"response= takes one column, but {node.step!r} gives {width}.")
+            node.fields[0].require_numbers()
 
     @property
     def states(self) -> list[State]:

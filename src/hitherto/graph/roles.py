@@ -38,6 +38,8 @@ class Roles:
     target_delay: Delay | None = None
     # Whether `fit` has settled that the rows are no series.
     are_events: bool = False
+    # The formula of the target that a model is fitted to.
+    response: Step | None = None
 
     @classmethod
     def parse(
@@ -51,6 +53,7 @@ class Roles:
         grid: Grid = NO_GRID,
         id: object = None,
         sources: object = None,
+        response: object = None,
     ) -> "Roles":
         """Check a plan's arguments."""
         label = None
@@ -64,6 +67,13 @@ class Roles:
             )
         if not (delay is None or isinstance(delay, Mapping)):
             raise PlanError("delay= takes a delay for each late column, such as {'temp': '1h'}.")
+        if not (response is None or isinstance(response, Step)):
+            raise PlanError(
+                "response= takes a formula of the target, such as Log('sales'), "
+                f"not {shorten(repr(response))}."
+            )
+        if response is not None and target is None:
+            raise PlanError("response= is a formula of the target. Name that column in target=.")
         late = {name: as_literal((delay or {})[name], str) for name in column_names(delay, "delay")}
         roles = cls(
             column_names(time, "time"),
@@ -77,6 +87,7 @@ class Roles:
             tuple(name for name, value in late.items() if value == NEVER),
             join_sources(sources, by),
             label,
+            response=response,
         )
         roles._check()
         return roles
@@ -114,9 +125,12 @@ class Roles:
         )
         target = self.target if self.label is None else self.label
         horizon, known = self.horizon.literal or None, list(self.known) or ()
-        roles = {"time": time, "by": by, "target": target, "horizon": horizon, "known": known}
+        roles: dict[str, Any] = {"time": time, "by": by, "target": target}
+        roles |= {"horizon": horizon, "known": known}
         sources = {name: join.declared for name, join in self.joins.items()}
         more = {name: value for name, value in {"id": id, "sources": sources}.items() if value}
+        if self.response is not None:
+            roles["response"] = self.response
         return roles | more | self.grid.arguments()
 
     def delay_argument(self) -> dict[str, int | str] | None:

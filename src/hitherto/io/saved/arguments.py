@@ -27,6 +27,8 @@ def encode_arguments(graph: Graph, params: Mapping[str, Any]) -> Document:
     }
     if roles.label is not None:
         saved["target"] = {"step": _spell(roles.label)}
+    if roles.response is not None:
+        saved["response"] = _spell(roles.response)
     if roles.joins:
         saved["sources"] = encode({n: _encode_source(j.declared) for n, j in roles.joins.items()})
     return saved
@@ -38,6 +40,8 @@ def decode_arguments(saved: Document) -> dict[str, Any]:
     arguments["features"] = [_as_written(parse_step(expect(text, str))) for text in texts]
     if isinstance(target := arguments["target"], dict):
         arguments["target"] = parse_step(expect(target["step"], str))
+    if "response" in arguments:
+        arguments["response"] = parse_step(expect(arguments["response"], str))
     if "sources" in arguments:
         arguments["sources"] = {n: _decode_source(s) for n, s in arguments["sources"].items()}
     return arguments
