@@ -103,15 +103,15 @@ def test_held_out_labels_do_not_reach_training_features():
     assert np.nanmax(spy_on(plan, frame, groups="who", test_groups="b").train) == 2
 
 
-def test_cutoffs_read_a_log_and_wait_for_their_labels(flavour):
+def test_cutoffs_read_a_source_and_wait_for_their_labels(flavour):
     months = [date(2024, month, 1) for month in range(2, 7)]
     cutoffs = pl.DataFrame({"day": months * 2, "user": [1] * 5 + [2] * 5, "y": range(10)})
     log = pl.DataFrame(
         {"day": [date(2024, 1, 15), date(2024, 5, 15), date(2024, 6, 15)], "user": 1}
     ).with_columns(paid=pl.Series([1.0, 3.0, 1000.0]))
-    spent = ht.Rolling(ht.Scale("paid"), "sum", over="40d")
-    plan = plan_of(spent, by="user", delay={"y": "45d"})
-    spy = spy_on(plan, flavour(cutoffs), history=flavour(log))
+    spent = ht.Rolling(ht.Scale("log.paid"), "sum", over="40d")
+    plan = plan_of(spent, by="user", delay={"y": "45d"}, sources={"log": ht.Source("day")})
+    spy = spy_on(plan, flavour(cutoffs), sources={"log": flavour(log)})
     assert spy.labels.tolist() == [0, 1, 2, 5, 6, 7]
     # Scale learns from 1 and 3 alone.
     assert spy.test[0, 0] == pytest.approx(-spy.train[0, 0])
@@ -122,6 +122,15 @@ def test_the_naive_guess_is_the_last_known_value_where_that_is_better():
     frame = pl.DataFrame({"day": [*range(20)] * 2, "id": [0] * 20 + [1] * 20, "y": range(40)})
     result = ht.evaluate(plan_of("id", by="id", horizon=3), frame)
     assert (result.baseline_name, result.baseline["mae"]) == ("the last known value", 3)
+
+
+@pytest.mark.parametrize(("horizon", "lag"), [(None, 7), ("2d", 7), ("8d", 14), (8, 14)])
+def test_the_naive_guess_is_seasonal_where_that_is_better(horizon, lag):
+    day = pl.date_range(date(2024, 1, 1), date(2024, 6, 30), eager=True)
+    frame = pl.DataFrame({"day": day, "y": day.dt.weekday().cast(int) * 100 + np.arange(len(day))})
+    result = ht.evaluate(plan_of(ht.Trend(), horizon=horizon), frame[::-1])
+    assert result.baseline_name == f"the value {lag // 7}w earlier"
+    assert result.baseline["mae"] == lag
 
 
 def test_classes(sales, flavour):

@@ -5,26 +5,30 @@ from typing import Any
 
 import numpy as np
 
+from hitherto.analysis.arrivals import arrived, delay_of_reads
+from hitherto.analysis.computed_target import ComputedTarget
 from hitherto.analysis.cutter import Cutter, Split
 from hitherto.analysis.splits import Splits
 from hitherto.analysis.target import Target
-from hitherto.columns.categories import group_codes
-from hitherto.columns.columns import take_or_miss
-from hitherto.columns.table import Table, stack
+from hitherto.columns.columns import Column, take_or_miss
+from hitherto.columns.matching import shared_codes
+from hitherto.columns.table import Table
 from hitherto.columns.times import ORDER_ONLY
 from hitherto.engine.extent import longest_extents
 from hitherto.engine.fitting import LocalTraining
 from hitherto.engine.history import follow
+from hitherto.engine.labels import label_of
 from hitherto.engine.rows import Rows, Subset
+from hitherto.engine.sources import SourceTables
 from hitherto.engine.thinning import thin, window_rows
 from hitherto.errors import PlanError
 from hitherto.graph.binding import Context, State
 from hitherto.graph.graph import Graph, Schema
-from hitherto.graph.node import Node
+from hitherto.graph.node import Node, descend
 from hitherto.io.frames import Frame
-from hitherto.kernels.arrays import Floats, Ints
+from hitherto.kernels.arrays import Ints, Mask
 from hitherto.plan import Plan
-from hitherto.time.queries import Queries
+from hitherto.time.delay import Delay
 
 
 @dataclass(frozen=True)
@@ -42,14 +46,22 @@ class Backtest:
     def __init__(self, how: Splits, df: Any, history: Any = None, task: str | None = None) -> None:
         self.plan = Plan(**how.plan.get_params())
         frame = Frame(df)
-        given = self.plan.read_training(frame, history=history).settled()
+        given = self.plan.read_training(frame, history=history, sources=how.sources).settled()
         self.graph = graph = given.graph
         if graph.roles.target is None:
             raise PlanError("The plan has no target to predict. Name one in target=.")
-        self.roles, self.schema = graph.roles, given.schema
+        self.roles, self.schema, self.tables = graph.roles, given.schema, given.sources.tables
         table, self.history = given.rows.table, given.history
-        frame.require(graph.roles.target)
-        field, labels = frame.column(graph.roles.target)
+        # Placing all the rows gives the warnings about a source, which no split then repeats.
+        plain = (n for n in graph.nodes if n.source and len(n.by) == len(n.our_keys))
+        for node in {node.source: node for node in plain}.values():
+            given.rows.on_source(node)
+        self.computed = None if graph.label is None else ComputedTarget(given)
+        if self.computed is None:
+            frame.require(graph.roles.target)
+            field, labels = frame.column(graph.roles.target)
+        else:
+            field, labels = self.computed.field, self.computed.column
         self.target = Target.read(field, labels, task)
         fields = {}
         for name in how.groups:
@@ -63,61 +75,56 @@ class Backtest:
         if how.max_overlap is not None:
             kept, windows = self._thinned(graph, how.max_overlap)
             usable &= np.bincount(kept, minlength=table.n) > 0
-        self.cutter = Cutter(how, graph, self.table, labels, usable)
+        self.cutter = Cutter(how, graph, self.table, labels, usable, self.computed)
         self.splits = self.cutter.splits(windows)
         for split in self.splits:
             self.target.require_variety(self.target.values[split.train], "training row")
 
     def fold(self, split: Split) -> Fold:
         graph = self.graph.afresh()
-        seen = whole = self.surround(graph)
-        if self.cutter.kind == "groups" and self.target.name in graph.columns:
-            seen = self.surround(graph, hidden=split.test)
+        sources = self._sources(graph)
+        seen = whole = self.surround(graph, sources)
+        if self.cutter.kind == "groups":
+            seen = self._without_labels(graph, whole, split.test)
         train = Subset(seen.table.take(split.train), seen, split.train)
+        featured, learned_from = set(descend(graph.outputs)), dict[tuple[str, Delay], Rows]()
 
         def learn(node: Node, context: Context) -> State:
-            return node.step.learn(context, LocalTraining(train, node))
+            rows: Rows = train
+            if node.table is not None:
+                if (key := (node.table, delay_of_reads(node))) not in learned_from:
+                    events = sources.rows(node.table)
+                    kept = np.flatnonzero(self._for_training(sources, *key, split))
+                    learned_from[key] = Subset(events.table.take(kept), events, kept)
+                rows = learned_from[key]
+            elif node not in featured:  # Only the label has it, and that reads no history.
+                rows = Rows(self.table, sources)
+            return node.step.learn(context, LocalTraining(rows, node))
 
         graph.bind(self.schema, "sparse", learn)
         return Fold(graph, train, Subset(self.table.take(split.test), whole, split.test))
 
-    def surround(self, graph: Graph, hidden: Ints | None = None) -> Rows:
-        """The table's rows, seeing `history=`, but no label of the `hidden` rows' groups."""
-        table, history = self.table, self.history
-        if hidden is not None:
-            table = self._without_labels(table, hidden)
-            history = history and self._without_labels(history, hidden)
-        return follow(graph, Rows(table), history, self.schema)
+    def surround(self, graph: Graph, sources: SourceTables | None = None) -> Rows:
+        """The table's rows, seeing `history=` and the sources."""
+        rows = Rows(self.table, sources or self._sources(graph))
+        return follow(graph, rows, self.history, self.schema)
 
-    def naive(self) -> tuple[str, list[Floats]]:
-        """What a guess with no features is called, and what it is for each split's test rows."""
-        target = self.target
-        typical = [target.typical(split.train) for split in self.splits]
-        guesses = [
-            np.broadcast_to(value, (len(split.test), *value.shape))
-            for value, split in zip(typical, self.splits, strict=True)
-        ]
-        if target.classes:
-            return "the classes' shares in training", guesses
-        # A plan that reads a held-out group's earlier labels must beat repeating them.
-        if self.cutter.kind in ("time", "order") or target.name in self.cutter.graph.columns:
-            last, train = self._last_known(), self.splits[0].train
-            repeated = np.nan_to_num(last[train], nan=float(typical[0]))
-            if target.losses(train, repeated).sum() < target.losses(train, typical[0]).sum():
-                return "the last known value", [
-                    np.nan_to_num(last[split.test], nan=float(value))
-                    for value, split in zip(typical, self.splits, strict=True)
-                ]
-        return "the training mean", guesses
+    def _sources(self, graph: Graph) -> SourceTables:
+        return SourceTables(graph, self.schema, self.tables, warns=False)
 
-    def _last_known(self) -> Floats:
-        timeline = self.cutter.timeline
-        past = Queries.of_all(timeline)
-        values = self.target.values[timeline.rows_at(past.positions)]
-        latest = np.maximum.accumulate(np.where(np.isnan(values), -1, past.positions))
-        found = np.append(-1, latest)[past.known_end(self.roles.delay_of(self.target.name))]
-        by_position = np.where(found >= past.firsts(), values[found], np.nan)
-        return np.append(by_position, np.nan)[timeline.rank]
+    def _for_training(self, sources: SourceTables, name: str, delay: Delay, split: Split) -> Mask:
+        """The rows of a source that the steps on it learn from."""
+        if self.cutter.kind == "time":
+            return arrived(sources, name, delay, self.cutter.first_time(split.test))
+        join, theirs = self.roles.joins[name], sources.rows(name).table
+        ours = self.table.select(join.ours).take(split.train)
+        if (
+            join.ours
+            and len(ours.columns) == len(join.ours)
+            and theirs.columns.keys() >= {*join.theirs}
+        ):
+            return _are_among(theirs.select(join.theirs), ours)
+        return np.ones(theirs.n, bool)
 
     def _thinned(self, graph: Graph, max_overlap: float) -> tuple[Ints, tuple[Ints, Ints] | None]:
         """The kept rows, and for each row the first and last position in its window."""
@@ -134,14 +141,45 @@ class Backtest:
             positions[kept[ends >= 0]] = timeline.positions_of(ends[ends >= 0])
         return kept, (firsts, lasts)
 
-    def _without_labels(self, table: Table, held: Ints) -> Table:
+    def _without_labels(self, graph: Graph, whole: Rows, test: Ints) -> Rows:
         """Windows may cross groups, and must not carry held-out labels into training."""
-        groups, name = self.cutter.how.groups, self.target.name
-        if not table.columns.keys() >= {*groups, name}:
-            return table
-        both = stack(table.select(groups), self.table.select(groups).take(held))
-        codes = group_codes(list(both.columns.values()))[0]
-        rows = np.where(np.isin(codes[: table.n], codes[table.n :]), -1, np.arange(table.n))
-        return replace(
-            table, columns=table.columns | {name: take_or_miss(table.columns[name], rows)}
-        )
+        groups = self.cutter.how.groups
+        held = self.table.select(groups).take(test)
+        # The target's column, or those that its step is made from.
+        names = {self.target.name, *graph.label_columns} & {*graph.history_columns}
+        names = {name for name in names if self.roles.delay_of(name).strict}
+        reads_label = graph.label in set(descend(graph.outputs))
+        if not (names or reads_label):
+            return whole
+
+        def masked(table: Table) -> Table:
+            if not table.columns.keys() >= {*groups}:
+                return table
+            hidden = _are_among(table.select(groups), held)
+            columns = {n: _hide(c, hidden) for n, c in table.select(names).columns.items()}
+            return replace(table, columns=table.columns | columns)
+
+        history = self.history and masked(self.history)
+        seen = follow(graph, Rows(masked(self.table), whole.sources), history, self.schema)
+        if reads_label:
+            assert self.computed is not None
+            assert graph.label is not None
+            events, own = (
+                (seen.whole, seen.rows) if isinstance(seen, Subset) else (seen, slice(None))
+            )
+            # The labels of history rows are hidden too, unless it is known whose they are.
+            hidden = np.ones(events.table.n, bool)
+            if events.table.columns.keys() >= {*groups}:
+                hidden = _are_among(events.table.select(groups), held)
+            hidden[own] = _are_among(self.table.select(groups), held)
+            events.know({graph.label: [_hide(label_of(self.computed.graph, events), hidden)]})
+        return seen
+
+
+def _are_among(keys: Table, others: Table) -> Mask:
+    ours, theirs, _ = shared_codes(list(keys.columns.values()), list(others.columns.values()))
+    return np.isin(ours, theirs)
+
+
+def _hide(column: Column, hidden: Mask) -> Column:
+    return take_or_miss(column, np.where(hidden, -1, np.arange(len(hidden))))

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from hitherto.analysis.arrivals import arrived
+from hitherto.analysis.computed_target import ComputedTarget, is_never_known
 from hitherto.analysis.target import MAX_CLASSES
 from hitherto.analysis.typed import rows_of_groups, tick_of
 from hitherto.columns.categories import as_categories, group_codes
@@ -17,6 +19,7 @@ from hitherto.columns.times import NO_TIME, ORDER_ONLY, Times
 from hitherto.errors import ColumnError, PlanError, count_of
 from hitherto.graph.graph import Graph
 from hitherto.kernels.arrays import Array, Ints, Mask
+from hitherto.time.delay import Delay
 from hitherto.time.shifts import back
 from hitherto.time.spans import Span
 from hitherto.time.timeline import Timeline, timeline_of
@@ -45,6 +48,8 @@ class Cutter:
     table: Table
     labels: Column
     usable: Mask
+    # Needed only if the label is `open_ended`.
+    computed: ComputedTarget | None = None
 
     @property
     def kind(self) -> str:
@@ -53,8 +58,8 @@ class Cutter:
             return "groups"
         if self.table.time is not None:
             return "time"
-        in_order = self.graph.history_nodes or self._wait or self.how.test_from is not None
-        return "order" if in_order else "random"
+        asked = self.how.test_from is not None or self.how.max_overlap is not None
+        return "order" if asked or self.graph.history_nodes or self._waits else "random"
 
     @cached_property
     def timeline(self) -> Timeline:
@@ -64,14 +69,27 @@ class Cutter:
     def group_codes(self) -> Array:
         return group_codes([self.table.columns[name] for name in self.how.groups])[0]
 
+    def first_time(self, rows: Ints) -> Times:
+        assert self.table.time is not None
+        return self.table.time.like(self.table.time.ticks[rows].min(keepdims=True))
+
     @property
-    def _wait(self) -> Span:
-        """How long after its time a label is known."""
+    def _waits(self) -> list[Span]:
+        """How long after its time a label is known, at the soonest."""
         roles = self.graph.roles
-        return roles.horizon if roles.target is None else roles.delay_of(roles.target).longest
+        if roles.target is None:
+            return list(filter(None, [roles.horizon]))
+        delay = roles.delay_of(roles.target)
+        # A label that waits for so many rows of a source says nothing of the plan's own rows.
+        return (
+            delay.clock_spans
+            if delay.never and self.graph.tables and not roles.horizon.rows
+            else list(delay.spans)
+        )
 
     def splits(self, windows: tuple[Ints, Ints] | None = None) -> list[Split]:
         """`windows` are each row's first and last position on a timeline."""
+        self._require_a_wait()
         pairs: Iterator[tuple[Mask, Mask]]
         if self.kind == "groups":
             pairs = ((~held, held) for held in self._held_groups())
@@ -126,23 +144,54 @@ class Cutter:
         sizes = np.diff(timeline.offsets)
         return np.asarray(numbers * sizes.max(initial=1) // sizes[entities])
 
+    def _require_a_wait(self) -> None:
+        roles = self.graph.roles
+        is_safe = self.kind == "groups" or (self.kind == "random" and not roles.by)
+        if not is_safe and is_never_known(self.graph):
+            by = roles.arguments()["by"] or "<a column>"
+            raise PlanError(
+                f"The target {roles.target!r} is never at hand when predicting, so an entity's "
+                "earlier labels cannot be trained on to test its later ones. Hold out whole "
+                f"entities with groups={by!r}, or say in delay= when a label becomes known."
+            )
+
     def _known(self, ticks: Ints, start: int, held: Mask) -> Mask:
         """The rows whose labels are known when the first of `held` is predicted."""
-        span, time = self._wait, self.table.time
-        known: Mask = (ticks < start) & (ticks != NO_TIME)
-        if span.is_clock:
-            if time is None or time.unit == ORDER_ONLY:
-                raise PlanError(
-                    f"The target is known {span} later, which is clock time. "
-                    "Name a date column in time=, or count the delay in rows."
-                )
-            known &= ticks <= back(time.like(ticks[held & self.usable]), span).ticks.min()
-        elif span.rows > 1:
-            rank, offsets = self.timeline.rank, self.timeline.offsets
-            entities = self.timeline.groups_at(rank[known])
-            ends = offsets[:-1] + np.bincount(entities, minlength=len(offsets) - 1)
-            known[known] = rank[known] <= ends[entities] - span.rows
+        before, test = (ticks < start) & (ticks != NO_TIME), np.flatnonzero(held & self.usable)
+        known = self._older_by(self._waits, before, test)
+        if self.computed is None:
+            return known
+        roles = self.graph.roles
+        further = roles.delays.get(roles.target or "", Span())
+        for source, delay, lasts in self.computed.closings:
+            spans = [span + further for span in delay.spans or [Span()]]
+            if source is None:
+                there = self._older_by([*spans, roles.horizon + further], before, test)
+            elif self.table.time is None:
+                continue
+            else:
+                late = Delay(frozenset(filter(None, spans)))
+                there = arrived(self.computed.sources, source, late, self.first_time(test))
+            known &= np.append(there, False)[lasts]
         return known
+
+    def _older_by(self, spans: list[Span], before: Mask, test: Ints) -> Mask:
+        """Those of the rows `before` the test that precede it by every span."""
+        time, older = self.table.time, before.copy()
+        for span in spans:
+            if span.is_clock:
+                if time is None or time.unit == ORDER_ONLY:
+                    raise PlanError(
+                        f"The target is known {span} later, which is clock time. "
+                        "Name a date column in time=, or count the delay in rows."
+                    )
+                older &= time.ticks <= back(time.like(time.ticks[test]), span).ticks.min()
+            elif span.rows > 1:
+                rank, offsets = self.timeline.rank[before], self.timeline.offsets
+                entities = self.timeline.groups_at(rank)
+                ends = offsets[:-1] + np.bincount(entities, minlength=len(offsets) - 1)
+                older[before] &= rank <= ends[entities] - span.rows
+        return older
 
     def _held_groups(self) -> Iterator[Mask]:
         if self.how.test_groups is not None:

@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from hitherto.analysis.backtest import Backtest
+from hitherto.analysis.baselines import naive
 from hitherto.analysis.gains import gains
 from hitherto.analysis.models import Learner, task_of
 from hitherto.analysis.splits import Splits
@@ -34,6 +35,7 @@ def evaluate(
     model: Any = None,
     *,
     history: Any = None,
+    sources: Any = None,
     task: str | None = None,
 ) -> "Evaluation":
     """Backtest a plan: fit it and a model on some rows, and score the model on the others.
@@ -62,11 +64,12 @@ def evaluate(
             overlaps a test window.
         model: A scikit-learn regressor or classifier. The default is ridge or logistic
             regression, for which missing values are filled and real columns are standardised.
-        history: Earlier rows, or the log of events in which `df`'s rows are cutoffs.
+        history: Earlier rows of the same table, which are read but not trained on or tested.
+        sources: The table of each of the plan's sources by its name, as a frame or a path.
         task: `"number"` or `"class"`. By default the model decides, and without one a target of
             text, categories or just two values is a class.
     """
-    how = Splits(plan, test_from, splits, groups, test_groups, max_overlap)
+    how = Splits(plan, test_from, splits, groups, test_groups, max_overlap, sources=sources)
     backtest = Backtest(how, df, history, task_of(model, task))
     return Evaluation(backtest, Learner(backtest.target, model, plan.output))
 
@@ -85,7 +88,7 @@ class Evaluation:
         self.trials = [Trial.run(backtest, learner, split) for split in backtest.splits]
         tested = [split.test for split in backtest.splits]
         # The baseline's guesses for each split's test rows.
-        self.baseline_name, self.naive = backtest.naive()
+        self.baseline_name, self.naive = naive(self.target, backtest.cutter, backtest.splits)
         self.scores = self.target.scores(tested, [trial.predicted for trial in self.trials])
         self.baseline = self.target.scores(tested, self.naive)
         self._warn_of_odd_tests()

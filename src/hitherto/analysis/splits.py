@@ -7,14 +7,18 @@ from typing import Any
 
 import numpy as np
 
+from hitherto.analysis.computed_target import ComputedTarget, open_ended
 from hitherto.analysis.cutter import Cutter, Split
 from hitherto.analysis.typed import is_whole
 from hitherto.columns.columns import is_missing
 from hitherto.engine.rows import Rows
 from hitherto.engine.settling import settled
 from hitherto.errors import PlanError, shorten
+from hitherto.graph.graph import Graph
 from hitherto.graph.literals import column_names
 from hitherto.io.frames import Frame
+from hitherto.io.inputs import read_training
+from hitherto.io.sources import source_frames
 from hitherto.kernels.arrays import Ints
 from hitherto.plan import Plan
 
@@ -40,6 +44,8 @@ class Splits:
         test_groups: As for `evaluate`.
         max_overlap: Says that the rows to split come from `plan.table(df, max_overlap)`, so that
             those whose windows may overlap a test row's are not trained on.
+        sources: The tables of the plan's sources. They are needed to make a label that is not
+            passed as `y`, and to tell when one made with `Until` became known.
     """
 
     def __init__(
@@ -50,6 +56,8 @@ class Splits:
         groups: str | Sequence[str] | None = None,
         test_groups: Any = None,
         max_overlap: float | None = None,
+        *,
+        sources: Any = None,
     ) -> None:
         if not isinstance(plan, Plan):
             raise PlanError(f"Expected a Plan first, not {type(plan).__name__}.")
@@ -57,7 +65,7 @@ class Splits:
             raise PlanError(f"splits= counts from 1 to {MAX_SPLITS}, not {shorten(repr(splits))}.")
         self.plan, self.test_from, self.splits = plan, test_from, int(splits)
         self.groups, self.test_groups = column_names(groups, "groups"), test_groups
-        self.max_overlap = max_overlap
+        self.max_overlap, self.sources = max_overlap, sources
         if self.groups and test_from is not None:
             raise PlanError("Split by time with test_from=, or by groups=, but not by both.")
         if test_groups is not None and (len(self.groups) != 1 or splits != 1):
@@ -69,14 +77,26 @@ class Splits:
             raise PlanError("Name the column of groups when making this: Splits(plan, groups=...).")
         frame, graph = Frame(X), self.plan.resolve()
         roles, target = graph.roles, graph.roles.target
-        for name in (*roles.identifiers, *self.groups):
+        if not (graph.steps or roles.time or self.groups or self.max_overlap is not None):
+            # Whether rows have an order then depends on the features, which `Columns` picks.
+            graph = self.plan.resolve(frame, source_frames(roles, self.sources))
+        for name in (*roles.time, *roles.by, *self.groups):
             frame.require(name)
         table, schema = frame.read([*roles.by, *self.groups], roles.time, grid=roles.grid)
         settled(schema, roles.by, Rows(table), None)
         if y is not None:
             frame.add(target := target or "y", y)
-        labels = frame.column(target)[1] if target and frame.find(target) else np.zeros(frame.n)
-        cutter = Cutter(self, graph, table, labels, ~is_missing(labels))
+        labels = frame.column(target)[1] if target and frame.find(target) else None
+        computed = None
+        waits = bool(roles.time and not self.groups and open_ended(graph))
+        if waits or (graph.label is not None and labels is None):
+            others = source_frames(roles, self.sources)
+            computed = ComputedTarget(
+                read_training(Graph([], roles), frame, None, others).settled()
+            )
+        if labels is None:
+            labels = np.zeros(frame.n) if computed is None else computed.column
+        cutter = Cutter(self, graph, table, labels, ~is_missing(labels), computed)
         return iter(cutter.splits(None if self.max_overlap is None else self._windows(cutter)))
 
     def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
