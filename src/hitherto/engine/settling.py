@@ -9,7 +9,7 @@ from hitherto.engine.rows import Rows
 from hitherto.graph.graph import Schema
 from hitherto.time.gaps import REPEATS, Tally
 from hitherto.time.grid import Grid
-from hitherto.time.settling import settle, tally
+from hitherto.time.settling import is_surely_events, settle, tally
 from hitherto.time.timeline import timeline_of
 
 _HEAD_ROWS = 4096
@@ -22,7 +22,10 @@ def settled(schema: Schema, by: tuple[str, ...], rows: Rows, earlier: Table | No
     """
     parts = [rows] if earlier is None else [rows, Rows(earlier)]
     found = Tally()
-    if schema.time is not None and schema.grid.declared is not None:
+    is_open = schema.grid.declared == "auto" and earlier is None
+    if schema.time is not None and is_open and is_surely_events(schema.grid, rows.table, by):
+        found = REPEATS
+    elif schema.time is not None and schema.grid.declared is not None:
         found = sum((tally_rows(schema.grid, by, part) for part in parts), found)
     grid = settle(schema.grid, found)
     for part in parts:
