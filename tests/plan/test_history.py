@@ -102,7 +102,7 @@ def test_rows_whose_target_is_not_in_yet_get_what_training_would(step, horizon, 
 
 
 def test_rows_beyond_the_horizon_of_a_given_history_are_refused():
-    with pytest.raises(ht.ColumnError, match="lacks 'y'.*longer horizon"):
+    with pytest.raises(ht.ColumnError, match=r"lacks 'y'.*longer horizon"):
         weekly(horizon="1d").fit(TRAIN).transform(SALES[4:6].drop("y"), history=TRAIN)
 
 

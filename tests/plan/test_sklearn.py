@@ -1,8 +1,11 @@
+import pickle
+
 import joblib
 import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+import sklearn
 from sklearn.base import clone
 from sklearn.compose import ColumnTransformer
 from sklearn.linear_model import LinearRegression
@@ -50,3 +53,33 @@ def test_in_other_processes():
     fitted = plan().fit(TABLE[:7])
     (found,) = joblib.Parallel(2)([joblib.delayed(fitted.transform)(TABLE[7:])])
     assert values(found) == [64]
+
+
+def test_y_that_is_a_feature_is_a_leak(flavour):
+    X = flavour(TABLE)
+    for step in ("y", ht.Rolling("y", "mean", 2), ht.Change("y", 1)):
+        with pytest.raises(ht.LeakError, match="target='y'"):
+            ht.Plan([step], time="day").fit_transform(X, X["y"])
+    assert values(ht.Plan([ht.Lag("y", 1)], time="day").fit_transform(X, X["y"]))[1] == 1
+    assert values(ht.Plan(["y"]).fit_transform(X, X["y"] + 1))[1] == 2
+
+
+def test_the_global_output_setting_is_followed():
+    with sklearn.config_context(transform_output="pandas"):
+        assert isinstance(plan().fit_transform(TABLE), pd.DataFrame)
+        assert isinstance(plan().set_output(transform="polars").fit_transform(TABLE), pl.DataFrame)
+
+
+def test_not_being_fitted_is_scikit_learns_error_too():
+    with pytest.raises(sklearn.exceptions.NotFittedError) as caught:
+        plan().transform(TABLE)
+    assert isinstance(pickle.loads(pickle.dumps(caught.value)), ht.NotFittedError)
+
+
+@pytest.mark.parametrize("name", ["history", "earlier"])
+def test_metadata_is_routed(name):
+    with sklearn.config_context(enable_metadata_routing=True):
+        step = plan() if name == "history" else clone(plan().set_fit_request(history=name))
+        model = make_pipeline(step, LinearRegression())
+        model.fit(TABLE[2:6], TABLE["y"][2:6], **{name: TABLE[:2]})
+        assert model.predict(TABLE[7:], **{name: TABLE[:7]}).item() == pytest.approx(128)

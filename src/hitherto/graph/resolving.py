@@ -131,8 +131,6 @@ class Resolver:
             reaches = step.reaches(delay)
         if step.by is not None and source is None:
             reaches = [_by_own_keys(reach) for reach in reaches]
-        elif step.by is not None and isinstance(reaches[0], Window):
-            reaches = [replace(r, current=getattr(step, "current", True)) for r in reaches]  # type: ignore[arg-type]
         node.reaches = tuple(reaches)
         return node
 

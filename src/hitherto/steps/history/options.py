@@ -70,5 +70,4 @@ class WindowStep(Step):
                 )
 
     def reaches(self, delay: Delay) -> list[Window]:
-        current = self.current and self.by is None
-        return [Window(span, delay, current, self.max_gap) for span in self.spans]
+        return [Window(span, delay, self.current, self.max_gap) for span in self.spans]
