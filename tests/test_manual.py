@@ -13,7 +13,12 @@ PAGES = [
     for p in [ROOT / "README.md", *ROOT.glob("docs/**/*.md")]
     if BLOCK.search(p.read_text("utf-8"))
 ]
-SCRIPTS = [path for path in ROOT.glob("examples/*.py") if not path.name.startswith("make_")]
+# An example that takes a folder of real data is run by a test that has the data.
+SCRIPTS = [
+    path
+    for path in ROOT.glob("examples/*.py")
+    if not path.name.startswith("make_") and "sys.argv" not in path.read_text("utf-8")
+]
 
 
 @pytest.mark.parametrize("page", sorted(PAGES), ids=lambda page: page.stem)

@@ -20,6 +20,7 @@ from .reader import read as read
 from .run.cutoffs import cutoffs as cutoffs
 from .run.live import Live as Live
 from .run.load import load as load
+from .run.resample import resample as resample
 from .run.stream import stream as stream
 from .steps.calendar.calendar import Calendar as Calendar
 from .steps.calendar.cyclic import Cyclic as Cyclic

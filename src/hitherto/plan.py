@@ -13,7 +13,7 @@ from hitherto.engine.fitting import TrainingInput, fit
 from hitherto.engine.labels import label_of
 from hitherto.engine.rows import Rows
 from hitherto.engine.sources import SourceTables
-from hitherto.engine.thinning import thin
+from hitherto.engine.window_labels import keep
 from hitherto.errors import PlanError, did_you_mean, shorten
 from hitherto.graph.graph import Graph
 from hitherto.graph.lineage import lineages
@@ -172,6 +172,8 @@ class Plan(Transformer):
         self,
         df: Any,
         max_overlap: float | None = None,
+        label: str = "last",
+        rows: str = "all",
         *,
         history: Any = CARRIED,
         sources: Any = None,
@@ -182,17 +184,22 @@ class Plan(Transformer):
             df: As for `transform`.
             max_overlap: Keep, and compute, only rows whose longest bounded window is full and
                 overlaps the last kept row's by at most this share.
+            label: `"last"` is the row's own target. `"mode"` is the commonest among the input's
+                rows in that window, and `"pure"` drops the windows that hold several.
+            rows: `"last"` keeps one row for each entity, such as a recording, which is then the
+                window that is labelled.
             history: As for `transform`.
             sources: As for `transform`.
         """
         frame, tables, graph = Frame(df), self._tables(sources), self.fitted.graph
-        has_label = can_label(tables, frame)
-        own = Rows(read_input(tables, frame, has_label), tables)
-        rows, kept = self._after(history, own, tables), None
-        label = label_of(graph, own) if has_label else None
-        if max_overlap is not None:
-            rows, kept = thin(graph, rows, max_overlap)
-        return labelled(graph, frame, kept, rows.outputs(graph.outputs), self._dtype(), label)
+        has_label, name = can_label(tables, frame), graph.roles.target
+        own = Rows(read_input(tables, frame, has_label, with_roles=rows == "last"), tables)
+        target = computed = label_of(graph, own) if has_label else None
+        if label != "last" and graph.label is None and name and frame.find(name):
+            target = frame.column(name)[1]
+        kept = keep(graph, own, self._after(history, own, tables), target, max_overlap, label, rows)
+        blocks, dtype = kept.rows.outputs(graph.outputs), self._dtype()
+        return labelled(graph, frame, kept.places, blocks, dtype, computed, kept.label_places)
 
     def describe(self) -> pl.DataFrame:
         """Each output column, its step, its sources, how far back it reads and what it learned."""

@@ -11,6 +11,7 @@ from hitherto.cli.apply import apply
 from hitherto.cli.build import build
 from hitherto.cli.inspect import inspect
 from hitherto.cli.report import report
+from hitherto.cli.resample import resample
 from hitherto.cli.suggest import suggest
 from hitherto.errors import HithertoError, HithertoWarning
 
@@ -27,6 +28,7 @@ app.command()(suggest)
 app.command()(build)
 app.command()(report)
 app.command()(apply)
+app.command()(resample)
 
 
 def _print_version(wanted: bool) -> None:

@@ -53,10 +53,18 @@ def read_training(
     return TrainingInput(graph, schema, Rows(table, found), earlier, found)
 
 
-def read_input(sources: SourceTables, frame: Frame, with_label: bool = False) -> Table:
-    """Read rows for a fitted graph. They may lack a late column that only history steps read."""
+def read_input(
+    sources: SourceTables, frame: Frame, with_label: bool = False, with_roles: bool = False
+) -> Table:
+    """Read rows for a fitted graph. They may lack a late column that only history steps read.
+
+    `with_roles` reads the time and the entity even if no step does.
+    """
     graph, roles = sources.graph, sources.graph.roles
-    keys, label = roles.keys if graph.history_nodes else (), graph.label_columns * with_label
+    keys, label = (
+        roles.keys if graph.history_nodes or with_roles else (),
+        graph.label_columns * with_label,
+    )
     for name in graph.given([*graph.own_columns, *label, *keys]):
         frame.require(name)
     wanted = [*graph.columns, *label, *keys]
@@ -64,7 +72,7 @@ def read_input(sources: SourceTables, frame: Frame, with_label: bool = False) ->
     for name in given:
         if frame.find(name) is None:
             _require_late(graph, frame, name)
-    time = roles.time if graph.reads_time else ()
+    time = roles.time if graph.reads_time or with_roles else ()
     table = frame.read(given, time, graph.schema, graph.read_in_pieces)[0]
     return _completed(sources, frame, table, wanted)
 

@@ -21,37 +21,38 @@ def labelled(
     blocks: Sequence[Block],
     dtype: str,
     label: Column | None = None,
+    label_places: Ints | None = None,
 ) -> Any:
     """A frame of the input's kind. `kept` are the input's rows that the blocks are for.
 
-    The labels are the input's own columns, untouched. An absent target is left out. `label` is
-    a computed target, for all of the input's rows.
+    The time, entity and target are the input's own columns, untouched; an absent target is left
+    out. `label` is a computed target for all of the input's rows. The target is taken from the
+    rows `label_places`, which by default are the kept ones.
     """
-    roles = graph.roles
-    names = [
-        name for name in roles.labels if name not in (roles.target, *roles.id) or frame.find(name)
-    ]
+    roles, fields = graph.roles, graph.fields
+    names = [n for n in roles.labels if n not in (roles.target, *roles.id) or frame.find(n)]
+    label_places = kept if label_places is None else label_places
+    places = {name: label_places if name == roles.target else kept for name in names}
     passed = {node.column for node in graph.outputs if node.step.name is None}
-    repeats = [field.name for field in graph.fields if field.name in names]
+    repeats = [field.name for field in fields if field.name in names]
     clashes = [name for name in repeats if name not in passed]
-    fields = graph.fields
     if label is not None and graph.label is not None:
         clashes += [field.name for field in fields if field.name == roles.target]
         fields = [*graph.label.fields, *fields]
-        blocks = [label if kept is None else take(label, kept), *blocks]
+        blocks = [label if label_places is None else take(label, label_places), *blocks]
     if clashes:
         raise PlanError(
             f"The feature {clashes[0]!r} has the name of the time, entity or target column. "
             "Give its step another name=."
         )
     if not frame.is_pandas:
-        labels = [frame.series(name).alias(name) for name in names]
-        labels = labels if kept is None else [series.gather(kept) for series in labels]
+        own = ((frame.series(name).alias(name), rows) for name, rows in places.items())
+        labels = [series if rows is None else series.gather(rows) for series, rows in own]
         features = to_polars(fields, blocks, dtype).drop(repeats)
         return pl.DataFrame([*labels, *features.get_columns()])
 
-    rows = slice(None) if kept is None else kept
-    table = to_pandas(fields, blocks, dtype, frame.data.index[rows]).drop(columns=repeats)
-    for place, name in enumerate(names):
-        table.insert(place, name, frame.series(name).array[rows])
+    index = frame.data.index if kept is None else frame.data.index[kept]
+    table = to_pandas(fields, blocks, dtype, index).drop(columns=repeats)
+    for place, (name, rows) in enumerate(places.items()):
+        table.insert(place, name, frame.series(name).array[slice(None) if rows is None else rows])
     return table
