@@ -35,6 +35,8 @@ class Schema:
     is_daily: bool = False
     # False for a log in a file of format 1, whose features were named without the source.
     names_sources: bool = True
+    # The reading options that `fit` settled for each source that it was given as a file.
+    readings: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
 
 
 class Graph:

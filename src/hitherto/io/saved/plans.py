@@ -15,6 +15,7 @@ from hitherto.io.plan_text import parse_step
 from hitherto.io.saved.arguments import decode_arguments, encode_arguments
 from hitherto.io.saved.document import Document, decode, encode, expect, write_document
 from hitherto.io.saved.tables import decode_field, decode_table, encode_field, encode_table
+from hitherto.reader import merge_options
 from hitherto.time.grid import Grid
 
 
@@ -52,6 +53,8 @@ def encode_plan(params: Mapping[str, Any], reading: Mapping[str, Any], fitted: F
         body["daily"] = schema.is_daily
     if not schema.names_sources:
         body["names_sources"] = False
+    if schema.readings:
+        body["source_reading"] = encode(dict(schema.readings))
     body["outputs"] = [field.name for field in graph.fields]
     body["learned"] = [
         {"step": repr(node.step), **({"source": node.scope} if node.scope else {})}
@@ -66,6 +69,7 @@ def decode_plan(body: Document, resolve: Callable[[dict[str, Any]], Graph]) -> F
     """`resolve` makes an unbound graph of the plan's arguments."""
     arguments, grid = decode_arguments(body["plan"]), Grid.from_json(body["grid"])
     graph = resolve(arguments).afresh(grid)
+    readings = expect(decode(body["source_reading"]), dict) if "source_reading" in body else {}
     schema = Schema(
         {field.name: field for field in map(decode_field, body["columns"])},
         decode_field(body["time"]) if graph.roles.time else None,
@@ -73,6 +77,7 @@ def decode_plan(body: Document, resolve: Callable[[dict[str, Any]], Graph]) -> F
         {name: decode_field(field) for name, field in body.get("times", {}).items()},
         expect(body.get("daily", False), bool),
         expect(body.get("names_sources", True), bool),
+        {name: merge_options(options) for name, options in readings.items()},
     )
     learned = {(e.get("source"), parse_step(e["step"]).key): e["state"] for e in body["learned"]}
     graph.bind(
