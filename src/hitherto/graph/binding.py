@@ -12,6 +12,7 @@ from hitherto.errors import PlanError
 from hitherto.graph.formula import Formula, Term
 from hitherto.time.grid import NO_GRID, Grid
 from hitherto.time.queries import Queries
+from hitherto.time.spans import Span
 from hitherto.time.windows import Point, Reach, Window
 
 T = TypeVar("T")
@@ -36,6 +37,8 @@ class Context:
     suffix: str = ""
     # Whether the rows are a series, and its step.
     grid: Grid = NO_GRID
+    # The plan's horizon.
+    horizon: Span = Span()  # noqa: RUF009  (It is frozen.)
 
     @property
     def fields(self) -> list[Field]:

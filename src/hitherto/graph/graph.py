@@ -189,7 +189,8 @@ class Graph:
         elif node.alias is not None and not node.inputs:
             inputs = ((Field(node.alias if schema.names_sources else "previous", Kind.FLAG),),)
         grid = schema.grid.for_events() if node.table or node.source else schema.grid
-        context = Context(inputs, node.reaches, time, self.output, self._suffix(node), grid)
+        suffix, horizon = self._suffix(node), self.roles.horizon
+        context = Context(inputs, node.reaches, time, self.output, suffix, grid, horizon)
         for span in (span for reach in node.reaches for span in reach.spans if span.is_clock):
             context.require_clock(f"'{span}' is clock time")
         check_reaches(node.reaches, context.grid)

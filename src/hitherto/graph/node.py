@@ -50,6 +50,12 @@ class Node:
         return bool(self.reaches) and self.source is None
 
     @cached_property
+    def waits_for_origin(self) -> bool:
+        """Whether, in a forecast, it or a step under it reads only as far as the origin."""
+        own = any(reach.delay.origin for reach in self.reaches)
+        return own or any(child.waits_for_origin for child in self.children)
+
+    @cached_property
     def by(self) -> tuple[str, ...]:
         """Its keys that are plain columns. Rows that differ in these never see each other."""
         return tuple(key for key in self.our_keys if isinstance(key, str))

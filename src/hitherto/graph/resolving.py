@@ -114,10 +114,15 @@ class Resolver:
         delay = _longest([*inputs, *filter(None, [where])])
         node = Node(step, inputs, NO_DELAY, source=source, where=where, keys=theirs, our_keys=ours)
         reaches = step.reaches(NO_DELAY)
+        from_origin = isinstance(reaches[0], Point) and reaches[0].from_origin
         if source is not None:
-            delay = self._source_delay(self.joins[source], delay, node)
-        elif scope is None and not step.keeps_delay:
-            delay = self._with_row_delay(delay, node, reaches)
+            delay = self._source_delay(self.joins[source], delay, from_origin)
+        elif scope is None:
+            # Inner steps are evaluated at every row, with no origin, so this one must wait for it.
+            if from_origin or any(inner.waits_for_origin for inner in node.reads):
+                delay |= self.roles.origin_delay
+            if not step.keeps_delay:
+                delay = self._with_row_delay(delay, node, reaches)
 
         if isinstance(reaches[0], Forward):
             node.delay = self._forward_delay(reaches, delay, source)
@@ -125,7 +130,7 @@ class Resolver:
             node.delay = delay
         elif delay.never:
             raise LeakError(f"This would leak: {delay.reason}. Leave the step out.")
-        elif step.keeps_delay and delay.spans:
+        elif step.keeps_delay and (delay.spans or delay.origin):
             raise LeakError(f"This would leak: {delay.reason}. Use Last, which waits that long.")
         elif not step.keeps_delay:
             reaches = step.reaches(delay)
@@ -191,9 +196,9 @@ class Resolver:
             raise LeakError(f"Grouping by {key!r} would leak: {delay.reason}. {remedy}.")
         return node.column or node
 
-    def _source_delay(self, join: Join, delay: Delay, node: Node) -> Delay:
+    def _source_delay(self, join: Join, delay: Delay, from_origin: bool) -> Delay:
         """When the plan's rows know a source's values that have this delay within the source."""
-        known, horizon = join.declared.known, self.roles.horizon
+        known, horizon = join.declared.known and not from_origin, self.roles.horizon
         if horizon.rows and not known:
             raise LeakError(
                 f"A horizon of {horizon} cannot be checked against the source {join.name!r}. "
@@ -206,13 +211,14 @@ class Resolver:
                 f"The horizon and the delays of {join.name!r} do not add up. "
                 "Count them all in clock time."
             )
-        return replace(delay, spans=spans, strict=not known, source=join.name)
+        origin = self.roles.forecasts and not known
+        return replace(delay, spans=spans, strict=not known, source=join.name, origin=origin)
 
     def _with_row_delay(self, delay: Delay, node: Node, reaches: Sequence[Reach]) -> Delay:
         """That a row exists is known a horizon late. In a series, the grid foretells most of it."""
         roles = self.roles
         both = delay | roles.row_delay
-        if both.spans == delay.spans:
+        if both.spans == delay.spans and both.origin == delay.origin:
             return delay
         if not roles.are_events:
             under = list(descend(node.reads))
@@ -235,6 +241,8 @@ class Resolver:
         return replace(ahead, why=f"later rows of {table} are not known in advance")
 
     def _remedy(self, delay: Delay) -> str:
+        if delay.origin and not delay.causes:
+            return "Read it with a history step, such as Last"
         if not delay.causes:
             return "Use it in target=, or, for a source that is planned, declare known=True"
         if delay.never:

@@ -40,6 +40,8 @@ class Roles:
     are_events: bool = False
     # The formula of the target that a model is fitted to.
     response: Step | None = None
+    # Whether rows are asked for with origins, which take the place of the horizon.
+    forecasts: bool = False
 
     @classmethod
     def parse(
@@ -148,9 +150,10 @@ class Roles:
         strict = column == self.target or (is_own and column in self._label_columns)
         never = column in self.never
         delay = NO_DELAY
-        if span or strict or never:
+        origin = self.forecasts and is_own
+        if span or strict or never or origin:
             spans = frozenset([span] if span else [])
-            delay = Delay(spans, strict or never, frozenset([column]), never)
+            delay = Delay(spans, strict or never, frozenset([column]), never, origin=origin)
         if owner is not None and self.joins[owner].is_lookup:
             return reduce(or_, map(self.delay_of, self.joins[owner].ours), delay)
         return delay
@@ -164,9 +167,22 @@ class Roles:
         return Delay(spans, True, frozenset([self.target]), never)
 
     @cached_property
+    def origin_delay(self) -> Delay:
+        """From the moment a prediction is made to its row. With no horizon, from the row before."""
+        if self.forecasts:
+            return Delay(why="a forecast knows other rows only up to its origin", origin=True)
+        if self.horizon:
+            return Delay(frozenset([self.horizon]), why=f"the horizon is {self.horizon}")
+        return Delay(strict=True, why="the origin lies before the row")
+
+    @cached_property
     def row_delay(self) -> Delay:
         """How late it is known that a row of the plan's own table exists."""
-        if not (self.horizon and self.time) or set(self.time) & set(self.known):
+        if not self.time or set(self.time) & set(self.known):
+            return NO_DELAY
+        if self.forecasts:
+            return self.origin_delay
+        if not self.horizon:
             return NO_DELAY
         why = (
             f"that a row exists is known only {self.horizon} later, unless {self.time[0]!r} is "

@@ -24,9 +24,11 @@ class Delay:
     source: str | None = None
     # Said in place of the usual reason.
     why: str = field(default="", compare=False)
+    # In a forecast: the spans count back from a row's origin, where it is asked for with one.
+    origin: bool = False
 
     def __bool__(self) -> bool:
-        return self.strict or bool(self.spans)
+        return self.strict or self.origin or bool(self.spans)
 
     def __or__(self, other: "Delay") -> "Delay":
         """The delay of a value made from two others."""
@@ -39,7 +41,9 @@ class Delay:
             first = self if self.never else other
             return Delay(frozenset(longest), True, first.causes, True, why=first.why)
         why = "" if causes else self.why or other.why
-        return Delay(frozenset(longest), strict, causes, why=why)
+        return Delay(
+            frozenset(longest), strict, causes, why=why, origin=self.origin or other.origin
+        )
 
     def __str__(self) -> str:
         return " and ".join(sorted(map(str, self.spans)))
@@ -64,6 +68,9 @@ class Delay:
             return self.why
         if self.never:
             return f"{names} is never at hand when predicting"
+        if self.origin:
+            what = names or f"the rows of {self.source!r}"
+            return f"a forecast knows {what} only up to its origin"
         if self.source is not None:
             when = f"{self} later" if self.spans else "after their time"
             return f"the rows of {self.source!r} are known only {when}"

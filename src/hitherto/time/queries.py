@@ -54,6 +54,9 @@ class Queries:
     inclusive: bool = False
     # On a filtered timeline: each row's position on the whole one.
     whole_positions: Ints | None = None
+    # In a forecast: the time that each row is predicted from. These rise within a group, and the
+    # rows' own times need not. Only for steps whose delay counts from the origin.
+    origins: Times | None = None
 
     @classmethod
     def of_all(cls, timeline: Timeline) -> "Queries":
@@ -83,8 +86,8 @@ class Queries:
 
     @property
     def are_apart(self) -> bool:
-        """Whether a row asked for may not be on the timeline."""
-        return self.cutoffs or self.whole_positions is not None
+        """Whether a row asked for may not be on the timeline, or not in its order."""
+        return self.cutoffs or self.whole_positions is not None or self.origins is not None
 
     @property
     def positions(self) -> Ints:
@@ -138,11 +141,12 @@ class Queries:
 
         Any `further` span is then taken off that.
         """
+        now = self.origins
         if not (spans := delay.clock_spans):
-            return self.earlier(*further) if further else self.clock
-        until = self.earlier(spans[0], *further)
+            return self.earlier(*further, time=now)
+        until = self.earlier(spans[0], *further, time=now)
         for span in spans[1:]:
-            np.minimum(until.ticks, self.earlier(span, *further).ticks, out=until.ticks)
+            np.minimum(until.ticks, self.earlier(span, *further, time=now).ticks, out=until.ticks)
         return until
 
     def known_end(self, delay: Delay, strict: bool = False) -> Ints:
@@ -166,6 +170,9 @@ class Queries:
         return self.given_positions + shift if shift else self.given_positions
 
     def _known_end(self, delay: Delay, strict: bool) -> Ints:
+        if self.origins is not None:
+            ends = self.seek(self.known_until(delay).ticks)
+            return self.moved(ends, -delay.rows) if delay.rows else ends
         if delay.clock_spans:
             ends = self.seek(self.known_until(delay).ticks)
         elif self.inclusive and not strict and self.time is not None:
@@ -253,6 +260,8 @@ class Queries:
         some.cutoffs, some.inclusive = self.cutoffs, self.inclusive
         if self.whole_positions is not None:
             some.whole_positions = self.whole_positions[rows]
+        if self.origins is not None:
+            some.origins = self.origins.like(self.origins.ticks[rows])
         return some
 
     def at_the_earliest(self, slack: Span) -> "Queries":

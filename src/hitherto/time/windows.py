@@ -82,7 +82,8 @@ class Window:
         else:
             # A window that is open at the row's own time is closed at its start.
             hidden = (self.delay.strict or queries.cutoffs) and not queries.inclusive
-            closed = self.closed or (not self.delay.spans and (hidden or not self.current))
+            waits = self.delay.spans or queries.origins is not None
+            closed = self.closed or (not waits and (hidden or not self.current))
             if (length := fixed_ticks(queries.clock, self.over)) is None:
                 until, length = queries.known_until(self.delay, self.over), 0
             else:
@@ -100,7 +101,8 @@ class Window:
         episodes = queries.timeline.episode_starts(max_gap)
         if self.delay.rows and not queries.are_apart:
             return episodes[queries.positions]
-        newest = queries.known_end(self.delay) - 1 if not self.delay.rows else queries.positions - 1
+        by_rows = self.delay.rows and queries.origins is None
+        newest = (queries.positions if by_rows else queries.known_end(self.delay)) - 1
         paused = queries.ticks[newest] < queries.known_until(self.delay, max_gap).ticks
         return np.where(paused, ends, episodes[newest])
 
@@ -115,6 +117,8 @@ class Point:
     from_known: bool = False
     # Take the nearest row that is at most this far off.
     within: Span | None = None
+    # With `from_known`: even a column that is known in advance waits for the horizon or origin.
+    from_origin: bool = False
 
     def __post_init__(self) -> None:
         delay, lag = self.delay, self.back
@@ -186,9 +190,13 @@ class Point:
 
     def _rows_back(self, queries: Queries, known_ends: Ints) -> Ints:
         """For rows that may not be on the timeline, the first known row before them is one back."""
-        ends = queries.known_end(replace(self.delay, spans=frozenset(self.delay.clock_spans)))
-        if not queries.timeline.at_day_ends:
-            ends = np.minimum(ends, queries.positions)
+        if queries.origins is not None and not queries.cutoffs:
+            # Which later rows meet a condition is not known at the origin.
+            ends = queries.positions if queries.whole_positions is None else known_ends
+        else:
+            ends = queries.known_end(replace(self.delay, spans=frozenset(self.delay.clock_spans)))
+            if not queries.timeline.at_day_ends:
+                ends = np.minimum(ends, queries.positions)
         found = queries.moved(ends, -self.back.rows, or_miss=True)
         return np.where(found < known_ends, found, -1)
 
@@ -199,8 +207,9 @@ class Point:
             return np.full(queries.n, NO_TIME), 0
         if not self.from_known and (length := fixed_ticks(time, self.back)) is not None:
             return time.ticks, length
-        if self.from_known and self.delay.spans:
-            return queries.earlier(self.delay.longest, self.back, exact=True).ticks, 0
+        origins = queries.origins
+        if self.from_known and (self.delay.spans or (origins is not None and not queries.cutoffs)):
+            return queries.earlier(self.delay.longest, self.back, exact=True, time=origins).ticks, 0
         if self.from_known and (self.delay.strict or queries.cutoffs) and len(queries.ticks):
             time = time.like(queries.ticks[ends - 1])
         return queries.earlier(self.back, exact=True, time=time).ticks, 0

@@ -13,6 +13,7 @@ from hitherto.graph.literals import as_tuple
 from hitherto.graph.step import Input, Inputs, Step
 from hitherto.kernels.arrays import Floats, Ints
 from hitherto.kernels.matches import fetch
+from hitherto.steps.arguments import check_flag
 from hitherto.time.delay import Delay
 from hitherto.time.queries import Queries
 from hitherto.time.spans import Span, parse_clock, parse_span
@@ -39,6 +40,9 @@ class Lag(Step):
         ties: When several rows share the lagged time, `"error"` or take the `"last"`.
         where: A flag or condition. Other rows are not there, so a lag of 1 is the previous row
             that matches.
+        origin: Count from the moment the prediction is made, not from the row: a forecast's
+            origin, the row's time less the horizon, or with neither the row before. A lag of 0 is
+            then the newest known value. A column's own `delay` moves it back further.
     """
 
     def __init__(
@@ -49,6 +53,7 @@ class Lag(Step):
         within: str | None = None,
         ties: str = "error",
         where: Input | None = None,
+        origin: bool = False,
         name: str | None = None,
     ) -> None:
         super().__init__(x, where=where, name=name)
@@ -56,12 +61,14 @@ class Lag(Step):
         self.spans = tuple(map(_parse_lag, self.lags))
         self.within = None if within is None else parse_clock(within, "tolerance within=")
         self.ties = check_ties(ties)
+        self.origin = check_flag(origin, "origin")
         if self.within and not any(span.is_clock for span in self.spans):
             raise PlanError("within= applies to clock lags, such as '1d'; these count rows.")
 
     def reaches(self, delay: Delay) -> list[Point]:
         return [
-            Point(span, delay, within=self.within if span.is_clock else None) for span in self.spans
+            Point(span, delay, self.origin, self.within if span.is_clock else None, self.origin)
+            for span in self.spans
         ]
 
     def bind(self, context: Context, state: State) -> Bound:
@@ -85,7 +92,7 @@ class Lag(Step):
                     row += len(points)
 
         fields = [
-            field.renamed(f"{field.name}_lag_{lag}{context.suffix}")
+            field.renamed(f"{field.name}_{'origin_' * self.origin}lag_{lag}{context.suffix}")
             for field in inputs
             for lag in self.lags
         ]
