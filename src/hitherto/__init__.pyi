@@ -40,6 +40,7 @@ from .steps.history.rocket import Rocket as Rocket
 from .steps.history.rolling import Rolling as Rolling
 from .steps.history.since import Since as Since
 from .steps.history.spectrum import Spectrum as Spectrum
+from .steps.history.steps_ahead import StepsAhead as StepsAhead
 from .steps.history.until import Until as Until
 from .steps.tabular.bucket import Bucket as Bucket
 from .steps.tabular.clip import Clip as Clip
