@@ -59,3 +59,5 @@ from .steps.text.embed import Embed as Embed
 from .steps.text.tfidf import TfIdf as TfIdf
 from .steps.text.topics import Topics as Topics
 from .steps.text.words import Words as Words
+
+__version__: str

@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from hitherto import __version__
 from hitherto.cli.apply import apply
 from hitherto.cli.build import build
 from hitherto.cli.inspect import inspect
@@ -33,9 +34,7 @@ app.command()(resample)
 
 def _print_version(wanted: bool) -> None:
     if wanted:
-        from importlib.metadata import version
-
-        typer.echo(f"hitherto {version('hitherto')}")
+        typer.echo(f"hitherto {__version__}")
         raise typer.Exit
 
 

@@ -9,6 +9,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, NoReturn, TypeVar
 
+from hitherto import __version__
 from hitherto.errors import FileError, HithertoError, shorten
 from hitherto.io.atomic import atomic
 
@@ -24,7 +25,7 @@ _LINE_WIDTH = 100
 
 
 def write_document(path: str | PathLike[str], body: Document) -> None:
-    body = {"release": release(), **body}
+    body = {"release": __version__, **body}
     document = {"format": FORMAT, "version": VERSION, "checksum": checksum(body), **body}
     # A lone surrogate becomes the escape that JSON has for it.
     with (
@@ -72,12 +73,6 @@ def read_document(path: str | PathLike[str]) -> Document:
     return body | {"version": version}
 
 
-def release() -> str:
-    from importlib.metadata import version
-
-    return version("hitherto")
-
-
 def checksum(body: Document) -> str:
     """Of the values and their order, not of the spacing or the line ends."""
     return hashlib.sha256(json.dumps(body, separators=(",", ":")).encode()).hexdigest()
@@ -88,8 +83,8 @@ def decoding(path: str | PathLike[str], body: Document) -> Iterator[None]:
     """Blame the file for whatever goes wrong while its body is put to use."""
 
     def refusal(reason: str) -> FileError:
-        if (then := shorten(str(body.get("release")))) != (now := release()):
-            reason += f" It was saved by hitherto {then}, and this is {now}."
+        if (then := shorten(str(body.get("release")))) != __version__:
+            reason += f" It was saved by hitherto {then}, and this is {__version__}."
         return FileError(f"Cannot load {path}: {reason}")
 
     try:
