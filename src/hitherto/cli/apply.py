@@ -7,7 +7,14 @@ import typer
 
 from hitherto.cli.plan_data import History, MaxOverlap, Output, write_features
 from hitherto.cli.reading import Data, with_reading_options
-from hitherto.errors import FileError, HistoryError, count_of
+from hitherto.cli.sources import (
+    Sources,
+    in_command_words,
+    parse_sources,
+    paths_of,
+    read_source_files,
+)
+from hitherto.errors import FileError, count_of
 
 if TYPE_CHECKING:
     import polars as pl
@@ -24,6 +31,7 @@ def apply(
     data: Data,
     *,
     output: Output,
+    source: Sources = None,
     history: History = None,
     no_history: Annotated[
         bool, typer.Option("--no-history", help="The input has no past: start every window afresh.")
@@ -42,12 +50,13 @@ def apply(
 ) -> None:
     """Write the features of a new table with a fitted plan."""
     from hitherto.engine.fitted import CARRIED
+    from hitherto.io.data_files import DataFile, read_with_history
     from hitherto.io.overwriting import check_outputs
     from hitherto.io.write import check_output
     from hitherto.plan import Plan
+    from hitherto.run.given import columns_to_compare, expected_by
     from hitherto.run.load import load
     from hitherto.run.stream import Stream
-    from hitherto.run.stream.source import Source, read_alike
 
     if history and no_history:
         raise typer.BadParameter("it cannot go with --history.", param_hint="--no-history")
@@ -56,29 +65,29 @@ def apply(
             "it needs the whole table, not --stream.", param_hint="--max-overlap"
         )
     check_output(output)
-    check_outputs([output], [fitted, data, history])
+    given = parse_sources(source)
+    check_outputs([output], [fitted, data, history, *paths_of(given)])
     if not isinstance(plan := load(fitted), Plan):
         raise FileError(f"{fitted} holds a Live, which serves single rows. Save its plan instead.")
 
-    def take(source: Source) -> "Stream | pl.DataFrame":
-        is_big = sum(file.stat().st_size for file in source.files) > STREAM_BYTES
-        if streamed or (streamed is None and is_big and max_overlap is None):
-            return Stream(source)
-        return source.read()
+    def take(file: DataFile) -> "Stream | pl.DataFrame":
+        if streamed or (streamed is None and file.size > STREAM_BYTES and max_overlap is None):
+            return Stream(plan, file)
+        return file.read()
 
-    taken, given, _ = read_alike(plan, data, history, reading, take)
-    earlier = given if history or no_history else CARRIED
-    try:
+    default = None if no_history else CARRIED
+    expected, also = expected_by(plan), columns_to_compare(plan, history or default)
+    with in_command_words():
+        taken, read, _ = read_with_history(
+            lambda path, typed: expected.open(path, None, plan.reading, typed, also),
+            data,
+            history,
+            reading,
+            take,
+        )
+        earlier, sources = read if history else default, read_source_files(plan, given)
         if not isinstance(taken, Stream):
-            write_features(plan.table(taken, max_overlap, history=earlier), output)
+            write_features(plan.table(taken, max_overlap, history=earlier, sources=sources), output)
             return
         rows = taken.write(output, earlier)
-    except HistoryError as error:
-        raise HistoryError(_in_options(str(error))) from error
     typer.echo(f"Wrote {output}: {count_of(rows, 'row')}.")
-
-
-def _in_options(message: str) -> str:
-    """A remedy as it is typed here, not in Python."""
-    message = message.removesuffix(" save(path, history=True) keeps them in the file.")
-    return message.replace("history=None", "--no-history").replace("history=", "--history")

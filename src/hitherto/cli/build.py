@@ -11,22 +11,31 @@ from hitherto.cli.plan_data import (
     Output,
     PlanPath,
     load_plan_file,
-    read_data,
+    read_tables,
     write_features,
 )
-from hitherto.cli.reading import Data, with_reading_options
+from hitherto.cli.reading import with_reading_options
+from hitherto.cli.sources import Sources, in_command_words, parse_sources, paths_of
 
 
 @with_reading_options
 def build(
     plan_file: PlanPath,
-    data: Data,
+    data: Annotated[
+        str | None,
+        typer.Argument(
+            metavar="[DATA]",
+            help="A table, as for `inspect`. Leave it out if the plan's [cutoffs] are made from "
+            "a source.",
+        ),
+    ] = None,
     *,
     output: Output,
     save: Annotated[
         Path | None,
         typer.Option(metavar="FITTED", help="Also save the fitted plan, as JSON, for `apply`."),
     ] = None,
+    source: Sources = None,
     history: History = None,
     max_overlap: MaxOverlap = None,
     reading: dict[str, Any],
@@ -36,11 +45,13 @@ def build(
     from hitherto.io.write import check_output
 
     check_output(output)
-    check_outputs([output, save], [plan_file, data, history])
-    plan = load_plan_file(plan_file)
-    frame, earlier, plan.reading = read_data(plan, data, history, reading)
-    plan.fit(frame, history=earlier)
-    write_features(plan.table(frame, max_overlap, history=earlier), output)
+    given = parse_sources(source)
+    check_outputs([output, save], [plan_file, data, history, *paths_of(given)])
+    with in_command_words():
+        plan, written = load_plan_file(plan_file)
+        rows, earlier, sources = read_tables(plan, written, data, history, given, reading)
+        plan.fit(rows, history=earlier, sources=sources)
+        write_features(plan.table(rows, max_overlap, history=earlier), output)
     if save:
         plan.save(save)
         typer.echo(f"Saved the fitted plan as {save}.")

@@ -1,8 +1,12 @@
 """What the commands that suggest a plan share: their options, and the table that they search."""
 
+from collections.abc import Mapping
+from contextlib import nullcontext
 from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 import typer
+
+from hitherto.cli.sources import SourceFile, reading_source
 
 if TYPE_CHECKING:
     import polars as pl
@@ -22,6 +26,13 @@ Horizon = Annotated[
     str | None,
     typer.Option(metavar="SPAN", help="How far ahead to predict: such as 1d, or a count of rows."),
 ]
+Delay = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="[COLUMN=]SPAN",
+        help="How late a column is known, or `never`; with no column, the target. Repeatable.",
+    ),
+]
 Budget = Annotated[str, typer.Option(metavar="TIME", help="The most time to spend searching.")]
 Task = Annotated[
     str | None, typer.Option(metavar="number|class", help="What the target is.  [default: found]")
@@ -34,6 +45,8 @@ class Question(NamedTuple):
     frame: "pl.DataFrame"
     reading: dict[str, Any]
     roles: dict[str, Any]
+    sources: dict[str, "pl.DataFrame"]
+    source_reading: dict[str, dict[str, Any]]
 
     @classmethod
     def typed(
@@ -46,23 +59,39 @@ class Question(NamedTuple):
         horizon: str | None,
         known: list[str] | None,
         ignore: list[str] | None,
+        delay: list[str] | None,
+        sources: Mapping[str, SourceFile],
     ) -> "Question":
         from hitherto.io.frames import Frame
-        from hitherto.reader import Table, merge_options
-        from hitherto.reader.guesses import Use
+        from hitherto.reader import merge_options
 
-        roles = {
+        roles: dict[str, Any] = {
             "target": target,
             "time": listed(time),
             "by": listed(by),
             "horizon": counted(horizon),
             "known": listed(known) or (),
         }
+        if delay:
+            pairs = (each.rpartition("=") for each in delay)
+            roles["delay"] = {column or target: counted(span) for column, _, span in pairs}
         options = merge_options({"time": roles["time"] or ()}, reading)
-        table = Table(data, options, uses=dict.fromkeys(listed(by) or (), Use.LABEL))
-        frame = table.read()
-        frame = frame.drop(map(Frame(frame).require, listed(ignore) or ()))
-        return cls(frame, merge_options(table.reading, reading), roles)
+        frames, settled = _read_alike(
+            {**sources, None: SourceFile(data, options)}, listed(by) or []
+        )
+        frame = frames[None].drop(map(Frame(frames[None]).require, listed(ignore) or ()))
+        return cls(
+            frame,
+            merge_options(settled[None], reading),
+            roles,
+            {name: frames[name] for name in sources},
+            {name: merge_options(settled[name], file.reading) for name, file in sources.items()},
+        )
+
+    @property
+    def passed(self) -> dict[str, Any]:
+        """The sources as a keyword argument, if there are any."""
+        return {"sources": self.sources} if self.sources else {}
 
     def answer(self, rows: "pl.DataFrame", budget: str, task: str | None) -> "Suggestion":
         from hitherto.analysis.suggest import suggest
@@ -70,14 +99,45 @@ class Question(NamedTuple):
         which = "rows" if rows is self.frame else "training rows"
         limit = budget + "s" * budget.isdecimal()
         typer.echo(f"Trying features on {len(rows):,} {which}, for up to {limit}.", err=True)
-        plan = suggest(rows, **self.roles, budget=budget, task=task)
+        plan = suggest(rows, **self.roles, **self.passed, budget=budget, task=task)
         plan.reading = self.reading
         return plan
 
+    def plan_file_parts(self, plan: "Suggestion") -> tuple[Any, ...]:
+        """The arguments of `format_plan_file`."""
+        arguments = plan.get_params() | {"output": None, "dtype": None}
+        return arguments, self.reading, plan.explain(), self.source_reading
 
-def plan_file_parts(plan: "Suggestion") -> tuple[dict[str, Any], dict[str, Any], str]:
-    """A plan file's arguments, reading options and opening comment."""
-    return plan.get_params() | {"output": None, "dtype": None}, plan.reading, plan.explain()
+
+def _read_alike(
+    files: Mapping[Any, SourceFile], by: list[str]
+) -> tuple[dict[Any, "pl.DataFrame"], dict[Any, dict[str, Any]]]:
+    """Each whole table and its settled options. None names the data.
+
+    No keys are declared yet, so whole numbers are text where another table has text of that name.
+    """
+    import polars as pl
+
+    from hitherto.columns.names import name_key
+    from hitherto.reader import Table, merge_options
+    from hitherto.reader.guesses import Use
+
+    frames, settled = {}, {}
+
+    def read(name: str | None, text: list[str]) -> None:
+        file = files[name]
+        with nullcontext() if name is None else reading_source(name, file):
+            options = merge_options(file.reading, {"text": text})
+            table = Table(file.path, options, uses=dict.fromkeys(by, Use.LABEL))
+            frames[name], settled[name] = table.read(), table.reading
+
+    for name in files:
+        read(name, [])
+    texts = {name_key(c.name) for f in frames.values() for c in f if c.dtype == pl.String}
+    for name, frame in frames.items():
+        if keys := [c.name for c in frame if c.dtype.is_integer() and name_key(c.name) in texts]:
+            read(name, keys)
+    return frames, settled
 
 
 def listed(values: list[str] | None) -> list[str] | None:

@@ -1,15 +1,15 @@
 """`hitherto report`."""
 
-from copy import copy
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from hitherto.cli.plan_data import History, MaxOverlap, load_plan_file, read_data
+from hitherto.cli.plan_data import History, MaxOverlap, load_plan_file, read_tables
 from hitherto.cli.question import (
     Budget,
     By,
+    Delay,
     Horizon,
     Ignore,
     Known,
@@ -18,9 +18,9 @@ from hitherto.cli.question import (
     Time,
     counted,
     listed,
-    plan_file_parts,
 )
 from hitherto.cli.reading import with_reading_options
+from hitherto.cli.sources import Sources, in_command_words, parse_sources, paths_of
 
 if TYPE_CHECKING:
     from hitherto.kernels.arrays import Ints
@@ -36,7 +36,9 @@ def report(
     files: Annotated[
         list[str],
         typer.Argument(
-            metavar="[PLAN] DATA", help="A plan file and a table; or, with --target, just a table."
+            metavar="[PLAN] [DATA]",
+            help="A plan file and a table; just a plan file, if its [cutoffs] are made from a "
+            "source; or, with --target, just a table.",
         ),
     ],
     *,
@@ -50,6 +52,7 @@ def report(
     groups: Annotated[list[str] | None, _option("COLUMNS", "Hold out whole groups.")] = None,
     test_groups: Annotated[list[str] | None, _option("A,B,C", "The groups to hold out.")] = None,
     max_overlap: MaxOverlap = None,
+    source: Sources = None,
     history: History = None,
     task: Task = None,
     target: Annotated[
@@ -58,6 +61,7 @@ def report(
     time: Time = None,
     by: By = None,
     horizon: Horizon = None,
+    delay: Delay = None,
     known: Known = None,
     ignore: Ignore = None,
     budget: Budget = "45s",
@@ -68,18 +72,19 @@ def report(
     from hitherto.errors import FileError, warn
     from hitherto.io.overwriting import check_outputs
 
-    if len(files) != (2 if target is None else 1):
+    if len(files) > (2 if target is None else 1) or (len(files) == 1 and not (target or source)):
         raise typer.BadParameter("give a plan file and a table, or a table and --target COLUMN.")
-    if target is None and (time or by or horizon or known or ignore):
+    if target is None and (time or by or horizon or delay or known or ignore):
         raise typer.BadParameter(
-            "--time, --by, --horizon, --known and --ignore go with --target. "
+            "--time, --by, --horizon, --delay, --known and --ignore go with --target. "
             "A plan file says these itself."
         )
     if target is not None and history:
         raise typer.BadParameter("--history needs a plan file.")
     if output.suffix.lower() not in (".html", ".htm"):
         raise FileError(f"A report is a web page, so end the name {output} with .html.")
-    check_outputs([output], [*files, history])
+    given = parse_sources(source)
+    check_outputs([output], [*files, history, *paths_of(given)])
 
     splitting: dict[str, Any] = {
         "test_from": counted(test_from),
@@ -87,19 +92,22 @@ def report(
         "groups": listed(groups),
         "test_groups": listed(test_groups),
     }
-    if target is None:
-        plan, seen = load_plan_file(Path(files[0])), None
-        # Only the columns that a plan names are read.
-        roles = plan.resolve().roles
-        named = [*roles.known, *(x for x in splitting["groups"] or () if x != roles.target)]
-        frame, earlier, _ = read_data(
-            copy(plan).set_params(known=named), files[1], history, reading
+    with in_command_words():
+        if target is None:
+            (plan, written), seen = load_plan_file(Path(files[0])), None
+            data, also = files[1] if files[1:] else None, splitting["groups"] or ()
+            frame, earlier, tables = read_tables(plan, written, data, history, given, reading, also)
+            passed: dict[str, Any] = {"sources": tables} if tables else {}
+        else:
+            named = (target, time, by, horizon, known, ignore, delay)
+            question = Question.typed(files[0], reading, *named, given)
+            frame, earlier, passed = question.frame, None, question.passed
+            plan, seen = _suggested(question, splitting, budget, task)
+            if passed:  # The plan declares only those that it has a use for.
+                passed = {"sources": {name: question.sources[name] for name in plan.sources or ()}}
+        result = evaluate(
+            plan, frame, **splitting, **passed, max_overlap=max_overlap, history=earlier, task=task
         )
-    else:
-        question = Question.typed(files[0], reading, target, time, by, horizon, known, ignore)
-        frame, earlier = question.frame, None
-        plan, seen = _suggested(question, splitting, budget, task)
-    result = evaluate(plan, frame, **splitting, max_overlap=max_overlap, history=earlier, task=task)
     if seen is not None and (count := result.predictions["row"].is_in(seen.tolist()).sum()):
         warn(
             f"The features were chosen on {count:,} of the test rows, so the scores may flatter "
@@ -125,5 +133,5 @@ def _suggested(
     setting = Setting.of(question.frame, **question.roles, task=task, seconds=1)
     train, _ = next(Splits(setting.splits().plan, **splitting).split(question.frame))
     plan = question.answer(question.frame[train], budget, task)
-    typer.echo(format_plan_file(*plan_file_parts(plan)))
+    typer.echo(format_plan_file(*question.plan_file_parts(plan)))
     return plan, train

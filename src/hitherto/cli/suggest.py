@@ -8,15 +8,16 @@ import typer
 from hitherto.cli.question import (
     Budget,
     By,
+    Delay,
     Horizon,
     Ignore,
     Known,
     Question,
     Task,
     Time,
-    plan_file_parts,
 )
 from hitherto.cli.reading import Data, with_reading_options
+from hitherto.cli.sources import Sources, in_command_words, parse_sources, paths_of
 
 
 @with_reading_options
@@ -28,9 +29,11 @@ def suggest(
         Path | None,
         typer.Option("--output", "-o", metavar="PLAN", help="A file to write.  [default: print]"),
     ] = None,
+    source: Sources = None,
     time: Time = None,
     by: By = None,
     horizon: Horizon = None,
+    delay: Delay = None,
     known: Known = None,
     ignore: Ignore = None,
     budget: Budget = "45s",
@@ -41,11 +44,14 @@ def suggest(
     from hitherto.io.overwriting import check_outputs
     from hitherto.io.plan_file import format_plan_file, write_plan_file
 
-    check_outputs([output], [data])
-    question = Question.typed(data, reading, target, time, by, horizon, known, ignore)
-    plan = question.answer(question.frame, budget, task)
+    given = parse_sources(source)
+    check_outputs([output], [data, *paths_of(given)])
+    with in_command_words():
+        named = (target, time, by, horizon, known, ignore, delay)
+        question = Question.typed(data, reading, *named, given)
+        plan = question.answer(question.frame, budget, task)
     if output is None:
-        typer.echo(format_plan_file(*plan_file_parts(plan)), nl=False)
+        typer.echo(format_plan_file(*question.plan_file_parts(plan)), nl=False)
     else:
-        write_plan_file(output, *plan_file_parts(plan))
+        write_plan_file(output, *question.plan_file_parts(plan))
         typer.echo(f"{plan.explain()}\nWrote {output}.")

@@ -1,13 +1,14 @@
 """What a plan's steps tell of how their columns must be read."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Sequence
 
-from hitherto.columns.fields import Field, Kind
 from hitherto.graph.conditions import Comparison
 from hitherto.graph.expressions import Col
-from hitherto.graph.graph import Graph
-from hitherto.graph.step import Step
+from hitherto.graph.roles import Roles
+from hitherto.graph.selectors import has_selectors
+from hitherto.graph.sources import source_of
+from hitherto.graph.step import Step, as_step
 from hitherto.reader.guesses import Use
 from hitherto.steps.calendar.holidays import Holidays
 from hitherto.steps.history.lag import Lag
@@ -22,27 +23,88 @@ from hitherto.steps.tabular.ordinal import Ordinal
 from hitherto.steps.tabular.present import Present
 from hitherto.steps.tabular.where import Where
 from hitherto.steps.text.text_step import TextStep
+from hitherto.time.delay import NO_DELAY
 
 
-def column_uses(graph: Graph, fitted: Mapping[str, Field]) -> dict[str, Use]:
-    """How each column is used. `fitted` holds those that the plan was fitted on, if it was."""
-    roles, seen = graph.roles, set[tuple[Step, Use]]()
-    uses = dict.fromkeys(roles.known, Use.LABEL) | dict.fromkeys(roles.labels, Use.VALUE)
+class ColumnUses:
+    """How a plan uses the columns of all its tables, by their full names.
 
-    def visit(step: Step, use: Use) -> None:
-        if (step, use) not in seen:
-            seen.add((step, use))
-            if isinstance(step, Col) and step.column is not None:
-                uses[step.column] = max(use, uses.get(step.column, use))
-            for each in _inputs(step, use):
-                visit(*each)
+    It walks the steps, not a graph, since a plan with `Columns` has none until its files are read.
+    """
 
-    for step in graph.steps:
-        visit(step, Use.VALUE)
-    # Two entities must never become one, whatever else reads their column.
-    for name in {*roles.by}.union(*(node.by for node in graph.nodes)):
-        uses[name] = Use.TEXT if uses.get(name) is Use.TEXT else Use.LABEL
-    return uses | {name: Use.VALUE for name, field in fitted.items() if field.kind is Kind.REAL}
+    def __init__(self, roles: Roles, steps: Sequence[Step], known: object = ()) -> None:
+        self._roles = roles
+        # Whether it has a `Columns`, and so may read columns that are not in `uses`.
+        self.may_read_any = has_selectors([*steps, known])
+        self.uses = dict.fromkeys(roles.named, Use.LABEL) | dict.fromkeys(roles.labels, Use.VALUE)
+        # Sets of columns that are matched with each other, and so must be of one type.
+        self.key_groups: list[set[str]] = []
+        self._seen: dict[tuple[Step, Use, str | None], set[str]] = {}
+        for name in roles.keys:
+            self.add_keys(name)
+        for join in roles.joins.values():
+            for name in join.time:
+                self.add_time(name)
+            for names in (*zip(join.ours, join.theirs, strict=True), *zip(join.id)):
+                self.add_keys(*names)
+        for step in (*steps, *([] if roles.label is None else [roles.label])):
+            self._visit(step, Use.VALUE, None)
+
+    def add_time(self, name: str) -> None:
+        self.uses[name] = Use.VALUE
+
+    def add_keys(self, *names: str) -> None:
+        """Note columns that name entities or rows, and that are matched with each other."""
+        touched = [group for group in self.key_groups if group & set(names)]
+        self.key_groups = [group for group in self.key_groups if group not in touched]
+        self.key_groups.append(set(names).union(*touched))
+        for name in names:
+            self._use(name, Use.LABEL)
+
+    def _use(self, name: str, use: Use) -> None:
+        use = max(use, self.uses.get(name, use))
+        # Two entities must never become one, whatever else reads their column.
+        is_key = any(name in group for group in self.key_groups)
+        self.uses[name] = Use.LABEL if is_key and use is not Use.TEXT else use
+
+    def _visit(self, step: Step, use: Use, scope: str | None) -> set[str]:
+        """Note the uses under a step. Gives the sources whose rows it is written for."""
+        if (key := (step, use, scope)) in self._seen:
+            return self._seen[key]
+        self._seen[key] = found = set()
+        if isinstance(step, Col) and step.column is not None:
+            found |= self._column(self._full(step.column, scope), use)
+        for each in (
+            *_inputs(step, use),
+            *([] if step.where is None else [(step.where, Use.VALUE)]),
+        ):
+            found |= self._visit(*each, scope)
+        for by in map(as_step, step.by or ()):
+            for table in (scope, *found):
+                self._visit(by, Use.LABEL, table)
+            if isinstance(by, Col) and by.column is not None:
+                ours = self._full(by.column, scope)
+                self.add_keys(ours, *(self._their_key(ours, source) for source in found))
+        if step.reaches(NO_DELAY):
+            found.clear()
+        return found
+
+    def _column(self, name: str, use: Use) -> set[str]:
+        roles, owner = self._roles, source_of(name, self._roles.joins)
+        join = None if owner is None else roles.joins[owner]
+        if join is not None and name in join.computed:
+            self._visit(join.computed[name], use, owner)
+        elif name != owner and (name != roles.target or roles.label is None):
+            self._use(name, use)
+        return set() if join is None or join.table is None else {join.table}
+
+    def _full(self, name: str, scope: str | None) -> str:
+        return name if scope is None or source_of(name, self._roles.joins) else f"{scope}.{name}"
+
+    def _their_key(self, ours: str, source: str) -> str:
+        joins, owner = self._roles.joins, source_of(ours, self._roles.joins)
+        usual = joins[source].full(joins[owner].bare(ours) if owner else ours)
+        return dict(zip(joins[source].ours, joins[source].theirs, strict=True)).get(ours, usual)
 
 
 def _inputs(step: Step, use: Use) -> Iterator[tuple[Step, Use]]:

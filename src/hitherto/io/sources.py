@@ -1,7 +1,9 @@
 """Reads the tables that users pass as `sources=`."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from os import PathLike
 from typing import Any
 
@@ -18,14 +20,29 @@ from hitherto.engine.lookups import require_table
 from hitherto.errors import ColumnError, HithertoError, PlanError, did_you_mean, shorten
 from hitherto.graph.graph import Graph, Schema
 from hitherto.graph.roles import Roles
-from hitherto.graph.sources import Join
+from hitherto.graph.selectors import Columns
+from hitherto.graph.step import Step
+from hitherto.io.data_files import Expected, FileFrame, FilePath, read_with_keys_alike
 from hitherto.io.frames import Frame
 
 _HEAD_ROWS = 1000
 
 
-def source_frames(roles: Roles, sources: Any, fitted: Schema | None = None) -> dict[str, Frame]:
-    """Each table that is given, as a frame. A path is read."""
+def source_frames(
+    roles: Roles, sources: Any, steps: Sequence[Step] | None = None, beside: Frame | None = None
+) -> dict[str, Frame]:
+    """Each table that is given to an unfitted plan, as a frame. A path is read.
+
+    Args:
+        steps: The plan's features, which say what to read of a file. With None, it is all read.
+        beside: The plan's own table, whose keys a file's must match.
+    """
+    every = [Columns()] if steps is None else steps
+    return _frames(roles, sources, lambda: Expected.of(roles, every), beside)
+
+
+def declared_tables(roles: Roles, sources: Any) -> Mapping[str, Any]:
+    """What was passed as `sources=`, once it is known to name only the plan's sources."""
     if sources is None:
         return {}
     if not isinstance(sources, Mapping):
@@ -33,27 +50,53 @@ def source_frames(roles: Roles, sources: Any, fitted: Schema | None = None) -> d
             f"sources= takes tables by name, as in {{'orders': orders}}, not a "
             f"{type(sources).__name__}."
         )
-    frames = {}
-    for name, table in sources.items():
+    for name in sources:
         if name not in roles.joins:
             hint = did_you_mean(name, roles.joins) if roles.joins else ""
             raise PlanError(
                 f"The plan has no source {shorten(repr(name))}. {hint}".strip()
                 + f" Declare it in the plan, as in sources={{{name!r}: ht.Source(time=...)}}."
             )
-        try:
-            if isinstance(table, str | PathLike):
-                table = _read_file(roles.joins[name], table, fitted)
-            frames[name] = table if isinstance(table, Frame) else Frame(table)
-        except HithertoError as error:
-            error.blame(f"The source {name!r}")
-            raise
-    return frames
+    return sources
+
+
+@contextmanager
+def blaming(source: str) -> Iterator[None]:
+    """Name the source in any error."""
+    try:
+        yield
+    except HithertoError as error:
+        error.blame(f"The source {source!r}")
+        raise
+
+
+def _frames(
+    roles: Roles, sources: Any, expect: Callable[[], Expected], beside: Frame | None = None
+) -> dict[str, Frame]:
+    frames, paths = {}, {}
+    for name, table in declared_tables(roles, sources).items():
+        if isinstance(table, str | PathLike):
+            paths[name] = table
+        else:
+            with blaming(name):
+                frames[name] = table if isinstance(table, Frame) else Frame(table)
+    if not paths:
+        return frames
+    expected = expect()
+
+    def read(name: str, path: FilePath) -> Frame:
+        with blaming(name):
+            return expected.open(path, name).frame()
+
+    readers = {name: partial(read, name, path) for name, path in paths.items()}
+    done = [*frames.items(), *([] if beside is None else [(None, beside)])]
+    frames |= read_with_keys_alike(expected, readers, done)
+    return {name: frames[name] for name in sources}
 
 
 def read_sources(graph: Graph, sources: Any) -> dict[str, Table]:
     """Those of the given tables that a fitted graph reads."""
-    frames = source_frames(graph.roles, sources, graph.schema)
+    frames = _frames(graph.roles, sources, partial(Expected.fitted, graph))
     return {
         name: read_source(graph, name, frame, graph.schema)[0]
         for name, frame in frames.items()
@@ -77,7 +120,8 @@ def fit_sources(
     is_daily = False
     if times and schema.time is not None and own.time is not None:
         is_daily = are_whole_days(schema.time, own.time)
-    schema = replace(schema, columns=columns, times=times, is_daily=is_daily)
+    readings = {n: f.reading for n in tables if isinstance(f := frames[n], FileFrame)}
+    schema = replace(schema, columns=columns, times=times, is_daily=is_daily, readings=readings)
     for name in times:
         _check_clocks(schema, name)
     return tables, _with_matching_keys(graph, schema, [own, *tables.values()])
@@ -91,13 +135,10 @@ def read_source(graph: Graph, name: str, frame: Frame, schema: Schema) -> tuple[
         frame.require(column, f"The source {name!r}")
     fitted = {join.bare(c): schema.columns[c] for c in names if c in schema.columns}
     like = Schema(fitted, schema.times.get(name), schema.grid.for_events())
-    try:
+    with blaming(name):
         if like.time and not like.time.is_date and len(time) == 1:
             _refuse_dates(frame, time[0])
         table, seen = frame.read(map(join.bare, names), time, like)
-    except HithertoError as error:
-        error.blame(f"The source {name!r}")
-        raise
     table.columns = {join.full(column): values for column, values in table.columns.items()}
     if not join.is_lookup:
         Identity(join.id, join.theirs, False).require_distinct(table, f"The source {name!r}")
@@ -169,9 +210,3 @@ def _with_matching_keys(graph: Graph, schema: Schema, tables: list[Table]) -> Sc
                 fields[empty] = fields[full].renamed(empty)
                 holders[empty].columns[empty] = missing_of(fields[empty], holders[empty].n)
     return replace(schema, columns=fields)
-
-
-def _read_file(join: Join, path: str | PathLike[str], fitted: Schema | None) -> Any:
-    from hitherto.reader import read
-
-    return read(path)

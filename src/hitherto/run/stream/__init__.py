@@ -16,12 +16,12 @@ from tqdm import tqdm
 
 from hitherto.engine.fitted import CARRIED
 from hitherto.io.atomic import check_target, unwritable
+from hitherto.io.data_files import DataFile, FilePath, read_with_history
 from hitherto.io.overwriting import check_outputs
 from hitherto.io.write import check_output, write_table
 from hitherto.plan import Plan
-from hitherto.run.given import fitted_of
+from hitherto.run.given import columns_to_compare, expected_by, fitted_of
 from hitherto.run.stream.chunks import in_chunks, resized
-from hitherto.run.stream.source import FilePath, Source, read_alike
 from hitherto.steps.arguments import check_whole
 
 # The values in a chunk's input and output together.
@@ -69,15 +69,22 @@ def stream(
     if chunk_rows is not None:
         check_whole(chunk_rows, "chunk_rows", 1)
     path = history if isinstance(history, str | PathLike) else None
-    opened, earlier, _ = read_alike(plan, source, path, reading, Stream)
+    expected, also = expected_by(plan), columns_to_compare(plan, history)
+    opened, earlier, _ = read_with_history(
+        lambda file, typed: expected.open(file, None, plan.reading, typed, also),
+        source,
+        path,
+        reading,
+        lambda file: Stream(plan, file),
+    )
     return opened.write(sink, earlier if path else history, chunk_rows, progress)
 
 
 class Stream:
     """A source whose types are settled, and whose rows are yet to be read."""
 
-    def __init__(self, source: Source) -> None:
-        self.source, self.graph = source, source.plan.fitted.graph
+    def __init__(self, plan: Plan, source: DataFile) -> None:
+        self.plan, self.source, self.graph = plan, source, plan.fitted.graph
         self._batches = source.batches()
 
     def write(
@@ -98,7 +105,7 @@ class Stream:
             raise unwritable(sink, error) from error
 
     def _write(self, sink: FilePath, history: Any, size: int, bar: Any) -> int:
-        plan, frames = self.source.plan, resized(self._batches, size)
+        plan, frames = self.plan, resized(self._batches, size)
         head = list(islice(frames, 2))
         if len(head) == 1:
             return write_table(plan.table(head[0], history=history), sink)
