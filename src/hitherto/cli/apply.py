@@ -76,7 +76,7 @@ def apply(
         return file.read()
 
     default = None if no_history else CARRIED
-    expected, also = expected_by(plan), columns_to_compare(plan, history or default)
+    expected, also = expected_by(plan), columns_to_compare(plan, data, history or default, reading)
     with in_command_words():
         taken, read, _ = read_with_history(
             lambda path, typed: expected.open(path, None, plan.reading, typed, also),

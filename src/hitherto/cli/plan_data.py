@@ -76,13 +76,15 @@ def read_tables(
     from hitherto.cli.cutoffs import Cutoffs
     from hitherto.io.data_files import DataFile, read_with_history, read_with_keys_alike
     from hitherto.io.frames import Frame
+    from hitherto.reader.guesses import Use
     from hitherto.run.given import columns_to_compare, expected_by
 
     expected, earlier = expected_by(plan), None
     check_sources(expected, sources)
     cutoffs = Cutoffs.of(written.cutoffs, expected) if written.cutoffs else None
     _check_data(data, cutoffs and cutoffs.source, sources, bool(history or typed))
-    compared = columns_to_compare(plan, history)
+    more = columns_to_compare(plan, data, history, typed) if data else {}
+    more |= dict.fromkeys(also, Use.LABEL)
 
     def read_source(name: str) -> Frame:
         with reading_source(name, sources[name]):
@@ -92,7 +94,6 @@ def read_tables(
     def open_data(path: Any, options: Mapping[str, Any]) -> DataFile:
         if cutoffs and cutoffs.source is None and path == data:
             options = {"time": cutoffs.time, **options}
-        more = None if compared is None else [*compared, *also]
         return expected.open(path, None, written.reading, options, more)
 
     def read_data(path: str) -> Frame:

@@ -67,9 +67,7 @@ def parse_sources(values: list[str] | None) -> dict[str, SourceFile]:
         if not (name := name.strip()) or not path:
             raise _mistyped(f"write it as NAME=FILE, as in orders=orders.csv, not {value!r}.")
         if name in given:
-            raise _mistyped(
-                f"{name!r} is given twice. Name a folder or pattern of its files."
-            )
+            raise _mistyped(f"{name!r} is given twice. Name a folder or pattern of its files.")
         given[name] = SourceFile(path.rstrip(), _parse_options(dashes + options) if dashes else {})
     return given
 

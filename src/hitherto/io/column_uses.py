@@ -47,7 +47,7 @@ class ColumnUses:
                 self.add_time(name)
             for names in (*zip(join.ours, join.theirs, strict=True), *zip(join.id)):
                 self.add_keys(*names)
-        for step in (*steps, *([] if roles.label is None else [roles.label])):
+        for step in (*steps, *(each for each in (roles.label, roles.response) if each is not None)):
             self._visit(step, Use.VALUE, None)
 
     def add_time(self, name: str) -> None:
@@ -110,9 +110,6 @@ class ColumnUses:
 def _inputs(step: Step, use: Use) -> Iterator[tuple[Step, Use]]:
     """Each input and its use, given the use of the step's own output."""
     inputs = step.factors if isinstance(step, Interact) else step.inputs
-    if step.where is not None:
-        yield step.where, Use.VALUE
-    yield from ((key, Use.LABEL) for key in step.by or () if isinstance(key, Step))
     if isinstance(step, Holidays):
         yield inputs[0], Use.VALUE
         inputs, use = inputs[1:], Use.TEXT

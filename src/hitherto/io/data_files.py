@@ -1,7 +1,7 @@
 """A plan's data and sources as files, read as the plan expects them."""
 
 import os
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -15,7 +15,7 @@ from hitherto.errors import FileError
 from hitherto.graph.graph import Graph, Schema
 from hitherto.graph.roles import Roles
 from hitherto.graph.sources import source_of
-from hitherto.graph.step import Step
+from hitherto.graph.step import Step, as_step
 from hitherto.io.column_uses import ColumnUses
 from hitherto.io.frames import Frame
 from hitherto.reader import Table, merge_options
@@ -50,8 +50,9 @@ class Expected:
     text: set[str] = field(default_factory=set)
 
     @classmethod
-    def of(cls, roles: Roles, steps: Sequence[Step], known: object = ()) -> "Expected":
-        """For a plan that is yet to be fitted, whose steps and `known` may hold `Columns`."""
+    def of(cls, roles: Roles, features: Any, known: object = ()) -> "Expected":
+        """For a plan that is yet to be fitted, whose features and `known` may hold `Columns`."""
+        steps = [*map(as_step, [features] if isinstance(features, str | Step) else features)]
         return cls(roles, ColumnUses(roles, steps, known))
 
     @classmethod
@@ -64,12 +65,12 @@ class Expected:
         table: str | None = None,
         saved: Options | None = None,
         typed: Options | None = None,
-        also: Collection[str] | None = (),
+        also: Mapping[str, Use] = {},
     ) -> "DataFile":
         """A table's file, under the `saved` options, what the plan implies, then those `typed`.
 
         Args:
-            also: Further columns to read; None for all of them.
+            also: Further columns to read, and as what.
         """
         schema, time = self.schema, self._time(table)
         fields = {} if schema is None else self._within(table, schema.columns)
@@ -88,9 +89,11 @@ class Expected:
                 fields[time[0]] = stamp
             if not schema.grid.is_dated:  # Numbers may look like dates.
                 options.pop("time")
-        uses = dict.fromkeys(also or (), Use.LABEL) | self._within(table, self.columns.uses)
+        uses = self._within(table, self.columns.uses)
+        named = {*map(name_key, uses)}
+        uses |= {name: use for name, use in also.items() if name_key(name) not in named}
         uses |= {name: Use.VALUE for name, each in fields.items() if each.kind is Kind.REAL}
-        needed = None if also is None or self.columns.may_read_any else list(uses)
+        needed = None if self.columns.may_read_any else list(uses)
         return DataFile(Table(path, options, needed, uses), fields, schema is not None)
 
     def share_text(self, table: str | None, frame: Frame) -> None:
@@ -155,6 +158,11 @@ class DataFile:
             and (zone := self._zones.get(name_key(name)))
             and not zone.startswith("UTC")
         )
+
+
+def names_in(path: FilePath, options: Options) -> list[str]:
+    """A file's column names, for which none of its values is checked."""
+    return next(Table(path, options, needed=()).batches()).columns
 
 
 def read_with_keys_alike(

@@ -1,6 +1,6 @@
 """Reads the tables that users pass as `sources=`."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
@@ -21,7 +21,6 @@ from hitherto.errors import ColumnError, HithertoError, PlanError, did_you_mean,
 from hitherto.graph.graph import Graph, Schema
 from hitherto.graph.roles import Roles
 from hitherto.graph.selectors import Columns
-from hitherto.graph.step import Step
 from hitherto.io.data_files import Expected, FileFrame, FilePath, read_with_keys_alike
 from hitherto.io.frames import Frame
 
@@ -29,15 +28,15 @@ _HEAD_ROWS = 1000
 
 
 def source_frames(
-    roles: Roles, sources: Any, steps: Sequence[Step] | None = None, beside: Frame | None = None
+    roles: Roles, sources: Any, features: Any = None, beside: Frame | None = None
 ) -> dict[str, Frame]:
     """Each table that is given to an unfitted plan, as a frame. A path is read.
 
     Args:
-        steps: The plan's features, which say what to read of a file. With None, it is all read.
+        features: The plan's, which say what to read of a file. With None, it is all read.
         beside: The plan's own table, whose keys a file's must match.
     """
-    every = [Columns()] if steps is None else steps
+    every = [Columns()] if features is None else features
     return _frames(roles, sources, lambda: Expected.of(roles, every), beside)
 
 

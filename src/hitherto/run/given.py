@@ -1,7 +1,7 @@
 """The plan that a runner is given, and what it needs of its files."""
 
-from collections.abc import Collection
 from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,10 +9,11 @@ import numpy as np
 from hitherto.engine.fitted import CARRIED, Fitted
 from hitherto.engine.history import identity_of
 from hitherto.errors import PlanError
-from hitherto.graph.step import Step, as_step
-from hitherto.io.data_files import Expected
+from hitherto.io.data_files import Expected, FilePath, Options, names_in
 from hitherto.io.frames import Frame
 from hitherto.plan import Plan
+from hitherto.reader import merge_options
+from hitherto.reader.guesses import Use
 
 
 def require_plan(plan: object) -> Plan:
@@ -31,22 +32,27 @@ def expected_by(plan: Plan) -> Expected:
     """How the plan's files are to be read, whether or not it is fitted."""
     if plan.__sklearn_is_fitted__():
         return Expected.fitted(plan.fitted.graph)
-    roles, response = plan.resolve().roles, plan.response
-    features = [plan.features] if isinstance(plan.features, str | Step) else plan.features
-    steps = [*map(as_step, features), *([] if response is None else [response])]
-    return Expected.of(roles, steps, plan.known)
+    return Expected.of(plan.resolve().roles, plan.features, plan.known)
 
 
-def columns_to_compare(plan: Plan, history: Any) -> Collection[str] | None:
-    """The columns to read of a file only to tell its events from the history's; None for all."""
-    if history is None or plan.id is not None:
-        return ()
-    if not plan.__sklearn_is_fitted__():
-        return None if plan.freq in ("auto", None) else ()
-    graph, memory = plan.fitted.graph, plan.fitted.memory
-    if not (graph.history_nodes and identity_of(graph).compares_values):
-        return ()
+def columns_to_compare(plan: Plan, data: FilePath, history: Any, typed: Options) -> dict[str, Use]:
+    """The columns to read of a file only to tell its events from the history's."""
+    if history is None or not _compares_values(plan):
+        return {}
+    if isinstance(history, str | PathLike):
+        # Files of one format are compared as written, so that no unused cell can be refused.
+        use = Use.TEXT if Path(data).suffix == Path(history).suffix else Use.LABEL
+        either = data if Path(data).is_file() else history  # A pipe can be read only once.
+        return dict.fromkeys(names_in(either, merge_options(plan.reading, typed)), use)
     if history is not CARRIED:
-        return None if isinstance(history, str | PathLike) else Frame(history).names
+        return dict.fromkeys(Frame(history).names, Use.LABEL)
+    memory = plan.fitted.memory
     unread = memory and memory.carried and memory.carried.rows.unread
-    return list(unread.at(np.empty(0, np.int64))) if unread else ()
+    return dict.fromkeys(unread.at(np.empty(0, np.int64)) if unread else (), Use.LABEL)
+
+
+def _compares_values(plan: Plan) -> bool:
+    if not plan.__sklearn_is_fitted__():
+        return plan.id is None and plan.freq in ("auto", None)
+    graph = plan.fitted.graph
+    return bool(graph.history_nodes) and identity_of(graph).compares_values

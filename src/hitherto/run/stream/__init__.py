@@ -69,7 +69,7 @@ def stream(
     if chunk_rows is not None:
         check_whole(chunk_rows, "chunk_rows", 1)
     path = history if isinstance(history, str | PathLike) else None
-    expected, also = expected_by(plan), columns_to_compare(plan, history)
+    expected, also = expected_by(plan), columns_to_compare(plan, source, history, reading)
     opened, earlier, _ = read_with_history(
         lambda file, typed: expected.open(file, None, plan.reading, typed, also),
         source,
