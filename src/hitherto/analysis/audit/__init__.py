@@ -1,17 +1,32 @@
 """Finds leaks in anyone's feature code, by changing what was not yet known."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from enum import Enum
 from typing import Any
 
+from hitherto.analysis.audit.caller import Caller
 from hitherto.analysis.audit.probes import Subject
 from hitherto.analysis.audit.search import Auditor
+from hitherto.analysis.audit.sources import split_declarations
 from hitherto.analysis.given import spelled_as_in
-from hitherto.errors import PlanError, count_of
-from hitherto.graph.literals import column_names
+from hitherto.errors import PlanError, count_of, listing
+from hitherto.graph.graph import Graph
 from hitherto.graph.roles import Roles
 from hitherto.io.frames import Frame
+from hitherto.io.sources import source_frames
 from hitherto.plan import Plan
+from hitherto.time.grid import Grid
+
+
+class _Default(Enum):
+    """The default of `time=`, since None means that rows are in order as given."""
+
+    PLANS = "plan's"
+
+    def __repr__(self) -> str:
+        return "<the plan's>"
 
 
 @dataclass(frozen=True)
@@ -41,14 +56,15 @@ class Audit:
 
 
 def audit(
-    function: Callable[[Any], Any],
+    function: Callable[..., Any],
     df: Any,
-    time: str | Sequence[str] | None,
+    time: str | Sequence[str] | _Default | None = _Default.PLANS,
     by: str | Sequence[str] | None = None,
     target: str | None = None,
     horizon: int | str | None = None,
     *,
     known: Sequence[str] | None = None,
+    sources: Mapping[str, Any] | None = None,
 ) -> Audit:
     """Find the features that use values before they are known, in code of any library.
 
@@ -61,28 +77,78 @@ def audit(
       after reads later values of 'sales' (seen at 2)
 
     At each of several moments, the values not yet known are swapped for others from the same
-    column, and the features up to that moment are compared with the original ones.
+    column, and the rows not yet known are dropped, added and moved. The features up to that
+    moment are then compared with the original ones.
 
     Args:
         function: Takes a frame like `df` and returns features. It may sort or drop rows.
-        df: A Polars or pandas frame. The function is called on copies, some 20 times.
-        time: As for `Plan`.
+        df: A Polars or pandas frame. The function is called on copies, some 30 times.
+        time: As for `Plan`. If this is left out for a plan's method, the plan's time, entity,
+            target and horizon are used.
         by: As for `Plan`.
-        target: What is predicted. No row may read its own, or that of a row tied with it.
+        target: What is predicted. No row may read its own, or that of a row tied with it. It
+            may also name a label that the function makes, which is then not judged.
         horizon: How long before a row's time its prediction is made, in clock time or rows.
         known: The columns that are known in advance. If this is not given, a row may read its
             own values, bar the target, despite the horizon. A plan's method brings its own.
+        sources: The other tables that the function reads, by name; it is then called as
+            `function(df, sources=tables)`. Each is `(table, ht.Source(...))`, or for a plan's
+            method, the table alone.
     """
     if not callable(function):
         advice = "its transform method" if isinstance(function, Plan) else "one from frame to frame"
         raise PlanError(f"audit takes a function, not {type(function).__name__}. Pass {advice}.")
-    frame = Frame(df)
-    if known is None and isinstance(plan := getattr(function, "__self__", None), Plan):
-        own = (*column_names(plan.known, "known"), *column_names(plan.by, "by"))
-        own += column_names(plan.time, "time")
-        known = [name for name in own if frame.find(name) and name != target]
-    roles = spelled_as_in(frame, Roles.parse(time, by, target, horizon, known, None))
-    auditor = Auditor(function, Subject(frame, roles), is_strict=known is not None)
-    checked = auditor.run()
+    plan = owner if isinstance(owner := getattr(function, "__self__", None), Plan) else None
+    frame, own = Frame(df), None if plan is None else plan.resolve().roles
+    declared, tables = split_declarations(sources, {} if plan is None else plan.sources or {})
+    if isinstance(time, _Default):
+        if own is None:
+            raise PlanError("audit needs time=: the time column, or None if rows are in order.")
+        time, by, horizon = own.time, by or own.by, horizon or own.horizon.literal or None
+        target = target or (own.target and frame.find(own.target))
+    label = target if isinstance(target, str) and frame.find(target) is None else None
+    roles = Roles.parse(time, by, target, horizon, known, None, Grid.declare(), None, declared)
+    others = source_frames(roles, tables)
+    notes = []
+    if plan is not None:
+        graph = plan.fitted.graph if plan.__sklearn_is_fitted__() else plan.resolve(frame, others)
+        roles = _with_the_plans(graph, roles, frame, known is None)
+        if graph.label is not None and function == plan.table:
+            label = graph.roles.target
+        if unchecked := [n for n in graph.tables if graph.roles.joins[n].time and n not in others]:
+            notes.append(f"{listing(unchecked)} went unchecked. To check it, pass it in sources=.")
+    elif others:
+        _require_sources_argument(function)
+    roles = spelled_as_in(frame, replace(roles, target=None if label == target else target))
+    caller = Caller(function, Subject(frame, roles, others), label)
+    auditor = Auditor(caller, is_strict=known is not None or plan is not None)
+    try:
+        checked = auditor.run()
+    finally:
+        if plan is not None and function == plan.fit_transform:  # Not left fitted on a copy.
+            function(df, sources=tables)
     reasons = {name: auditor.reasons[name] for name in checked if name in auditor.reasons}
-    return Audit(list(reasons), reasons, checked, list(dict.fromkeys(auditor.notes)), auditor.calls)
+    notes = list(dict.fromkeys([*notes, *auditor.notes]))
+    return Audit(list(reasons), reasons, checked, notes, caller.calls)
+
+
+def _with_the_plans(graph: Graph, roles: Roles, frame: Frame, takes_known: bool) -> Roles:
+    """The roles with the plan's id, its grid and, if asked, its known columns."""
+    own = graph.roles
+    roles = replace(roles, id=tuple(filter(None, map(frame.find, own.id))))
+    if own.time == roles.time:
+        roles = replace(roles, grid=graph.schema.grid if hasattr(graph, "schema") else own.grid)
+    if takes_known:
+        names = (*own.known, *(name for name in own.identifiers if name not in roles.identifiers))
+        roles = replace(roles, known=tuple(n for n in names if frame.find(n) and n != roles.target))
+    return roles
+
+
+def _require_sources_argument(function: Callable[..., Any]) -> None:
+    try:
+        inspect.signature(function).bind(None, sources=None)
+    except TypeError:
+        raise PlanError(
+            "With sources=, the function is called as function(df, sources=tables). Give it that "
+            "argument, and have it read the tables from there."
+        ) from None

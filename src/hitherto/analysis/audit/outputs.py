@@ -52,29 +52,37 @@ class Output:
     # Each row's time, and a key that the same row has in any result; None where neither is known.
     ticks: Ints | None = None
     keys: Ints | None = None
+    # Whether the keys come from a pandas index.
+    is_indexed: bool = False
 
     @classmethod
-    def of(cls, result: Any, given: Frame, rows: Ints, ticks: Ints, roles: Roles) -> "Output":
-        """Read the result for `given`, which holds these `rows` of a table with these `ticks`."""
+    def of(
+        cls, result: Any, given: Frame, rows: Ints, ticks: Ints, roles: Roles, like: "Output | None"
+    ) -> "Output":
+        """Read the result for `given`, which holds these `rows` of a table with these `ticks`.
+
+        Its rows are told apart in the same way as those of `like`.
+        """
         frame = Frame(_as_frame(result))
         names = [str(name) for name in frame.data.columns if str(name) not in roles.identifiers]
         output = cls({name: comparable(frame, name) for name in names}, frame.n)
-        if frame.is_pandas and given.is_pandas and given.data.index.is_unique:
-            index = frame.data.index
-            places = given.data.index.get_indexer(index)
+        if frame.is_pandas and given.is_pandas and (like is None or like.is_indexed):
+            index, alone = frame.data.index, ~given.data.index.duplicated(keep=False)
+            places = given.data.index[alone].get_indexer(index)
             # An index of 0, 1, 2 may have been reset after a sort, so it proves nothing.
             is_reset = np.array_equal(index, np.arange(frame.n))
-            if not is_reset and (places >= 0).all():
-                return output.at(rows[places], ticks)
+            if like is not None or (not is_reset and alone.all() and (places >= 0).all()):
+                found = np.append(rows[alone], -1)[places]
+                return replace(output.at(found, ticks), is_indexed=True)
         if roles.time and all(map(frame.find, roles.time)):
             try:
-                time = frame.read([], roles.time)[0].time
+                time = frame.read([], roles.time, grid=roles.grid)[0].time
             except ColumnError:
                 return output
             assert time is not None
             own = time.coarse().copy()
             if np.isin(own, ticks).any():
-                entity = [comparable(frame, name) for name in roles.by if frame.find(name)]
+                entity = [comparable(frame, name) for name in roles.keys if frame.find(name)]
                 return replace(output, ticks=own, keys=row_hashes([own, *entity]))
         return output
 

@@ -1,18 +1,19 @@
-"""Calls an audited function on altered tables, and traces each change to its source."""
+"""Finds the features that react to what was not yet known, and traces each to its cause."""
 
-import warnings
-from collections.abc import Callable, Collection, Iterable, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Callable, Collection, Mapping
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from hitherto.analysis.audit.outputs import Output
-from hitherto.analysis.audit.probes import Moment, Subject
-from hitherto.analysis.given import take_rows
-from hitherto.columns.times import NO_TIME
-from hitherto.errors import ColumnError, HithertoError, listing, shorten
-from hitherto.io.frames import Frame
+from hitherto.analysis.audit.caller import Caller
+from hitherto.analysis.audit.edits import Edit, added, dropped, moved, ties_reversed
+from hitherto.analysis.audit.probes import Moment, Which
+from hitherto.errors import HithertoError, listing
 from hitherto.kernels.arrays import Ints, Mask
+
+# At the other moments, rows are only dropped.
+_EDITED_MOMENTS = 3
 
 
 class _Probe(NamedTuple):
@@ -33,86 +34,94 @@ class _Probe(NamedTuple):
 
 
 class Auditor:
-    def __init__(self, function: Callable[[Any], Any], subject: Subject, is_strict: bool) -> None:
-        self.function, self.subject, self.is_strict = function, subject, is_strict
-        self.everything = np.arange(subject.frame.n)
-        self.calls = self.answers = 0
-        self.refusals: list[str] = []
+    def __init__(self, caller: Caller, is_strict: bool) -> None:
+        self.caller, self.subject, self.is_strict = caller, caller.subject, is_strict
         # Columns whose change the function refuses, as a plan does a group that starts midway.
         self.spared: list[str] = []
-        self.notes: list[str] = []
+        self.notes = caller.notes
         self.reasons: dict[str, str] = {}
-        self.base = self._call(take_rows(subject.frame, self.everything), self.everything)
-        if not self.base.n or not self.base.columns:
-            raise ColumnError("The function returned no features, so there is nothing to audit.")
-        self.order: Ints | None = None
-        self.judged = dict.fromkeys(self.base.columns)
+        self._tie_changes: dict[Which, dict[str, Ints]] = {}
 
     def run(self) -> list[str]:
         """Fills `reasons` and `notes`, and gives the columns that were judged."""
-        subject, roles = self.subject, self.subject.roles
-        moments = subject.moments(self.base)
-        self._settle_order(moments)
-        self._set_aside_random_columns()
-        checked = list(self.judged)
+        caller, subject, roles = self.caller, self.subject, self.subject.roles
+        moments = subject.moments(caller.base)
+        caller.settle_order(moments)
+        caller.set_aside_random_columns()
+        checked = list(caller.judged)
         for place, moment in enumerate(moments):
-            self._probe(moment, "low" if place % 2 else "high")
+            self._change_values(moment, "low" if place % 2 else "high")
         if roles.horizon and not self.is_strict:
             self._note_own_values(moments[0])
-        for moment in moments[:2]:
-            self._cut_short(moment)
-        if self.refusals and not self.answers:
+        for place, moment in enumerate(moments):
+            for which in subject.tables:
+                self._change_rows(moment, which, place < _EDITED_MOMENTS)
+        if caller.refusals and not caller.answers:
             raise HithertoError(
                 "Nothing could be checked: the function failed on every altered copy of the table "
-                f"({self.refusals[0]}). It must compute its features from the frame it is given."
+                f"({caller.refusals[0]}). It must compute its features from the frame it is given."
             )
-        if self.refusals:
+        if caller.refusals:
             spared = f", so {listing(self.spared)} went unchecked" * bool(self.spared)
             self.notes.append(
-                f"The function failed on some altered copies of the table ({self.refusals[0]})"
+                f"The function failed on some altered copies of the table ({caller.refusals[0]})"
                 f"{spared}."
             )
         return checked
 
-    def _probe(self, moment: Moment, style: str) -> None:
-        unknown, roles = self.subject.unknown, self.subject.roles
-        later = _Probe(moment, dict.fromkeys(unknown, moment.later), style)
-        both = later._replace(changes=dict.fromkeys(unknown, moment.later | moment.recent))
+    def _change_values(self, moment: Moment, style: str) -> None:
+        subject, roles = self.subject, self.subject.roles
+        tables: dict[str, Which] = dict.fromkeys(subject.unknown)
+        tables |= {name: which for name, (which, _) in subject.columns.items() if which}
+        later = _Probe(moment, {name: moment.later[which] for name, which in tables.items()}, style)
+        hidden = {name: moment.later[t] | moment.recent[t] for name, t in tables.items()}
+        both = later._replace(changes=hidden)
         found = self._reacting(both)
-        if found and moment.recent.any():
+        if found and any(rows.any() for rows in moment.recent.values()):
             ahead = found & self._reacting(later)
-            self._blame(
-                both, found - ahead, f"values of {{}} within the horizon of {roles.horizon}"
-            )
+            self._blame(both, found - ahead, "values of {} {}")
             found = ahead
         self._blame(later, found, "later values of {}")
 
-        changes = dict.fromkeys(unknown, moment.own) if self.is_strict and roles.horizon else {}
+        is_hidden = self.is_strict and roles.horizon
+        changes = dict.fromkeys(subject.unknown, moment.own) if is_hidden else {}
         if roles.target is not None:
-            is_counted = self.base.keys is None
-            changes[roles.target] = moment.tied | moment.later if is_counted else moment.tied
+            is_counted = self.caller.base.keys is None
+            changes[roles.target] = moment.tied | (moment.later[None] & is_counted)
         own = _Probe(moment, changes, style, is_own=True)
         self._blame(own, self._reacting(own), "{} at its own time")
 
     def _blame(self, probe: _Probe, features: set[str], what: str) -> None:
-        for feature, sources in self._sources(probe, features).items():
-            reason = "reads " + what.format(listing(sources, 4))
-            self.reasons[feature] = f"{reason} (seen at {self.subject.spell(probe.moment.tick)})"
-            del self.judged[feature]
-            if self.subject.roles.horizon and self.subject.roles.target not in sources:
+        roles = self.subject.roles
+        for feature, causes in self._causes(probe, features).items():
+            which = self.subject.columns[causes[0]][0]
+            reason = "reads " + what.format(listing(causes, 4), self._within(which))
+            self._convict(feature, reason, probe.moment)
+            if roles.horizon and roles.target not in causes and which is None:
                 self.notes.append("A column that is planned in advance belongs in known=.")
 
-    def _sources(self, probe: _Probe, features: set[str]) -> dict[str, list[str]]:
+    def _convict(self, feature: str, reason: str, moment: Moment) -> None:
+        self.reasons[feature] = f"{reason} (seen at {self.subject.spell(moment.tick)})"
+        del self.caller.judged[feature]
+
+    def _within(self, which: Which) -> str:
+        roles = self.subject.roles
+        join = None if which is None else roles.joins[which]
+        waits = {"horizon": roles.horizon * (not (join and join.declared.known))}
+        waits |= {"delay": join.delay} if join else {}
+        return "within the " + " and ".join(f"{k} of {span}" for k, span in waits.items() if span)
+
+    def _causes(self, probe: _Probe, features: set[str]) -> dict[str, list[str]]:
         """For each feature, a column that it reacts to, found by halving; or those it needs."""
         names = list(probe.changes)
         if len(names) == 1 or not features:
             return dict.fromkeys(features, names)
-        sources: dict[str, list[str]] = {}
-        # The target is the usual source, so it is tried alone.
+        causes: dict[str, list[str]] = {}
+        # The target is the usual cause, so it is tried alone.
         for half in probe.halves(int(names[0] == self.subject.roles.target)):
-            if rest := features - sources.keys():
-                sources |= self._sources(half, rest & self._reacting(half))
-        return dict.fromkeys(features, names) | sources
+            if rest := features - causes.keys():
+                causes |= self._causes(half, rest & self._reacting(half))
+        return dict.fromkeys(features, names) | causes
 
     def _note_own_values(self, moment: Moment) -> None:
         names = [name for name in self.subject.unknown if name != self.subject.roles.target]
@@ -123,121 +132,97 @@ class Auditor:
                 "known in advance. To check that, list the columns that are, or none, in known=."
             )
 
-    def _cut_short(self, moment: Moment) -> None:
-        """A count of rows, or the time to the next one, reacts to no value."""
+    def _change_rows(self, moment: Moment, which: Which, is_thorough: bool) -> None:
+        """A count of rows, or the time to the nearest one, reacts to no value."""
+        subject, roles, table = self.subject, self.subject.roles, self.subject.tables[which]
+        later, recent = moment.later[which], moment.recent[which].copy()
+        if which is None:
+            if self.caller.base.keys is None or set(roles.time) & set(roles.known):
+                return
+            # A fitted plan takes rows that start elsewhere for a continuation of its own.
+            recent[table.first_rows] = False
+            recent &= self._hides_recent_rows
+        edits: list[Callable[[Mask], Edit]] = [lambda rows: dropped(table, rows)]
+        if is_thorough and (which or subject.are_events):
+            edits += [
+                lambda rows: added(table, later, rows & recent),
+                lambda rows: moved(table, rows),
+            ]
+        for edit in edits:
+            found = ahead = self._feeling(moment, which, edit, later | recent)
+            if found and recent.any():
+                ahead = found & self._feeling(moment, which, edit, later)
+            near, of = found - ahead, f" of {which!r}" * bool(which)
+            if which is None and ahead:
+                ahead -= self._reading_ahead_what_is_planned(moment)
+            if which is None and near and not subject.are_events:
+                near -= self._reading_values
+            for feature in ahead:
+                self._convict(feature, f"depends on which rows{of} come later", moment)
+            for feature in near:
+                self._convict(
+                    feature, f"depends on which rows{of} lie {self._within(which)}", moment
+                )
+                if which is None:
+                    self.notes.append("If rows are scheduled, list the time column in known=.")
+
+    @cached_property
+    def _hides_recent_rows(self) -> bool:
+        """A horizon in rows is always as many rows, and a series with no gaps foretells its own."""
         subject = self.subject
-        if self.base.keys is None or not self.judged:
-            return
-        kept = np.flatnonzero(~moment.later)
-        found = self._changed(self._attempt([take_rows(subject.frame, kept)], kept), moment.tick)
-        if found and subject.has_ties:
-            # A sort may order ties differently in a shorter table.
-            rows = subject.with_ties_reversed()
-            shuffled = self._attempt([take_rows(subject.frame, rows)], rows)
-            found -= self._changed(shuffled, subject.times[-1])
-        if found and (planned := [name for name in subject.roles.known if name in subject.ranks]):
-            for style in ("low", "high"):
-                found -= self._reacting(_Probe(moment, dict.fromkeys(planned, moment.later), style))
-        for feature in found:
-            seen = subject.spell(moment.tick)
-            self.reasons[feature] = f"depends on which rows come later (seen at {seen})"
-            del self.judged[feature]
+        return subject.roles.horizon.is_clock and (subject.are_events or subject.has_gaps())
+
+    @cached_property
+    def _reading_values(self) -> set[str]:
+        """In a series, these may count on the grid for where their rows are."""
+        subject, last = self.subject, int(self.subject.times[-1])
+        every = {
+            name: np.ones(subject.tables[which].frame.n, bool)
+            for name, (which, _) in subject.columns.items()
+        }
+        copies = [subject.altered(every, style) for style in ("high", "missing")]
+        for which, table in subject.sources.tables.items():
+            copies.append(
+                subject.edited({which: dropped(table, np.arange(table.frame.n) % 2 == 0)})
+            )
+        outputs = (self.caller.attempt([copy], is_noted=False) for copy in copies)
+        return {name for output in outputs for name in self.caller.changed(output, last)}
+
+    def _reading_ahead_what_is_planned(self, moment: Moment) -> set[str]:
+        planned = [name for name in self.subject.roles.known if name in self.subject.table.ranks]
+        changes = dict.fromkeys(planned, moment.later[None])
+        return set().union(*(self._reacting(_Probe(moment, changes, s)) for s in ("low", "high")))
+
+    def _feeling(
+        self, moment: Moment, which: Which, edit: Callable[[Mask], Edit], rows: Mask
+    ) -> set[str]:
+        """The features that change when these rows of a table, all unknown to them, are edited."""
+        caller, subject, table = self.caller, self.subject, self.subject.tables[which]
+        if not caller.judged or not rows.any():
+            return set()
+        first = None if which else int(subject.ticks[rows].min())
+        output = caller.attempt([subject.edited({which: edit(rows)})])
+        found = caller.changed(output, moment.tick, first)
+        if found and table.has_ties and which not in self._tie_changes:
+            # A sort may order ties differently in a table of another length.
+            output = caller.attempt([subject.edited({which: ties_reversed(table)})])
+            self._tie_changes[which] = caller.changed(output, subject.times[-1])
+        by_ties = self._tie_changes.get(which, {})
+        return {name for name, at in found.items() if not np.isin(at, by_ties.get(name, [])).any()}
 
     def _reacting(self, probe: _Probe) -> set[str]:
         """The features that change at rows to which all of the probe's values were unknown."""
+        caller, subject = self.caller, self.subject
         probe = probe.of([name for name in probe.changes if name not in self.spared])
-        if not self.judged or not any(rows.any() for rows in probe.changes.values()):
+        if not caller.judged or not any(rows.any() for rows in probe.changes.values()):
             return set()
         styles = dict.fromkeys([probe.style, "low", "missing"])
-        copies = (self.subject.altered(probe.changes, style) for style in styles)
-        if (output := self._attempt(copies, self.everything)) is None:
+        if (output := caller.attempt(subject.altered(probe.changes, s) for s in styles)) is None:
             if len(probe.changes) > 1:
                 return set().union(*map(self._reacting, probe.halves()))
-            self.spared += probe.changes.keys() - {self.subject.roles.target}
-        first = int(self.subject.ticks[np.any(list(probe.changes.values()), axis=0)].min())
-        found = self._changed(output, probe.moment.tick, first)
+            self.spared += probe.changes.keys() - {subject.roles.target}
+        own = [rows for name, rows in probe.changes.items() if subject.columns[name][0] is None]
+        first = min((int(subject.ticks[rows].min()) for rows in own if rows.any()), default=None)
+        found = set(caller.changed(output, probe.moment.tick, first))
         # An input column that comes back under its own name is no feature.
         return found - probe.changes.keys() if probe.is_own else found
-
-    def _changed(self, output: Output | None, tick: int, first: int | None = None) -> set[str]:
-        """The features that differ at `tick`, or before both it and the `first` altered time."""
-        if output is None:
-            return set()
-        ticks = self.subject.ticks if self.base.ticks is None else self.base.ticks
-        before = tick if first is None else min(tick, first)
-        watched = (ticks == tick) | ((ticks < before) & (ticks != NO_TIME))
-        return {
-            name
-            for name, rows in self.base.changes(output)
-            if name in self.judged
-            # If rows cannot be told apart, more of them must change than honestly could.
-            and (len(rows) > np.sum(~watched) if self.base.keys is None else watched[rows].any())
-        }
-
-    def _settle_order(self, moments: list[Moment]) -> None:
-        """Find which row is which, in a result that has neither the time nor the index."""
-        subject, base = self.subject, self.base
-        if base.keys is not None:
-            return
-        if base.n <= min(moment.later.sum() for moment in moments):
-            raise ColumnError(
-                f"The result has {base.n:,} of the table's {subject.frame.n:,} rows and no time "
-                "column, so it cannot be told when its values are used. Keep the time in it."
-            )
-        if base.n != subject.frame.n:
-            self.notes.append(
-                "The result has fewer or more rows than the table and no time column, so small "
-                "leaks may be missed. Keep the time and the entity in it for a full check."
-            )
-            return
-        orders, strays = subject.usual_orders, np.zeros(len(subject.usual_orders))
-        for moment in moments[:2] if orders[1:] else ():
-            changes = dict.fromkeys(subject.ranks, moment.later)
-            output = self._attempt([subject.altered(changes, "high")], self.everything)
-            for _, rows in base.changes(output) if output else ():
-                strays += [np.sum(~moment.later[order[rows]]) for order in orders]
-        self.order = orders[int(strays.argmin())]
-        self.base = base.at(self.order, subject.ticks)
-
-    def _set_aside_random_columns(self) -> None:
-        again = self._call(take_rows(self.subject.frame, self.everything), self.everything)
-        random = [name for name, _ in self.base.changes(again)]
-        if len(random) == len(self.judged):
-            raise HithertoError(
-                f"The function gives other values for {listing(random)} each time it is called, so "
-                "leaks cannot be told from chance. Seed it, and keep the time and the entity in "
-                "its result if it may reorder rows."
-            )
-        if random:
-            self.notes.append(f"{listing(random)} changed from call to call, and went unchecked.")
-            self.judged = {name: None for name in self.judged if name not in random}
-
-    def _attempt(self, copies: Iterable[Any], rows: Ints) -> Output | None:
-        """The result for the first of these copies of the table that the function accepts."""
-        refusals = []
-        for data in copies:
-            try:
-                with warnings.catch_warnings(action="ignore"):
-                    output = self._call(data, rows)
-            except Exception as error:
-                refusals.append(shorten(f"{type(error).__name__}: {error}".splitlines()[0], 200))
-            else:
-                self.answers += 1
-                return output
-        self.refusals.append(refusals[0])
-        return None
-
-    def _call(self, data: Any, rows: Ints) -> Output:
-        subject = self.subject
-        given = Frame(data.copy(deep=False) if subject.frame.is_pandas else data)
-        self.calls += 1
-        output = Output.of(self.function(data), given, rows, subject.ticks, subject.roles)
-        if self.calls == 1:
-            return output
-        if self.order is not None:
-            rows = self.order[np.isin(self.order, rows)]
-            if output.n == len(rows):
-                return output.at(rows, subject.ticks)
-        elif output.n == self.base.n if self.base.keys is None else output.keys is not None:
-            return output
-        raise ColumnError("Its rows cannot be matched with those of its first result")
