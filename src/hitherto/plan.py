@@ -259,7 +259,7 @@ class Plan(Transformer):
         self, frame: Frame, y: Any = None, history: Any = None, sources: Any = None
     ) -> TrainingInput:
         """What `fit` makes of its arguments, before the grid is settled. Changes nothing."""
-        others = source_frames(self._roles(()), sources)
+        others = source_frames(self._roles(()), sources, self.features, frame)
         graph = self.resolve(frame, others)
         if y is not None:
             take_y(graph, frame, y)

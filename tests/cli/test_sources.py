@@ -133,6 +133,17 @@ def test_events_are_told_apart_by_columns_that_no_step_reads(run, tmp_path):
         assert pl.read_parquet("out.parquet")[-1, -1] == total
 
 
+def test_paths_in_python_are_read_as_the_plan_expects(run, tmp_path):
+    (tmp_path / "log.csv").write_text("user,at,x\n1,13.01.2024,5\n2,02.01.2024,7\n")
+    rows = pl.DataFrame({"user": ["1", "01"], "day": date(2024, 1, 20)})
+    plan = ht.Plan([ht.Since("log")], "day", "user", sources={"log": ht.Source("at")})
+    assert plan.fit_transform(rows, sources={"log": "log.csv"}).rows() == [(7,), (None,)]
+    plan.save("fitted.json")
+    (tmp_path / "log.csv").write_text("user,at,x\n01,02.01.2024,7\n")
+    found = ht.load("fitted.json").transform(rows, sources={"log": "log.csv"})
+    assert found.rows() == [(None,), (18,)]
+
+
 def test_a_plan_file_is_written_back_whole():
     more = 'id = "row"\nknown = ["Columns(\'p*\')", "CO(GT)"]\ndelay = { rul = "never" }\n'
     more += "response = \"Log('churned')\"\n"
