@@ -63,7 +63,7 @@ def test_a_log_is_saved_only_when_asked(path):
     assert_frame_equal(ht.load(path).transform(cutoffs[30:]), plan.transform(cutoffs[30:]))
     plan.save(path)
     with pytest.raises(ht.ColumnError, match="not given its table"):
-        ht.load(path).transform(cutoffs[30:])
+        ht.load(path).transform(cutoffs[30:], history=None)
 
 
 def test_no_rows_times_or_keys_are_saved_unless_asked(path):
