@@ -7,12 +7,14 @@ from numbers import Real
 from time import monotonic
 from typing import Any
 
+from hitherto.analysis.models import task_of
 from hitherto.analysis.suggest.candidates import MOST_TERMS
 from hitherto.analysis.suggest.columns import profiles
 from hitherto.analysis.suggest.giveaways import give_aways
 from hitherto.analysis.suggest.setting import Setting
 from hitherto.analysis.suggest.stages import choose
 from hitherto.errors import PlanError, shorten
+from hitherto.graph.step import Input, Step
 from hitherto.plan import Plan
 from hitherto.steps.text.tfidf import TfIdf
 from hitherto.time.spans import SECOND, parse_clock
@@ -39,7 +41,7 @@ class Suggestion(Plan):
 
 def suggest(
     df: Any,
-    target: str,
+    target: Input,
     time: str | Sequence[str] | None = None,
     by: str | Sequence[str] | None = None,
     horizon: int | str | None = None,
@@ -47,6 +49,10 @@ def suggest(
     budget: str | float = "45s",
     *,
     task: str | None = None,
+    sources: Any = None,
+    model: Any = None,
+    delay: Mapping[str, int | str] | None = None,
+    response: Step | None = None,
 ) -> Suggestion:
     """Choose features by backtest, and return them as an unfitted plan.
 
@@ -61,7 +67,8 @@ def suggest(
 
     Args:
         df: A Polars or pandas frame of training rows. Keep test rows out of it.
-        target: The column to predict: a number or a class.
+        target: What to predict, a number or a class: a column, or a step that makes a label.
+            Its own past is read only if `horizon`, `delay` or `Ahead` says when it is known.
         time: As for `Plan`. By default it is looked for; `[]` says that there is none.
         by: As for `Plan`. If times repeat and a column tells the series apart, it is asked
             for; `[]` says that there are no entities.
@@ -70,9 +77,17 @@ def suggest(
         known: As for `Plan`. These are never taken for give-aways.
         budget: The most time to spend, such as `"2m"`, or a number of seconds.
         task: `"number"` or `"class"`, as for `evaluate`.
+        sources: Other tables by name. Each is a frame or a path, whose keys and time are then
+            proposed, or a pair such as `(ht.Source(time="placed"), orders)`. The plan declares
+            them all; pass their tables to its `fit`.
+        model: A scikit-learn model to choose the features for, as for `evaluate`.
+        delay: As for `Plan`. `{"sales": 0}` says that earlier targets are known at once.
+        response: As for `Plan`: what the model is fitted to, such as `ht.Log("sales")`.
     """
     start, seconds = monotonic(), _seconds(budget)
-    setting = Setting.of(df, target, time, by, horizon, known, task, seconds)
+    roles = {"time": time, "by": by, "target": target, "response": response}
+    late = {"horizon": horizon, "known": known, "delay": delay}
+    setting = Setting.of(df, task_of(model, task), seconds, sources, **roles, **late)
     usable = profiles(setting)
     setting.left_out |= give_aways(usable, setting)
     usable = [profile for profile in usable if profile.name not in setting.left_out]
@@ -80,12 +95,12 @@ def suggest(
     from threadpoolctl import threadpool_limits
 
     # Small products run no faster on several threads, and far slower on a busy machine.
-    with warnings.catch_warnings(action="ignore"), threadpool_limits(1):
-        features = choose(setting, usable, start, seconds)
+    with warnings.catch_warnings(action="ignore"), threadpool_limits(1, "blas"):
+        features = choose(setting, usable, model, start, seconds)
     terms = MOST_TERMS * sum(isinstance(step, TfIdf) for step in features)
     is_large = terms * setting.whole.n > _MOST_DENSE_CELLS
     output = "sparse" if is_large else "frame"
-    plan = Suggestion(features, **setting.roles.arguments(), output=output)
+    plan = Suggestion(features, **setting.arguments(), output=output)
     plan.notes, plan.left_out = setting.notes, setting.left_out
     return plan
 

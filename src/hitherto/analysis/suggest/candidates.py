@@ -9,7 +9,7 @@ import numpy as np
 from hitherto.analysis.suggest.cycles import YEAR, Cycles, spell_period
 from hitherto.analysis.suggest.profile import MOST_LEVELS, Profile
 from hitherto.analysis.suggest.setting import Setting
-from hitherto.columns.columns import as_numbers
+from hitherto.graph.expressions import Col
 from hitherto.graph.step import Input, as_step
 from hitherto.steps.calendar.calendar import Calendar
 from hitherto.steps.calendar.cyclic import Cyclic
@@ -72,12 +72,14 @@ def one_hot(x: Input, profile: Profile) -> Candidate:
 def own_columns(profiles: list[Profile], setting: Setting) -> Iterator[Candidate]:
     for profile in profiles:
         if profile.name in setting.roles.by:
-            if setting.reads_target:
+            if setting.is_timed and not setting.holds_out_entities:
                 yield one_hot(profile.name, profile)
         else:
             yield plain(profile)
             if profile.numbers is not None and profile.is_category and profile.levels > 2:
                 yield one_hot(profile.name, profile)
+    for name in setting.dates:
+        yield Candidate(Fill(Col(setting.roles.time[0]) - name), 1)
 
 
 def curves(profiles: list[Profile], setting: Setting) -> Iterator[Candidate]:
@@ -95,7 +97,7 @@ def curves(profiles: list[Profile], setting: Setting) -> Iterator[Candidate]:
             yield Candidate(OneHot(Bucket(name, quantiles=buckets)), buckets)
         values = values[np.isfinite(values)]
         is_skewed = len(values) and values.mean() > 1.1 * np.median(values) >= 0
-        if is_skewed and not (as_numbers(setting.whole.column(name)[1]) < 0).any():
+        if is_skewed and not setting.is_ever_negative(name):
             yield Candidate(Log(x, offset=1), 1)
 
 

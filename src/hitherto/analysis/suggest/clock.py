@@ -48,7 +48,7 @@ def words_of(name: str) -> set[str]:
 
 def find_time(columns: Columns) -> tuple[str, ...]:
     """The columns that most probably say when each row happened, or none."""
-    stamps = {name: time for name, part in columns.items() if (time := _as_time(*part))}
+    stamps = {name: time for name, part in columns.items() if (time := as_time(*part))}
     if stamps:
         name = min(stamps, key=lambda name: _unfitness(stamps[name]))
         time = stamps[name]
@@ -72,7 +72,7 @@ def find_time(columns: Columns) -> tuple[str, ...]:
             # A day of the month or a duration falls back often; a counter, once an entity.
             if np.mean(steps >= 0) > 0.98 and np.count_nonzero(steps) >= 20:
                 return (name,)
-    _refuse_unread_dates(columns)
+    refuse_unread_dates(columns)
     return ()
 
 
@@ -173,20 +173,21 @@ def spell_nanos(nanos: int) -> str:
     return str(Span(days=nanos // DAY, nanos=nanos % DAY))
 
 
-def _refuse_unread_dates(columns: Columns) -> None:
+def refuse_unread_dates(columns: Columns, where: str = "") -> None:
     """Taken for a category, they would have the rows split at random."""
     for name, (field, column) in columns.items():
         if field.sort == "text":
             texts = as_text(column).drop_nulls().unique(maintain_order=True)
             if len(texts) >= _LEAST_TIMES and texts.str.contains(_DATE).sum() > 0.9 * len(texts):
+                untimed = f" If the rows have no time, pass {option('time', [])}." * (not where)
                 raise ColumnError(
-                    f"{name!r} seems to hold dates as text, such as {shorten(repr(texts[0]))}. "
-                    "Parse them first; ht.read does so for files. If the rows have no time, "
-                    f"pass {option('time', [])}."
+                    f"{name!r}{where} seems to hold dates as text, such as "
+                    f"{shorten(repr(texts[0]))}. Parse them first; ht.read does so for files."
+                    + untimed
                 )
 
 
-def _as_time(field: Field, column: Column) -> Times | None:
+def as_time(field: Field, column: Column) -> Times | None:
     if field.kind in NUMERIC or is_missing(column).mean() > 0.5:
         return None
     if field.sort == "text" and not as_text(column).drop_nulls()[0][:4].isdigit():

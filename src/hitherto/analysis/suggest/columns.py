@@ -5,9 +5,10 @@ import numpy as np
 from hitherto.analysis.suggest.clock import words_of
 from hitherto.analysis.suggest.profile import MOST_LEVELS, Profile, profile_of
 from hitherto.analysis.suggest.setting import Setting
+from hitherto.analysis.target import Target
 from hitherto.columns.fields import Field, Kind
 
-_ID_WORDS = {"id", "uuid", "guid", "key", "index", "idx"}
+ID_WORDS = {"id", "uuid", "guid", "key", "index", "idx"}
 
 
 def profiles(setting: Setting) -> list[Profile]:
@@ -15,7 +16,7 @@ def profiles(setting: Setting) -> list[Profile]:
     roles, found = setting.roles, []
     skipped = {roles.target, *roles.time}
     for name, (field, column) in setting.columns.items():
-        if name in skipped:
+        if name in skipped or name in setting.dates:
             continue
         profile = profile_of(field, column)
         if reason := _uselessness(profile, field, setting):
@@ -23,11 +24,13 @@ def profiles(setting: Setting) -> list[Profile]:
                 setting.left_out[name] = reason
         else:
             found.append(profile)
-    return sorted(found, key=lambda profile: -_relevance(profile, setting))
+    return sorted(found, key=lambda profile: -relevance(profile, setting.target))
 
 
 def _uselessness(profile: Profile, field: Field, setting: Setting) -> str:
     n = np.count_nonzero(profile.codes >= 0)
+    if setting.roles.delay_of(profile.name).never:
+        return "it is never at hand"
     if profile.levels + profile.has_gaps < 2:
         return "it is constant" if n else "it is empty"
     if profile.name in setting.roles.known and field.kind is not Kind.TIME:
@@ -40,15 +43,14 @@ def _uselessness(profile: Profile, field: Field, setting: Setting) -> str:
     if profile.numbers is None:
         return "it is an id" if is_unique else ""
     whole = not (np.nan_to_num(profile.numbers) % 1).any()
-    if whole and profile.levels > MOST_LEVELS and words_of(profile.name) & _ID_WORDS:
+    if whole and profile.levels > MOST_LEVELS and words_of(profile.name) & ID_WORDS:
         return "it is an id"
     counts_rows = is_unique and whole and np.mean(np.diff(profile.numbers) == 1) > 0.9
     return "it numbers the rows" * bool(counts_rows)
 
 
-def _relevance(profile: Profile, setting: Setting) -> float:
+def relevance(profile: Profile, target: Target) -> float:
     """The share of the target's variance between the column's bins, less that due to chance."""
-    target = setting.target
     bins, values = profile.bins(10)[target.present], target.values[target.present]
     counts = np.bincount(bins)
     if target.classes:

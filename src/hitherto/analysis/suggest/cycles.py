@@ -51,7 +51,7 @@ def find_cycles(setting: Setting) -> Cycles:
 def _on_grid(setting: Setting) -> Floats | None:
     """The entities' standardised targets, averaged at each step, less a straight trend."""
     timeline, pace, target = setting.timeline, setting.pace, setting.target
-    if not setting.reads_target or len(target.classes) > 2:
+    if not setting.is_timed or len(target.classes) > 2:
         return None
     positions = np.arange(timeline.offsets[-1])
     entities, values = timeline.groups_at(positions), target.values[timeline.rows_at(positions)]

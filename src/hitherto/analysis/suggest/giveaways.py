@@ -124,7 +124,7 @@ def _formula(
     X = (X - X.mean(axis=0)) / scales
     gram = X.T @ X / len(y)
     # Yesterday's price explains today's level, but not its step.
-    limit = _EXACT * (min(1, np.var(np.diff(X[:, -1])) / 2) if setting.reads_target else 1)
+    limit = _EXACT * (min(1, np.var(np.diff(X[:, -1])) / 2) if setting.is_timed else 1)
 
     def fit(terms: list[int]) -> tuple[Floats, float]:
         weights = np.linalg.solve(

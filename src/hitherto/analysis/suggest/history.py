@@ -15,7 +15,6 @@ from hitherto.steps.history.ewm import Ewm
 from hitherto.steps.history.lag import Lag
 from hitherto.steps.history.rolling import Rolling
 from hitherto.steps.history.since import Since
-from hitherto.steps.history.spectrum import Spectrum
 from hitherto.steps.tabular.fill import Fill
 from hitherto.steps.tabular.is_in import IsIn
 from hitherto.time.spans import DAY, HOUR
@@ -29,7 +28,7 @@ class History:
     def __init__(self, setting: Setting, cycles: Cycles) -> None:
         self.setting, self.pace, self.span = setting, setting.pace, setting.pace.span
         pace = setting.pace
-        self.first = pace.steps_to_cover(setting.roles.horizon)
+        self.first = self._first_lag(setting.target.name)
         lengths = [length / pace.nanos for length in (HOUR, DAY, 7 * DAY) if pace.nanos]
         # Months and years are no whole number of days, so their lags are written apart.
         longest = 27 * DAY / pace.nanos if 0 < pace.nanos <= DAY else pace.length
@@ -74,7 +73,7 @@ class History:
     def by_other_keys(self, profiles: list[Profile]) -> Iterator[Candidate]:
         """The target's past in rows like this one: at the same hour, or in the same district."""
         setting, roles = self.setting, self.setting.roles
-        if not self.pace.nanos or len(setting.target.classes) > 2:
+        if not (self.pace.nanos and setting.reads_target) or len(setting.target.classes) > 2:
             return
         hours = roles.time[1:] if len(roles.time) == 2 and self.pace.nanos < DAY else ()
         known = [p for p in profiles if p.is_category and setting.is_known(p.name)]
@@ -95,7 +94,8 @@ class History:
         setting, span = self.setting, self.span
         if not setting.is_ordered or (not self.pace.is_regular and not setting.roles.by):
             profiles = [p for p in profiles if not setting.is_known(p.name)]
-        others = [p for p in profiles if p.name not in setting.roles.by and not p.is_text]
+        fixed = {*setting.roles.by, *setting.looked_up}
+        others = [p for p in profiles if p.name not in fixed and not p.is_text]
         for profile in others[:_MOST_COLUMNS]:
             name, is_known = profile.name, setting.is_known(profile.name)
             if profile.numbers is None or (is_known and 2 < profile.levels <= 12):
@@ -107,21 +107,20 @@ class History:
             for steps in self.windows[:3]:
                 yield Candidate(Fill(Rolling(name, "mean", span(steps))))
             if self.pace.is_regular:
-                first = 1 if is_known else self.first
+                first = self._first_lag(name)
                 for steps in dict.fromkeys([first, first + 1, *self._multiples(first)]):
                     yield Candidate(Fill(self._lag(name, span(steps))))
             if profile.levels > 12:
-                yield from self._shapes(name)
+                yield from self._moves(name)
 
-    def _shapes(self, name: str) -> Iterator[Candidate]:
-        """How a signal moves, which tells its class more often than its level does."""
+    def _moves(self, name: str) -> Iterator[Candidate]:
         if self.pace.is_regular:
             yield Candidate(Fill(Change(name, self.span(1), **self.ties), value=0))
         for steps in self.windows[1:3]:
             yield Candidate(Fill(Rolling(name, "std", self.span(steps))), 1)
-        if self.setting.target.classes and self.pace.is_regular and self.pace.length > 1000:
-            yield Candidate(Fill(Rolling(name, ["min", "max"], self.span(self.windows[-2]))))
-            yield Candidate(Fill(Spectrum(name, 64)))
+
+    def _first_lag(self, name: str) -> int:
+        return self.pace.steps_to_cover(self.setting.roles.delay_of(name).longest)
 
     def _target_numbers(self) -> list[Input]:
         target = self.setting.target

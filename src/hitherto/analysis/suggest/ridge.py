@@ -5,7 +5,7 @@ with the chosen ones and one small solve; trying fewer takes no pass over the tr
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,8 @@ from scipy import sparse
 from hitherto.analysis.cutter import Split
 from hitherto.analysis.models import RIDGE_PENALTY, Matrix
 from hitherto.analysis.target import Target
+from hitherto.engine.response import Response
+from hitherto.errors import ColumnError
 from hitherto.kernels.arrays import Floats, Ints
 
 # A block of columns, cut into the parts of `Ridge.parts`.
@@ -32,13 +34,22 @@ class _Fit:
 class Ridge:
     """Classes are fitted as one 0-or-1 column each, and scored by their squared error."""
 
-    def __init__(self, splits: Sequence[Split], target: Target, most_rows: int) -> None:
+    def __init__(
+        self,
+        splits: Sequence[Split],
+        target: Target,
+        most_rows: int,
+        response: Response | None = None,
+    ) -> None:
+        actual = target.values
+        if response is not None:
+            target = replace(target, values=response.of(actual))
         # Rows that play the same role in every split form a part, whose products are made once.
         roles = np.zeros((len(target.values), len(splits)), np.int64)
         for place, (train, test) in enumerate(splits):
             roles[train, place], roles[test, place] = 1, 2
         kinds = roles @ 3 ** np.arange(len(splits))
-        rows = np.flatnonzero(kinds)
+        rows = np.flatnonzero(kinds * target.present)
         if len(rows) > most_rows:
             rows = np.sort(np.random.default_rng(0).choice(rows, most_rows, replace=False))
         self.parts = [rows[kinds[rows] == kind] for kind in np.unique(kinds[rows])]
@@ -53,8 +64,15 @@ class Ridge:
             if trained and tested:
                 weights = np.zeros((0, self.y[0].shape[1]))
                 self.fits.append(_Fit(trained, tested, np.zeros((0, 0)), weights))
+        if not self.fits:
+            raise ColumnError(
+                "Too few rows to split: the response is missing in all the training or test rows. "
+                "Use more rows, or shorter lags and windows in response=."
+            )
         # The test rows, in the order of their losses.
         self.tested = np.concatenate([self.parts[p] for fit in self.fits for p in fit.test])
+        self._actual, self._centre = actual[self.tested], np.nanmean(target.values)
+        self._response = response and response.take(self.tested)
         self._stack()
         # So large a constant is in effect not penalised.
         self.add([np.full((len(part), 1), 1e3) for part in self.parts])
@@ -150,8 +168,12 @@ class Ridge:
         return self._dense[part] @ weights[~thin] + self._thin[part] @ weights[thin]
 
     def _losses(self, predictions: list[Floats]) -> Floats:
-        actual = np.concatenate([self.y[part] for fit in self.fits for part in fit.test])
         predicted = np.concatenate(predictions)
+        if self._response is not None:
+            guesses = self._response.inverted(predicted[:, 0] + self._centre)
+            misses: Floats = abs(guesses - self._actual)
+            return np.nan_to_num(misses, nan=np.ptp(self._actual))
+        actual = np.concatenate([self.y[part] for fit in self.fits for part in fit.test])
         errors = (predicted.clip(0, 1) - actual) ** 2 if self.is_class else abs(predicted - actual)
         losses: Floats = errors.sum(axis=1)
         return losses

@@ -5,6 +5,7 @@ import numpy as np
 from hitherto.analysis.given import take_rows
 from hitherto.analysis.suggest.clock import Columns
 from hitherto.columns.columns import as_text
+from hitherto.errors import ColumnError
 from hitherto.io.frames import Frame
 from hitherto.kernels.arrays import Ints, Mask
 from hitherto.time.timeline import Timeline
@@ -39,6 +40,16 @@ def glance_at(frame: Frame) -> Frame:
         return frame
     starts = np.linspace(0, frame.n - _RUN_ROWS, _RUNS).astype(np.int64)
     return Frame(take_rows(frame, (starts[:, None] + np.arange(_RUN_ROWS)).ravel()))
+
+
+def read_columns(frame: Frame, left_out: dict[str, str]) -> Columns:
+    columns = {}
+    for name in frame.names:
+        try:
+            columns[name] = frame.column(name)
+        except ColumnError:
+            left_out[name] = "no step can read its type"
+    return columns
 
 
 def sample(timeline: Timeline, present: Mask, is_ordered: bool, most: int) -> Ints:

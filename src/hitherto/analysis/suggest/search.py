@@ -8,10 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from hitherto.analysis.suggest.candidates import Candidate
+from hitherto.analysis.suggest.matrices import Matrices
 from hitherto.analysis.suggest.ridge import Block, Ridge
 from hitherto.analysis.suggest.setting import Setting
-from hitherto.columns.fields import Kind
-from hitherto.errors import HithertoError
 from hitherto.kernels.arrays import Floats
 
 # A feature must take this share off the loss, and a little more for each of its columns.
@@ -32,10 +31,13 @@ class _Made(NamedTuple):
 class Search:
     def __init__(self, setting: Setting, most_rows: int, deadline: float) -> None:
         self.setting, self.deadline = setting, deadline
-        splits = list(setting.splits().split(setting.data))
-        for split in splits[-1:]:
-            setting.target.require_variety(setting.target.values[split.train], "training row")
-        self.ridge = Ridge(splits, setting.target, most_rows)
+        self.matrices = Matrices(setting)
+        y = None if setting.roles.label is None else setting.target.values
+        splits = list(setting.splits().split(setting.data, y))
+        self.last_train = splits[-1].train
+        setting.target.require_variety(setting.target.values[self.last_train], "training row")
+        response = None if setting.roles.response is None else setting.response
+        self.ridge = Ridge(splits, setting.target, most_rows, response)
         self.most_columns = min(_MOST_COLUMNS, max(_MOST_CELLS // setting.whole.n, 60))
         # Each candidate that was scored, and the features that it was last tried beside.
         self.tried: dict[Candidate, list[Candidate]] = {}
@@ -59,13 +61,17 @@ class Search:
         count, held = len(self._chosen), 0
         until = monotonic() + share * (self.deadline - monotonic())
         queue: list[tuple[float, int, _Made]] = []
-        for place, candidate in enumerate(dict.fromkeys(candidates)):
+        chosen = self.chosen
+        fresh = [x for x in dict.fromkeys(candidates) if x not in chosen]
+        fresh = [x for x in fresh if self.tried.get(x) != chosen]
+        if self.tried and self._is_past(self.deadline):
+            return False
+        for place, (candidate, names, matrix) in enumerate(self.matrices.of(fresh)):
             if self.tried and self._is_past(until if queue or self._chosen else self.deadline):
                 break
-            if candidate in self.chosen or self.tried.get(candidate) == self.chosen:
-                continue
-            if made := self._make(candidate):
-                self.tried[candidate] = self.chosen
+            if len(names) <= self.most_columns:
+                made = _Made(candidate, names, self.ridge.cut(matrix))
+                self.tried[candidate] = chosen if len(self._chosen) == count else self.chosen
                 if gain := self._gain(made):
                     heapq.heappush(queue, (-gain, place, made))
                     held += sum(part.size for part in made.block)
@@ -114,32 +120,6 @@ class Search:
     def _price(self, made: _Made) -> float:
         share = _LEAST_GAIN + _GAIN_PER_COLUMN * len(made.names)
         return float(max(share * self.ridge.losses.mean(), self._least_loss))
-
-    def _make(self, candidate: Candidate) -> _Made | None:
-        """The candidate's columns, scaled as the default model would; None if it has none."""
-        plan = self.setting.plan([candidate.step], "sparse" if candidate.is_sparse else "numpy")
-        try:
-            matrix = plan.fit_transform(self.setting.data)
-        except HithertoError:  # Such as a lag that no row has, which therefore has no mean.
-            return None
-        fields = plan.fitted.graph.fields
-        names = frozenset(field.name.replace(" ", "_") for field in fields)
-        if not 0 < len(names) <= self.most_columns or names & set(self.setting.roles.labels):
-            return None
-        is_real = np.array([field.kind is not Kind.FLAG for field in fields])
-        with np.errstate(all="ignore"):
-            if candidate.is_sparse:
-                values, columns, n = matrix.data, matrix.indices, matrix.shape[0]
-                means, squares = (np.bincount(columns, values**k, len(fields)) / n for k in (1, 2))
-                spreads = np.sqrt(squares - means**2)
-                values /= np.where(is_real & (spreads > 0), spreads, 1)[columns]
-            else:
-                means, spreads = matrix.mean(axis=0), matrix.std(axis=0)
-                varies = spreads > 1e-12 * np.abs(means)
-                values = matrix = (matrix - means) / np.where(is_real & varies, spreads, 1)
-        if not np.isfinite(values).all():
-            return None
-        return _Made(candidate, names, self.ridge.cut(matrix))
 
     def _is_past(self, moment: float) -> bool:
         is_past = monotonic() > moment

@@ -2,15 +2,20 @@
 
 from collections.abc import Iterable
 from itertools import chain, zip_longest
+from time import monotonic
+from typing import Any
 
 from hitherto.analysis.suggest import candidates
 from hitherto.analysis.suggest.cycles import Cycles, find_cycles, spell_period
 from hitherto.analysis.suggest.finals import Finals
 from hitherto.analysis.suggest.history import History
+from hitherto.analysis.suggest.logs import Summaries
+from hitherto.analysis.suggest.own_model import as_given_to, halve, pool_of
 from hitherto.analysis.suggest.profile import Profile
 from hitherto.analysis.suggest.sampling import rows_to_score
 from hitherto.analysis.suggest.search import Search
 from hitherto.analysis.suggest.setting import Setting
+from hitherto.analysis.suggest.signals import shapes
 from hitherto.errors import ColumnError, shorten
 from hitherto.graph.step import Input
 
@@ -18,23 +23,30 @@ from hitherto.graph.step import Input
 _FINAL_ROWS = 400
 
 
-def choose(setting: Setting, usable: list[Profile], start: float, seconds: float) -> list[Input]:
+def choose(
+    setting: Setting, usable: list[Profile], model: Any, start: float, seconds: float
+) -> list[Input]:
     own = [p for p in usable if setting.is_known(p.name) and not p.is_text]
     texts = [p for p in usable if setting.is_known(p.name) and p.is_text]
-    has_finals = bool(
-        texts or (setting.target.classes and len(setting.data) <= _FINAL_ROWS * seconds)
-    )
+    is_small = bool(setting.target.classes) and len(setting.data) <= _FINAL_ROWS * seconds
+    has_finals = bool(texts) or is_small or model is not None
     search = Search(
         setting, rows_to_score(seconds), start + seconds * (0.45 if has_finals else 0.95)
     )
-    stages = _search(search, setting, usable, own)
-    features = stages[-1]
-    finals = Finals(setting, start + 0.95 * seconds)
-    plain = [candidates.plain(p).step for p in own if p.name not in setting.roles.by]
-    if has_finals:
-        for entry in [features, *([] if texts else [stages[0], plain])]:
-            finals.enter(entry)
-        features = finals.features or features
+    simple = _search(search, setting, usable, own, with_products=model is None)
+    features = [each.step for each in search.chosen]
+    finals = Finals(setting, start + 0.95 * seconds, model)
+    plain = [candidates.plain(p) for p in own if p.name not in setting.roles.by]
+    if model is not None:
+        pool = pool_of(search, plain, monotonic() + 0.1 * seconds)
+        halve(finals, as_given_to(model, pool))
+        features = as_given_to(model, search.chosen)
+        if finals.error and not finals.features:
+            raise finals.error
+    elif has_finals and (finals.enter(features) or not features) and not texts:
+        finals.enter(simple)
+        finals.enter([each.step for each in plain])
+    features = finals.features or features
     for profile in texts:
         single, pairs = candidates.words(profile)
         before = features
@@ -54,22 +66,24 @@ def choose(setting: Setting, usable: list[Profile], start: float, seconds: float
 
 
 def _search(
-    search: Search, setting: Setting, usable: list[Profile], own: list[Profile]
-) -> list[list[Input]]:
-    """The features chosen before products were tried, and after."""
+    search: Search, setting: Setting, usable: list[Profile], own: list[Profile], with_products: bool
+) -> list[Input]:
+    """Gives the features that were chosen before products were tried."""
     cycles = find_cycles(setting)
     setting.notes += _describe(cycles, setting)
     history = History(setting, cycles)
     basic = _in_turns(candidates.own_columns(own, setting), candidates.calendar(setting, cycles))
-    past = list(history.of_target())
+    logs = [Summaries(log, setting) for log in setting.logs]
+    past = _in_turns(history.of_target(), *(log.usual() for log in logs))
     unkeyed = [profile for profile in own if profile.name not in setting.roles.by]
     finer = [*history.by_other_keys(usable), *candidates.curves(unkeyed, setting)]
-    finer += history.of_columns(usable)
+    others = [history.of_columns(usable), shapes(usable, setting), *(log.finer() for log in logs)]
+    finer += _in_turns(*others)
     search.extend(_in_turns(basic, past), 0.35)
     search.extend(finer, 0.3)
     search.prune()
-    stages = [[each.step for each in search.chosen]]
-    for _ in range(3):
+    simple = [each.step for each in search.chosen]
+    for _ in range(3 * with_products):
         fresh = [x for x in candidates.products(search.chosen, basic) if x not in search.tried]
         helped = search.extend(fresh, 0.6)
         # What was of no use alone may be beside the new features.
@@ -77,7 +91,7 @@ def _search(
         search.prune()
         if not helped:
             break
-    return [*stages, [each.step for each in search.chosen]]
+    return simple
 
 
 def _in_turns(*lists: Iterable[candidates.Candidate]) -> list[candidates.Candidate]:
