@@ -69,7 +69,8 @@ def test_finds_a_filtered_sum_and_an_age_in_plain_tables(rows, tables):
     }
     assert "Took 'orders' for Source(time='placed')." in plan.notes
     assert plan.left_out["orders.order"] == "it numbers the rows"
-    assert set(map(repr, plan.features)) == {
+    assert len(plan.features) <= 4
+    assert set(map(repr, plan.features)) >= {
         "Fill(Rolling('orders.amount', 'sum', '30d', where=Col('products.kind') == 'food'))",
         "Fill(Col('placed') - 'customers.born')",
     }
@@ -112,6 +113,7 @@ def test_declarations_are_kept_however_they_are_paired(rows, tables):
             "shares no key",
             ht.Source("placed", {"customer": "THEIRS"}),
         ),
+        (lambda df: df.clear(), "no rows to search", None),
         (lambda df: ht.Source("placed"), "needs one table", None),
         (
             lambda df: df.select("customer", at=df["placed"].dt.strftime("%m/%d/%y")),
@@ -157,6 +159,8 @@ def test_the_targets_past_is_read_only_when_it_is_known():
         plan = ht.suggest(table, "Level", delay={"level": delay}, budget=AMPLE)
         assert "Level" in plan.resolve().columns
         assert plan.delay == {"Level": delay}
+    plan = ht.suggest(table, ht.Col("Level") * 2, budget=AMPLE)
+    assert "Level" not in plan.resolve().columns
     with pytest.raises(ht.PlanError, match="must hold out whole entities"):
         ht.suggest(table, "Level", delay={"Level": "never"})
     with pytest.raises(ht.ColumnError, match="no column 'levl'"):

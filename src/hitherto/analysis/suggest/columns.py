@@ -31,6 +31,8 @@ def _uselessness(profile: Profile, field: Field, setting: Setting) -> str:
     n = np.count_nonzero(profile.codes >= 0)
     if setting.roles.delay_of(profile.name).never:
         return "it is never at hand"
+    if profile.name in setting.untimed_parts:
+        return "the target is made from it, and nothing says when it is known"
     if profile.levels + profile.has_gaps < 2:
         return "it is constant" if n else "it is empty"
     if profile.name in setting.roles.known and field.kind is not Kind.TIME:

@@ -37,22 +37,23 @@ class Summaries:
 
     def __init__(self, log: Log, setting: Setting) -> None:
         self.log, self.name, self.windows = log, log.join.name, _windows(log)
-        self.usable: list[Profile] = []
+        self.keys = {key for join in setting.roles.joins.values() for key in join.ours}
+        usable = []
         for name, (field, column) in log.columns.items():
             profile = profile_of(field, column)
             if reason := _uselessness(profile, field):
                 setting.left_out[name] = reason
             else:
-                self.usable.append(profile)
-        self.usable.sort(key=lambda p: -relevance(profile_of(*log.latest[p.name]), setting.target))
-        numbers = [p for p in self.usable if p.numbers is not None and not self._is_code(p)]
+                usable.append(profile)
+        usable.sort(key=lambda p: -relevance(profile_of(*log.latest[p.name]), setting.target))
+        numbers = [p for p in usable if p.numbers is not None and not self._is_code(p)]
         self.numbers = numbers[:_MOST_NUMBERS]
         self.categories = [
-            p for p in self.usable if p.numbers is None or self._is_code(p) or 2 < p.levels <= 6
+            p for p in usable if p.numbers is None or self._is_code(p) or 2 < p.levels <= 6
         ][:_MOST_CATEGORIES]
         kept = {profile.name for profile in (*self.numbers, *self.categories)}
         why = "other columns of its source are more related to the target"
-        setting.left_out |= {p.name: why for p in self.usable if p.name not in kept}
+        setting.left_out |= {p.name: why for p in usable if p.name not in kept}
 
     def usual(self) -> Iterator[Candidate]:
         """Counts, recency, last values, means and sums."""
@@ -113,7 +114,8 @@ class Summaries:
 
     def _is_code(self, profile: Profile) -> bool:
         """Numbers that only name things."""
-        return _is_named_id(profile.name) or self.log.columns[profile.name][0].is_category
+        name = profile.name
+        return name in self.keys or _is_named_id(name) or self.log.columns[name][0].is_category
 
 
 def _filled(step: Step) -> Candidate:

@@ -48,6 +48,8 @@ def split_sources(sources: Any) -> tuple[dict[str, Source], dict[str, Frame]]:
         except HithertoError as error:
             error.blame(f"The source {name!r}")
             raise
+        if not frames[name].n:
+            raise ColumnError(f"The source {name!r} has no rows to search. Leave it out.")
     return declared, frames
 
 
@@ -103,8 +105,8 @@ class Proposer:
             options = " or ".join(map(repr, links[:3]))
             _refuse(name, f"could be joined as {options}", _timed(links[0], timed))
         if not links:
-            line = timeline_of(frame.read((), times[:1])[0], ()) if frame.n else None
-            is_series = line is not None and timed and Pace.of(line, in_rows=False).is_regular
+            line = timeline_of(frame.read((), times[:1])[0], ())
+            is_series = timed and line.offsets[-1] > 1 and Pace.of(line, in_rows=False).is_regular
             if not is_series and (self.roles.by or not timed):
                 on = {self.roles.by[0] if self.roles.by else "OURS": "THEIRS"}
                 _refuse(name, "shares no key with the other tables", Source(timed, on))
@@ -159,6 +161,8 @@ class Proposer:
         other = self.frames[name].read(keys.values(), [column])[0]
         assert own.time is not None
         assert other.time is not None
+        if bool(own.time.unit) != bool(other.time.unit):
+            return False
         rows = find_keys(_columns(own), _columns(other))
         matched = (rows >= 0) & (own.time.ticks != NO_TIME)
         return bool((other.time.coarse()[rows[matched]] <= own.time.coarse()[matched]).all())

@@ -135,6 +135,14 @@ class Setting:
         delay = self.roles.delay_of(name)
         return self.is_timed and not delay.never and bool(delay.spans or name in self.roles.delays)
 
+    @cached_property
+    def untimed_parts(self) -> list[str]:
+        """The columns of its own row that a label is made from, whose past is as open as its."""
+        roles, label = self.roles, Graph([], self.roles).label
+        if label is None or roles.horizon or roles.target in roles.delays:
+            return []
+        return [name for name in label.own_columns if name not in (*roles.delays, *roles.known)]
+
     @property
     def is_signal(self) -> bool:
         """Whether the rows are a recording: regular, many, and quick or with no clock."""
