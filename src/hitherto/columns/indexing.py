@@ -10,13 +10,13 @@ from hitherto.kernels.threads import CHUNK_ROWS, in_chunks, thread_count
 
 
 def gather(values: Array, rows: Ints) -> Array:
-    """`values[rows]`, on all threads."""
+    """`values[rows]` of flat numbers, on all threads. The rows must exist."""
     if len(rows) <= CHUNK_ROWS:
         return values.take(rows)
-    out = np.empty(len(rows), values.dtype)
-    # Only with mode="raise" does NumPy go through a buffer.
-    in_chunks(lambda part: values.take(rows[part], out=out[part], mode="wrap"), len(rows))
-    return out
+    # As plain words, so that one kernel is compiled for all the types of a size.
+    words, out = values.view(f"i{values.itemsize}"), np.empty(len(rows), f"i{values.itemsize}")
+    in_chunks(lambda part: kernels.gather(words, rows[part], out[part]), len(rows))
+    return out.view(values.dtype)
 
 
 def union(parts: Sequence[Ints]) -> Ints:

@@ -4,16 +4,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hitherto.columns.categories import as_categories, group_codes, level_at
-from hitherto.columns.columns import Column, Text
+from hitherto.columns.categories import group_codes, level_at
+from hitherto.columns.columns import Column
 from hitherto.columns.table import concat
 from hitherto.kernels.arrays import Codes, Ints
 
 
 def shared_codes(left: Sequence[Column], right: Sequence[Column]) -> tuple[Codes, Codes, int]:
     """Codes that are equal where two tables' keys are, and a bound above them all."""
-    pairs = zip(map(_coded, left), map(_coded, right), strict=True)
-    codes, count = group_codes([concat(pair) for pair in pairs])
+    codes, count = group_codes([concat(pair) for pair in zip(left, right, strict=True)])
     return codes[: len(left[0])], codes[len(left[0]) :], count
 
 
@@ -42,8 +41,3 @@ def spell_keys(names: Sequence[str], keys: Sequence[Column], row: int) -> str:
     """One row's keys, for a message."""
     pairs = zip(names, keys, strict=True)
     return ", ".join(f"{name} {level_at(key, row)!r}" for name, key in pairs)
-
-
-def _coded(key: Column) -> Column:
-    """Each text is then hashed once, however many tables it is matched with."""
-    return as_categories(key) if isinstance(key, Text) else key

@@ -106,7 +106,8 @@ def as_cutoffs(join: Join, timeline: Timeline, splits: Ints, time: Times | None)
     if time is None:
         queries.given_positions = timeline.offsets[1:].repeat(np.diff(splits))
     else:
-        queries.given_positions = queries.seek(time.ticks, 1)
+        found = queries.in_parts(lambda part: part.seek(part.clock.ticks, 1))
+        queries.given_positions = np.concatenate(found)
     return queries
 
 

@@ -10,7 +10,7 @@ from numpy import uint64
 
 from hitherto.kernels.arrays import Bytes, Floats, Ints, Mask
 from hitherto.kernels.jit import kernel, kernel_with
-from hitherto.kernels.memory import is_valid, repeated, vector_at, word_at
+from hitherto.kernels.memory import AHEAD, is_valid, prefetch, repeated, vector_at, word_at
 
 
 def comparison(width: int) -> Any:
@@ -77,6 +77,7 @@ def fetch_and_mark(
     for first in range(start, stop, 2048):
         end = min(first + 2048, stop)
         for i in range(first, end):
+            prefetch(values, places[uint64(min(i + AHEAD, stop - 1))])
             place = places[uint64(i)]
             out[uint64(i)] = values[uint64(place)] if place >= 0 else np.nan
         mark(out, first, end, bits)

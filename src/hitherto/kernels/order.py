@@ -14,7 +14,7 @@ from numpy import uint64
 from hitherto.kernels.arrays import Array, Codes, Ints
 from hitherto.kernels.clock import NO_TIME
 from hitherto.kernels.jit import kernel
-from hitherto.kernels.memory import repeated, vector_at
+from hitherto.kernels.memory import AHEAD, prefetch, repeated, vector_at
 
 
 @kernel
@@ -65,6 +65,7 @@ def count_groups(codes: Codes, counts: Ints) -> None:
 def sort_by_group(codes: Codes, first: int, slots: Ints, order: Ints, rank: Ints) -> None:
     """One stretch of a counting sort: the rows from `first` take each group's next `slots`."""
     for i in range(len(codes)):
+        prefetch(order, slots[uint64(codes[uint64(min(i + AHEAD, len(codes) - 1))])])
         code = uint64(codes[i])
         order[uint64(slots[code])], rank[i] = first + i, slots[code]
         slots[code] += 1
@@ -80,17 +81,18 @@ def fill_ranges(starts: Ints, ends: Ints, out: Ints) -> None:
 
 
 @kernel
-def break_ties(ticks: Ints, order: Ints, slots: Ints) -> None:
-    """Make an order of `ticks` stable, in linear time. `slots` is scratch space, twice as long."""
-    n, first = len(order), 0
-    for place in range(n):
-        if ticks[uint64(order[place])] != ticks[uint64(order[first])]:
-            first = place
-        slots[uint64(order[place])], slots[n + place] = first, place
-    for row in range(n):
-        run = uint64(n + slots[row])
-        order[uint64(slots[run])] = row
-        slots[run] += 1
+def gather(values: Array, rows: Ints, out: Array) -> None:
+    for i in range(len(rows)):
+        prefetch(values, rows[uint64(min(i + AHEAD, len(rows) - 1))])
+        out[i] = values[rows[i]]
+
+
+@kernel
+def invert(order: Ints, first: int, rank: Ints) -> None:
+    """Note each row's place, for a stretch of an order that starts at the place `first`."""
+    for i in range(len(order)):
+        prefetch(rank, order[uint64(min(i + AHEAD, len(order) - 1))])
+        rank[uint64(order[i])] = first + i
 
 
 @kernel
@@ -107,12 +109,13 @@ def row_bounds(
 
 
 def _count_at_most(_: Any, ticks: Any, at: Any, limit: Any) -> Any:
-    """How many of `ticks[at:][:8]` are at most `limit`, by one vector comparison."""
+    """How many of `ticks[at:][:8]` come before the first that is above `limit`."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         loaded = builder.load(vector_at(context, builder, ticks, args[0], args[1], 8), align=8)
-        marks = builder.icmp_signed("<=", loaded, repeated(builder, args[2], 8))
-        return builder.ctpop(builder.zext(builder.bitcast(marks, ir.IntType(8)), ir.IntType(64)))
+        above = builder.icmp_signed(">", loaded, repeated(builder, args[2], 8))
+        count = builder.cttz(builder.bitcast(above, ir.IntType(8)), ir.IntType(1)(0))
+        return builder.zext(count, ir.IntType(64))
 
     return types.int64(ticks, types.intp, types.int64), generate
 
@@ -141,7 +144,12 @@ def seek(ticks: Ints, offsets: Ints, splits: Ints, limits: Ints, less: int, out:
                     out[uint64(i + 3)], last_limit, i = at, fourth, i + 4
                     continue
             at, stride = at if limit >= last_limit else first, 1
-            while at + stride <= end and ticks[uint64(at + stride - 1)] <= limit:
+            # Or else this one lies within sixteen, which takes no branch on the ticks.
+            if at + 16 <= len(ticks):
+                near = _count_of_eight(ticks, at, limit)
+                near += _count_of_eight(ticks, at + 8, limit) * (near >> 3)
+                at, stride = min(at + near, end), near & 16
+            while stride and at + stride <= end and ticks[uint64(at + stride - 1)] <= limit:
                 at, stride = at + stride, 2 * stride
             while stride > 1:
                 stride >>= 1

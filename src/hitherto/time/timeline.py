@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -13,13 +14,14 @@ from hitherto.columns.table import Checkpoints, Table
 from hitherto.columns.times import NO_TIME, Times
 from hitherto.kernels import order as kernels
 from hitherto.kernels.arrays import Array, Codes, Ints, Mask
+from hitherto.kernels.sorting import sort_groups
 from hitherto.kernels.threads import in_chunks, parallel
 from hitherto.time.shifts import back
 from hitherto.time.spans import Span
 
 # Scanning is so quick that only long stretches repay a thread.
 _SCAN_ROWS = 1 << 18
-_SORT_ROWS = 1 << 14
+_SORT_ROWS = 1 << 17
 
 
 @dataclass(eq=False)
@@ -54,11 +56,8 @@ class Timeline:
         """The position of each row, or -1."""
         if self._rank is None:
             rank = np.full(self.n, -1)
-            positions = np.arange(self.offsets[-1])
-            in_chunks(
-                lambda part: rank.put(self.rows_at(positions[part]), positions[part]),
-                len(positions),
-            )
+            order = self.sorted_rows() if self.order is None else self.order
+            in_chunks(lambda part: kernels.invert(order[part], part.start, rank), len(order))
             self._rank = rank
         return self._rank
 
@@ -132,8 +131,10 @@ def _in_time_order(
     ticks = time.ticks if order is None else gather(time.ticks, order)
     faults, ties, pause = _disorder(ticks, offsets)
     if faults:
-        by_time, rank = _sort_within_groups(ticks, union([offsets])), None
-        order, ticks = by_time if order is None else gather(order, by_time), gather(ticks, by_time)
+        if order is None:
+            order, ticks = np.arange(table.n), ticks.copy()
+        rank = None
+        _sort_within_groups(ticks, order, offsets)
         if len(untimed := np.flatnonzero(ticks == NO_TIME)):
             offsets = offsets - untimed.searchsorted(offsets)
             offsets = offsets if keeps_empty else union([offsets])
@@ -170,23 +171,11 @@ def _run_starts(values: Array, part: slice) -> Ints | None:
     return None if found < 0 else starts[:found] + first
 
 
-def _sort_within_groups(ticks: Ints, offsets: Ints) -> Ints:
-    """A stable order of each group's ticks, a few groups at a time so as to stay in the cache."""
-    order = np.empty(len(ticks), np.int64)
-
-    def sort(edges: tuple[int, int]) -> None:
-        start, stop = edges
-        own = ticks[start:stop]
-        by_time = own.argsort()  # Vectorised, and five times as quick as NumPy's stable sort.
-        kernels.break_ties(own, by_time, np.empty(2 * len(own), np.int64))
-        sizes = np.diff(offsets[offsets.searchsorted(start) : offsets.searchsorted(stop) + 1])
-        if len(sizes) > 1:
-            groups = np.arange(len(sizes), dtype=np.int32).repeat(sizes)
-            by_time = by_time[counting_sort(groups[by_time], len(sizes))[1]]
-        np.add(by_time, start, out=order[start:stop])
-
-    parallel(sort, list(pairwise(whole_group_parts(offsets, _SORT_ROWS))))
-    return order
+def _sort_within_groups(ticks: Ints, order: Ints, offsets: Ints) -> None:
+    """Sort both in place, stably."""
+    cuts = offsets.searchsorted(whole_group_parts(offsets, _SORT_ROWS))
+    parts = [offsets[first : last + 1] for first, last in pairwise(cuts)]
+    parallel(partial(sort_groups, ticks, order), parts)
 
 
 def _disorder(ticks: Ints, offsets: Ints) -> tuple[int, int, int]:
