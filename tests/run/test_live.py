@@ -1,5 +1,6 @@
 import datetime as dt
 import pickle
+import re
 from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
 from zoneinfo import ZoneInfo
@@ -10,7 +11,8 @@ import polars as pl
 import pytest
 
 import hitherto as ht
-from tests.run.scenarios import SCENARIOS, assert_same, churn, payments, plan_of
+from hitherto.testing.case import as_polars
+from tests.run.scenarios import SCENARIOS, assert_same, payments, plan_of
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*a longer pause than any in training")
 
@@ -132,28 +134,53 @@ def test_update_tells_tied_rows_apart_or_refuses():
     assert list(live.features({"t": 2}).values()) == [30, None]
 
 
-def test_cutoffs_read_the_log_and_events_extend_it(tmp_path):
-    plan, log, cutoffs = churn()
-    expected = plan.transform(cutoffs[30:])
-    live, found = ht.Live(plan, history=log[:50]), []
-    events = log[50:].to_dicts()
-    for row in cutoffs[30:].to_dicts():
-        while events and events[0]["time"] <= row["time"]:
-            live.observe(events.pop(0))
-        found.append(live.features(without(row, "y")))
-        live.observe(row)
-        if len(found) == 10:
-            live.save(tmp_path / "live.json")
-            live = ht.load(tmp_path / "live.json")
-    assert_same(found, expected)
-
-
-def test_a_row_that_lacks_what_a_step_reads_is_a_cutoff_only_in_a_given_history():
+def test_a_row_must_hold_what_a_step_reads_from_it():
     plan = daily([ht.Rolling("x", "sum", "2d")])
-    with pytest.raises(ht.ColumnError, match="lacks 'x'"):
-        ht.Live(plan).features({"day": day(3)})
     history = pl.DataFrame({"day": [day(1), day(3)], "x": [5, 7]})
-    assert ht.Live(plan, history=history).features({"day": day(3)}) == {"x_sum_2d": 5}
+    for live in (ht.Live(plan), ht.Live(plan, history)):
+        with pytest.raises(ht.ColumnError, match="has no 'x', only 'day'"):
+            live.features({"day": day(3)})
+
+
+@pytest.mark.parametrize("step", [ht.Rolling("x", "sum", "3d"), ht.Ewm("x", 2)], ids=repr)
+@pytest.mark.parametrize("call", ["features", "observe", "update"])
+def test_the_error_names_the_first_time_that_works(step, call):
+    live = ht.Live(daily([step]))
+    for n in range(3, 400):
+        live.observe({"day": day(n), "x": 1})
+    call = getattr(live, call)
+    with pytest.raises(ht.HistoryError) as refusal:
+        call({"day": day(10), "x": 5})
+    first = dt.date.fromisoformat(re.search(r"from (\S+) on", str(refusal.value))[1])
+    with pytest.raises(ht.HistoryError):
+        call({"day": first - dt.timedelta(1), "x": 5})
+    call({"day": first, "x": 5})
+
+
+def test_lists_and_frames_give_what_single_rows_do(flavour):
+    table = payments(90)
+    steps = [ht.Rolling("x", "sum", 3), ht.Lag("kind", 1), ht.OneHot("kind"), "time"]
+    plan = ht.Plan(steps, time="time", by="card").fit(table[:30])
+    singly, listed, framed = (ht.Live(plan) for _ in range(3))
+    rows, asked = table[30:80].to_dicts(), table[80:]
+    for row in rows:
+        singly.observe(row)
+    listed.observe(rows)
+    framed.observe(flavour(table[30:80]))
+    expected = list(map(singly.features, asked.to_dicts()))
+    assert listed.features(asked.to_dicts()) == expected
+    found = framed.features(flavour(asked))
+    assert type(found) is type(flavour(asked))
+    assert_same(expected, as_polars(found))
+    assert framed.features(flavour(asked[:0])).shape == (0, len(expected[0]))
+
+
+@pytest.mark.parametrize("call", ["observe", "update"])
+def test_a_list_is_applied_whole_or_not_at_all(call):
+    live = ht.Live(daily([ht.Rolling("x", "sum", "9d", current=False)]))
+    with pytest.raises(ht.ColumnError, match="Row 1: 'x' is text"):
+        getattr(live, call)([{"day": day(2), "x": 50}, {"day": day(1), "x": "7"}])
+    assert live.features({"day": day(3)}) == {"x_sum_9d": 3}
 
 
 @pytest.mark.parametrize(

@@ -3,13 +3,9 @@
 from os import PathLike
 from typing import Any
 
-from hitherto.graph.graph import Graph
-from hitherto.io.saved import decode_plan
-from hitherto.io.saved.document import decode, decoding, expect, read_document
-from hitherto.io.saved.format_1 import migrate
-from hitherto.plan import Plan
-from hitherto.reader import merge_options
+from hitherto.io.saved.document import decoding, read_document
 from hitherto.run.live import restore
+from hitherto.run.saved_plan import plan_from
 
 
 def load(path: str | PathLike[str]) -> Any:
@@ -29,13 +25,6 @@ def load(path: str | PathLike[str]) -> Any:
         FileError: If the file is cut short, was edited, or is from a newer release.
     """
     body = read_document(path)
-    plan = Plan([])
-
-    def resolve(arguments: dict[str, Any]) -> Graph:
-        return plan.set_params(**arguments).resolve()
-
     with decoding(path, body):
-        body = migrate(body) if body["version"] == 1 else body
-        plan.fitted = decode_plan(body, resolve)
-        plan.reading = merge_options(expect(decode(body["reading"]), dict))
-        return restore(plan, body["live"]) if "live" in body else plan
+        plan, body = plan_from(body)
+        return restore(plan, body) if "live" in body else plan

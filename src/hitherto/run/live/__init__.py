@@ -2,38 +2,49 @@
 
 import copy
 import threading
-from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from os import PathLike
-from typing import Any
+from typing import Any, Self, TypeVar, overload
 
 import numpy as np
 
+from hitherto.columns.blocks import Block
 from hitherto.columns.table import Table
+from hitherto.columns.times import Times
 from hitherto.engine.carried import Carried
-from hitherto.engine.fitted import CARRIED, Fitted, Memory
-from hitherto.engine.history import require_history
+from hitherto.engine.fitted import CARRIED, Fitted
 from hitherto.engine.rows import Rows
-from hitherto.errors import ColumnError, HistoryError, listing, warn
-from hitherto.io.inputs import read_history
+from hitherto.errors import (
+    FileError,
+    HistoryError,
+    HithertoError,
+    PlanError,
+    did_you_mean,
+    shorten,
+    warn,
+)
+from hitherto.io.frames import Frame
 from hitherto.io.saved import encode_plan
-from hitherto.io.saved.document import Document, write_document
+from hitherto.io.saved.document import Document, expect, write_document
 from hitherto.plan import Plan
 from hitherto.run.given import fitted_of
-from hitherto.run.live.asked import Asked, Recall
+from hitherto.run.live.asked import Asked, KeptSources
+from hitherto.run.live.entities import Entities, has_no_time
 from hitherto.run.live.features import Features
-from hitherto.run.live.layout import Layout
-from hitherto.run.live.saved_tracks import decode_tracks, encode_tracks
-from hitherto.run.live.store import Store, is_single
-from hitherto.run.live.track import Tracks, has_no_time
-from hitherto.run.live.updating import updated
-from hitherto.run.partition import shared_keys
+from hitherto.run.live.forgetting import Forgetting, require_remembered
+from hitherto.run.live.grouping import groupings_for
+from hitherto.run.live.row_reader import LiveTable, RowReader, is_one_row, refuse_as_row
+from hitherto.run.live.saved import decode_groupings, encode_entities
+from hitherto.run.live.starting import carried_of, starting_rows
+from hitherto.run.live.state import InMemory, State
+from hitherto.run.live.store import Store
+from hitherto.run.live.trimming import trimmed
+from hitherto.run.live.writing import Writer
 
+T = TypeVar("T")
 Row = Mapping[str, Any]
-
-_MOST_LAYOUTS = 256
 
 
 class Live:
@@ -50,183 +61,253 @@ class Live:
     {'sales_lag_1': 60.0, 'sales_lag_2': 20.0}
 
     Of each entity it keeps what the steps read, and as many rows again (32 at least) so that rows
-    may come late. A call that fails changes nothing. Threads may share one `Live`.
+    may come late. Each call takes a row, a list of rows or a frame, and one that fails changes
+    nothing. Threads may share one `Live`.
 
     Args:
         plan: A fitted plan. Fitting it again later does not affect this object.
         history: Earlier rows to start from, in place of those that `fit` kept; None for none.
+        sources: Tables to start from, in place of those of the same names that `fit` was given;
+            None for a table starts it empty.
+        store: A SQLite file that keeps the rows, so that a call which has returned survives a
+            crash. A new one is filled from `history` and `sources`; an old one goes on from where
+            it was. Only one `Live` may have it open.
+        forget: Drop an entity that has had no row for this long, such as `"90d"`. Refused if a
+            step reads further back.
     """
 
+    _state: State
+    # The latest time observed, in any table that is not planned.
+    _now: Times | None = None
     # Where the fitted rows end, until the first row has been compared with that.
     _fitted_ends: Carried | None = None
 
-    def __init__(self, plan: Plan, history: Any = CARRIED) -> None:
+    def __init__(
+        self,
+        plan: Plan,
+        history: Any = CARRIED,
+        sources: Any = None,
+        store: str | PathLike[str] | None = None,
+        forget: str | None = None,
+    ) -> None:
         fitted = fitted_of(plan)
-        graph = fitted.graph
-        self._prepare(plan)
-        rows, carried = None, None
-        if history is not None and history is not CARRIED:
-            rows = read_history(self._sources, history)
-        elif history is CARRIED and graph.history_nodes and graph.roles.time:
-            carried = fitted.held().carried
-            rows = None if carried is None else carried.rows
-        for store in self._stores if rows else ():
-            assert rows is not None
-            require_history(store.history_nodes, rows)
-            store.fill(rows, carried is not None and carried.ends is not None)
-        if carried is not None:
-            self._fitted_ends = replace(carried, rows=carried.rows.take(np.empty(0, np.int64)))
+        self._prepare(plan, forget)
+        if store is not None:
+            self._state = opened = Store(store, self.plan, self._groupings)
+        try:
+            if store is None or opened.is_new:
+                self._state.fill(starting_rows(fitted, self._groupings, history, sources))
+                if (carried := carried_of(fitted, history)) is not None:
+                    none = carried.rows.take(np.empty(0, np.int64))
+                    self._fitted_ends = replace(carried, rows=none)
+            elif (history is not None and history is not CARRIED) or _has_tables(sources):
+                warn(f"The store {store} has its rows already, so those given are not read.")
+        except BaseException:
+            self._state.close()
+            raise
 
-    def features(self, row: Row) -> dict[str, Any]:
-        """The row's features by name, with None for missing. Changes nothing.
+    @overload
+    def features(self, row: Row) -> dict[str, Any]: ...
+    @overload
+    def features(self, row: Any) -> Any: ...
+    def features(self, row: Any) -> Any:
+        """A row's features by name, with None for missing. Changes nothing.
 
-        The row may leave out the target, and any other value not yet known at its time.
+        The row may leave out the target, and any other value not yet known at its time. A list
+        gives a list, and a frame a frame; each row is answered as if it were asked alone.
         """
-        layout = self._layout(row)
-        assert layout.can_be_asked
-        table = self._read(layout, row)
-        if has_no_time(table):
-            rows = Rows(table, self._sources)
-        else:
-            if self._fitted_ends:
-                self._warn_if_stale(table)
-            rows = Asked(table, self._store_of, self._sources, self._recall.at(table.time))
+        rows = _taken(row)
         with self._lock:
-            blocks = rows.outputs(self._graph.outputs)
-        return self._features.of(blocks)
+            found = self._each(self._tables[None], rows, RowReader.for_features, self._blocks)
+        if isinstance(rows, Frame):
+            return self._features.frame(found, rows)
+        if isinstance(rows, list):
+            return list(map(self._features.of, found))
+        return self._features.of(found[0])
 
-    def observe(self, row: Row) -> None:
-        """Add a row to the history. Values that are not known yet can follow by `update`."""
-        layout = self._layout(row)
-        stores, table = self._observers(layout), self._read(layout, row)
-        if has_no_time(table):
-            return
-        if self._fitted_ends:
-            self._warn_if_stale(table)
-        with self._lock:
-            changes = []
-            for store in stores:
-                if store.checks:
-                    Rows(table).outputs(store.checks)
-                key, track = store.find(table)
-                if (grown := store.with_row(key, track, table)) is not None:
-                    changes.append((store, key, grown))
-            if stores and not changes:
-                raise store.too_old(track, table, "The row")
-            for store, key, grown in changes:
-                store.tracks[key] = grown
+    def observe(self, row: Any, source: str | None = None) -> None:
+        """Add a row to the history of the plan's own table, or of a source.
 
-    def update(self, row: Row) -> None:
-        """Fill in, or correct, values of a row already seen, which its time and entity name."""
-        layout = self._layout(row)
-        table = layout.read(row)
-        layout.require_late([name for store in self._stores for name in store.values])
-        if has_no_time(table):
-            raise HistoryError("A row with no time is not kept, so it cannot be updated.")
+        With an `id`, in a series and in a lookup, a row that is sent again is the same row: its
+        values count, and its missing ones stay as they were. Any other row is new.
+        """
+        table, rows = self._table(source), _taken(row)
+
+        def observe(row: Table, _: RowReader) -> None:
+            if self._fitted_ends and source is None:
+                self._warn_if_stale(table.look_up(row, self._state))
+            writer.observe(row)
+
         with self._lock:
-            changes = updated(self._stores, table, layout.named)
-            for store, _, track in changes:
-                if store.checks:
-                    at = track.place(table.time)
-                    first = 0 if table.time is None else track.place(table.time, after_ties=False)
-                    Rows(track.table.take(np.arange(first, at))).outputs(store.checks)
-            for store, key, track in changes:
-                store.tracks[key] = track
+            writer: Writer = Writer(table, self._state, self._grouping_of, self._now)
+            self._each(table, rows, RowReader.for_observe, observe)
+            if self._forgetting and writer.now is not None:
+                writer.changes.forget = self._forgetting.due(writer.now)
+            self._state.commit(writer.changes)
+            self._now = writer.now
+            if self._forgetting and writer.changes.forget is not None:
+                self._forgetting.swept = writer.changes.forget.before
+
+    def update(self, row: Any, source: str | None = None) -> None:
+        """Fill in, or correct, values of a row already seen.
+
+        Its `id` names it, or else its time and entity; in a lookup, its key.
+        """
+        table, rows = self._table(source), _taken(row)
+        with self._lock:
+            writer = Writer(table, self._state, self._grouping_of, self._now)
+            self._each(table, rows, RowReader.for_update, writer.update)
+            self._state.commit(writer.changes)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the plan and the rows that it keeps as JSON, for `ht.load`."""
         body = encode_plan(self.plan.get_params(), self.plan.reading, self.plan.fitted)
-        body["live"] = {
-            "stores": [
-                encode_tracks(store.trim(tracks), store, self._graph)
-                for store, tracks in zip(self._stores, self._snapshot(), strict=True)
-            ],
-        }
+        if isinstance(self._state, Store):
+            self._state.refuse_as_output(path)
+        snapshot, until = self._snapshot()
+        copied = InMemory(self._groupings)
+        copied.fill(pairs := list(zip(self._groupings, snapshot, strict=True)))
+        sources = KeptSources(copied, self._grouping_of)
+        saved = [encode_entities(g, e if g.source else trimmed(g, e, sources)) for g, e in pairs]
+        forgetting = {"forget": self._forget, "complete_from": until}
+        body["live"] = {"stores": saved} | {k: v for k, v in forgetting.items() if v is not None}
         write_document(path, body)
 
-    def __getstate__(self) -> tuple[Plan, list[Tracks]]:
-        return self.plan, self._snapshot()
+    def close(self) -> None:
+        """Let go of the store, so that another `Live` may open it. `with` does so too."""
+        with self._lock:
+            self._state.close()
 
-    def __setstate__(self, state: tuple[Plan, list[Tracks]]) -> None:
-        plan, snapshot = state
-        self._prepare(plan)
-        for store, tracks in zip(self._stores, snapshot, strict=True):
-            store.tracks = tracks.apart()
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __getstate__(self) -> tuple[Any, ...]:
+        if isinstance(self._state, Store):
+            raise FileError(
+                f"A Live with a store cannot be pickled or copied, since only one may have "
+                f"{self._state.path} open. live.save(path) writes a copy of its rows."
+            )
+        return self.plan, self._forget, *self._snapshot()
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        plan, forget, snapshot, until = state
+        self._prepare(plan, forget)
+        self._state.fill(zip(self._groupings, snapshot, strict=True))
+        self._state.complete_from = until
 
     def __repr__(self) -> str:
-        return f"Live({self.plan!r})"
+        store = f", store={str(self._state.path)!r}" if isinstance(self._state, Store) else ""
+        forget = f", forget={self._forget!r}" * (self._forget is not None)
+        return f"Live({self.plan!r}{store}{forget})"
 
-    def _prepare(self, plan: Plan) -> None:
+    def _prepare(self, plan: Plan, forget: str | None) -> None:
         self._graph = graph = plan.fitted.graph
-        self._sources = plan.fitted.sources(warns=False)
         self.plan = copy.copy(plan)
-        self.plan.fitted = Fitted(
-            graph, Memory(None, self._sources.tables) if graph.tables else None
-        )
-        kinds = defaultdict(list)
-        for node in graph.history_nodes:
-            kinds[shared_keys([node]), is_single([node])].append(node)
-        self._stores = [Store(graph, nodes, self._sources) for nodes in kinds.values()]
-        self._store_of = {node: store for store in self._stores for node in store.history_nodes}
+        self.plan.fitted = Fitted(graph)
+        self._groupings = groupings = groupings_for(graph)
+        self._grouping_of = {step: grouping for grouping in groupings for step in grouping.steps}
+        self._tables = {n: LiveTable(graph, n, groupings) for n in (None, *graph.roles.joins)}
         self._features = Features(graph.fields, np.dtype(plan.dtype).name)
-        self._recall = Recall(graph)
-        self._layouts: dict[tuple[Any, ...], Layout] = {}
-        self._observed: dict[Layout, list[Store]] = {}
-        self._lock = threading.Lock()
+        self._forget = forget
+        self._forgetting = None if forget is None else Forgetting(graph, forget)
+        self._state = InMemory(groupings)
+        self._lock: threading.Lock = threading.Lock()
+
+    def _table(self, source: str | None) -> LiveTable:
+        if not isinstance(source, str | None) or source not in self._tables:
+            hint = did_you_mean(source, self._graph.roles.joins)
+            raise PlanError(f"The plan has no source {shorten(repr(source))}. {hint}")
+        return self._tables[source]
+
+    def _each(
+        self,
+        table: LiveTable,
+        rows: Any,
+        for_call: Callable[[RowReader], None],
+        work: Callable[[Table, RowReader], T],
+    ) -> list[T]:
+        """`work` on each row in turn. Of several, an error names the one at fault."""
+        if not isinstance(rows, list | Frame):
+            reader = table.reader(tuple(rows.keys())).check(for_call)
+            return [work(reader.read(rows), reader)]
+        found: list[T] = []
+        if isinstance(rows, Frame):
+            reader = table.reader(tuple(rows.names)).check(for_call)
+            tables = reader.read_frame(rows)
+        try:
+            if isinstance(rows, Frame):
+                for row in tables:
+                    found.append(work(row, reader))
+            else:
+                for row in rows:
+                    found += self._each(table, _one(row), for_call, work)
+        except FileError:
+            raise
+        except HithertoError as error:
+            error.args = (f"Row {len(found):,}: {error}",)
+            raise
+        return found
+
+    def _blocks(self, row: Table, _: RowReader) -> list[Block]:
+        state = self._state
+        row = self._tables[None].look_up(row, state)
+        if self._fitted_ends:
+            self._warn_if_stale(row)
+        if state.complete_from is not None and row.time is not None:
+            require_remembered(row.time, state.complete_from)
+        return Asked(row, state, self._grouping_of).outputs(self._graph.outputs)
 
     def _warn_if_stale(self, first: Table) -> None:
         """As `transform` does, if the first row comes long after the fitted ones."""
+        if has_no_time(first):
+            return
         ends, self._fitted_ends = self._fitted_ends, None
-        followers = self._graph.history_nodes
-        if ends is not None and followers:
-            with suppress(HistoryError):  # The stores know better how late a row may be.
-                ends.before(followers, Rows(first), False)
+        if ends is not None:
+            with suppress(HistoryError):  # The kept rows say better how late a row may be.
+                ends.before(self._graph.history_nodes, Rows(first), False)
 
-    def _snapshot(self) -> list[Tracks]:
-        """Tracks never change, so other calls wait only while they are listed."""
+    def _snapshot(self) -> tuple[list[Entities], int | None]:
+        """An entity's rows never change, so other calls wait only while they are listed."""
+        state = self._state
         with self._lock:
-            listed = [dict(store.tracks) for store in self._stores]
-        pairs = zip(listed, self._stores, strict=True)
-        return [Tracks.of(tracks, store.blank.table) for tracks, store in pairs]
-
-    def _layout(self, row: Row) -> Layout:
-        try:
-            labels = tuple(row.keys())
-        except AttributeError:
-            raise ColumnError(
-                f"Expected one row as a dict of its values by name, not {type(row).__name__}. "
-                "For a table, use plan.transform."
-            ) from None
-        if (layout := self._layouts.get(labels)) is None:
-            if len(self._layouts) >= _MOST_LAYOUTS:
-                self._layouts, self._observed = {}, {}
-            layout = Layout(self._graph, labels)
-            self._layouts[labels] = layout
-        return layout
-
-    def _read(self, layout: Layout, row: Row) -> Table:
-        table = layout.read(row)
-        return (
-            self._sources.with_lookups(table, self._graph.columns) if self._graph.tables else table
-        )
-
-    def _observers(self, layout: Layout) -> list[Store]:
-        if (stores := self._observed.get(layout)) is None:
-            stores = self._stores
-            layout.require([name for store in stores for name in store.naming])
-            if absent := layout.unexpectedly_absent(self._graph.history_nodes):
-                warn(
-                    f"The row has no {listing(absent)}, which is kept as missing until it is "
-                    "updated. Check its spelling; if it comes late, pass None or declare a delay=."
-                )
-            self._observed[layout] = stores
-        return stores
+            listed = [
+                (g, state.entities(g), state.ids(g) if g.blank.table.time is None else [])
+                for g in self._groupings
+            ]
+            until = state.complete_from
+        snapshot = []
+        for grouping, rows, ids in listed:
+            entities = Entities.of(rows, grouping.blank.table)
+            kept = entities.keys_by_id(grouping.id) if ids else {}
+            snapshot.append(replace(entities, dropped_ids=[id for id in ids if id not in kept]))
+        return snapshot, until
 
 
-def restore(plan: Plan, saved: Document) -> Live:
+def restore(plan: Plan, body: Document) -> Live:
     """The `Live` that `save` wrote."""
-    live = Live.__new__(Live)
-    live._prepare(plan)
-    for store, tracks in zip(live._stores, saved["stores"], strict=True):
-        store.tracks = decode_tracks(tracks, store, plan.fitted.graph).apart()
+    live, saved = Live.__new__(Live), body["live"]
+    live._prepare(plan, saved.get("forget"))
+    live._state.fill(decode_groupings(body, live._groupings))
+    if "complete_from" in saved:
+        live._state.complete_from = expect(saved["complete_from"], int)
     return live
+
+
+def _taken(given: Any) -> Any:
+    """One row as it is, a list of rows, or a `Frame`."""
+    if is_one_row(given):
+        return given
+    if isinstance(given, list | tuple):
+        return list(given)
+    return Frame(given) if hasattr(type(given), "columns") else refuse_as_row(given)
+
+
+def _one(row: Any) -> Any:
+    return row if is_one_row(row) else refuse_as_row(row)
+
+
+def _has_tables(sources: Any) -> bool:
+    return isinstance(sources, Mapping) and any(table is not None for table in sources.values())

@@ -1,4 +1,4 @@
-"""One row's computed blocks as a dict of Python values."""
+"""Single rows' computed blocks as dicts of Python values, or as a frame."""
 
 import datetime as dt
 from collections.abc import Callable, Sequence
@@ -6,11 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from hitherto.columns.blocks import Block, Dense, Indicators, Sparse, Wide
+from hitherto.columns.blocks import Block, Dense, Indicators, Sparse, Wide, unpack
+from hitherto.columns.columns import missing_of
 from hitherto.columns.fields import NUMERIC, Field, Kind
+from hitherto.columns.table import concat
 from hitherto.columns.times import MICROS
 from hitherto.columns.zones import EPOCH, UTC_EPOCH, tzinfo_of
 from hitherto.io.cells import plain
+from hitherto.io.frames import Frame
+from hitherto.io.output import to_pandas, to_polars
 
 _MICROSECOND = dt.timedelta(microseconds=1)
 
@@ -19,6 +23,7 @@ class Features:
     """Makes a dict of one row's computed blocks."""
 
     def __init__(self, fields: Sequence[Field], dtype: str) -> None:
+        self.fields, self.dtype = fields, dtype
         self.names = [field.name for field in fields]
         real = float if dtype == "float64" else _single_precision
         self.casts = [_cast_of(field, real) for field in fields]
@@ -49,6 +54,15 @@ class Features:
                 features[names[at]] = None if value is None or value != value else casts[at](value)
                 at += 1
         return features
+
+    def frame(self, rows: Sequence[Sequence[Block]], like: Frame) -> Any:
+        """A frame of the kind of `like`, with its index."""
+        columns: list[Block] = [concat(parts) for parts in zip(*map(unpack, rows), strict=True)]
+        if not rows:
+            columns = [missing_of(field, 0) for field in self.fields]
+        if like.is_pandas:
+            return to_pandas(self.fields, columns, self.dtype, like.data.index)
+        return to_polars(self.fields, columns, self.dtype)
 
 
 def _cast_of(field: Field, real: Callable[[Any], float]) -> Callable[[Any], Any]:

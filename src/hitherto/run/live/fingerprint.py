@@ -1,0 +1,17 @@
+"""Tells whether two fitted plans are the same one."""
+
+from hitherto.io.saved import encode_plan
+from hitherto.io.saved.document import Document, checksum
+from hitherto.plan import Plan
+from hitherto.run.saved_plan import plan_from
+
+
+def plan_body(plan: Plan) -> Document:
+    """The plan as it is saved, without what leaves its features' values alone."""
+    params = plan.get_params() | {"output": plan.fitted.graph.output, "dtype": "float64"}
+    return encode_plan(params, {}, plan.fitted)
+
+
+def fingerprint_of_saved(body: Document, version: int) -> str:
+    """Of a body that another release may have written, as this one would write it."""
+    return checksum(plan_body(plan_from(body | {"version": version})[0]))
