@@ -133,6 +133,40 @@ def test_the_naive_guess_is_seasonal_where_that_is_better(horizon, lag):
     assert result.baseline["mae"] == lag
 
 
+def test_a_model_is_fitted_to_the_response_and_scored_in_the_targets_units():
+    y = [1, 2, 4, 8, 16, 32, 64, None, 256, 512]
+    frame = pl.DataFrame({"day": range(10), "y": y})
+    plan = plan_of("day", response=ht.Col("y") - ht.Lag("y", 1))
+    result = ht.evaluate(plan, frame, test_from=6, model=Spy())
+    spy = result.trials[0].model
+    assert (spy.train[:, 0].tolist(), spy.labels.tolist()) == ([1, 2, 3, 4, 5], [1, 2, 4, 8, 16])
+    # Day 8 has no lag, and gets the baseline's last known value.
+    assert result.predictions["predicted"].to_list() == [32, 64, 256]
+    assert result.scores["mae"] == 160
+
+
+@pytest.mark.parametrize("model", [None, Ridge()])
+def test_gains_with_a_response_are_in_the_targets_units(sales, model):
+    frame = sales.with_columns(y=(pl.col("y") / 5).exp())
+
+    def run(*features):
+        return ht.evaluate(plan_of(*features, response=ht.Log("y")), frame, model=model)
+
+    result, kind = run("price", ht.OneHot("kind")), ht.OneHot("kind")
+    assert result.coefficients["price"] == pytest.approx(-0.004, rel=0.02)
+    assert result.gains["price"] == pytest.approx(run(kind).scores["mae"] - result.scores["mae"])
+    alone = run("price")
+    flat = np.abs(frame["y"][400:] - np.exp(frame["y"][:400].log().mean())).mean()
+    assert alone.gains["price"] == pytest.approx(flat - alone.scores["mae"])
+
+
+def test_responses_that_cannot_be_fitted(sales):
+    with pytest.raises(ht.PlanError, match="predicted as a class"):
+        ht.evaluate(plan_of("price", response=ht.Col("y") * 2), sales, task="class")
+    with pytest.raises(ht.ColumnError, match="is missing in the training rows"):
+        ht.evaluate(plan_of("price", response=ht.Col("y") - ht.Lag("y", 450)), sales)
+
+
 def test_classes(sales, flavour):
     result = ht.evaluate(plan_of("price", "y", target="kind"), flavour(sales))
     chances = result.predictions.select("p_a", "p_b", "p_c")

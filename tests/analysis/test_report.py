@@ -64,6 +64,13 @@ def test_steps_over_the_same_windows_share_a_spectrogram(hours):
     assert [name for name in plots if "spectrogram" in name] == ["spectrogram tone"]
 
 
+def test_a_spectrum_over_clock_time_is_drawn_and_one_over_all_is_not(hours):
+    features = [ht.Spectrum("tone", over, "peak") for over in ("8h", "all")]
+    found = ht.evaluate(ht.Plan(features, "at", target="y"), hours)
+    assert [name for name in found.plots if "spectrogram" in name] == ["spectrogram tone"]
+    assert len(found.plot("spectrogram tone").data[0].y) == 4
+
+
 def test_a_number_in_a_one_hot_is_drawn_by_its_levels():
     frame = pl.DataFrame({"shop": [*range(10)] * 20, "x": range(200), "y": range(200)})
     plan = ht.Plan([ht.Interact("x", ht.OneHot("shop"))], target="y")

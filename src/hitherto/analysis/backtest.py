@@ -62,6 +62,13 @@ class Backtest:
             field, labels = frame.column(graph.roles.target)
         else:
             field, labels = self.computed.field, self.computed.column
+        if graph.roles.response is not None:
+            if task == "class":
+                raise PlanError(
+                    "response= is a formula of a number, but the target is to be predicted as a "
+                    "class. Leave response= out, or predict a number."
+                )
+            task = "number"
         self.target = Target.read(field, labels, task)
         fields = {}
         for name in how.groups:
@@ -87,7 +94,7 @@ class Backtest:
         if self.cutter.kind == "groups":
             seen = self._without_labels(graph, whole, split.test)
         train = Subset(seen.table.take(split.train), seen, split.train)
-        featured, learned_from = set(descend(graph.outputs)), dict[tuple[str, Delay], Rows]()
+        featured, learned_from = set(descend(graph.roots)), dict[tuple[str, Delay], Rows]()
 
         def learn(node: Node, context: Context) -> State:
             rows: Rows = train
@@ -148,7 +155,7 @@ class Backtest:
         # The target's column, or those that its step is made from.
         names = {self.target.name, *graph.label_columns} & {*graph.history_columns}
         names = {name for name in names if self.roles.delay_of(name).strict}
-        reads_label = graph.label in set(descend(graph.outputs))
+        reads_label = graph.label in set(descend(graph.roots))
         if not (names or reads_label):
             return whole
 

@@ -26,7 +26,7 @@ def naive(target: Target, cutter: Cutter, splits: Sequence[Split]) -> tuple[str,
     ]
     graph = cutter.graph
     delay = graph.roles.delay_of(target.name)
-    reads_target = target.name in graph.columns or graph.label in set(descend(graph.outputs))
+    reads_target = target.name in graph.columns or graph.label in set(descend(graph.roots))
     # A plan that reads a held-out group's earlier labels must beat repeating them.
     sees_past = cutter.kind in ("time", "order") or reads_target
     if target.classes or delay.never or not sees_past:

@@ -50,7 +50,8 @@ def evaluate(
 
     The last fifth of the rows is tested. Only a plan with no time and no history step is split
     at random. A label is trained on only if it was known at the first test prediction, and a row
-    with no target is history alone. The plan that is passed stays as it is.
+    with no target is history alone. With a `response=`, the model is fitted to that, and scored in
+    the target's units. The plan that is passed stays as it is.
 
     Args:
         plan: A plan with a target, fitted or not.
@@ -85,10 +86,13 @@ class Evaluation:
 
     def __init__(self, backtest: Backtest, learner: Learner) -> None:
         self.backtest, self.learner, self.target = backtest, learner, backtest.target
-        self.trials = [Trial.run(backtest, learner, split) for split in backtest.splits]
-        tested = [split.test for split in backtest.splits]
         # The baseline's guesses for each split's test rows.
         self.baseline_name, self.naive = naive(self.target, backtest.cutter, backtest.splits)
+        self.trials = [
+            Trial.run(backtest, learner, *each)
+            for each in zip(backtest.splits, self.naive, strict=True)
+        ]
+        tested = [split.test for split in backtest.splits]
         self.scores = self.target.scores(tested, [trial.predicted for trial in self.trials])
         self.baseline = self.target.scores(tested, self.naive)
         self._warn_of_odd_tests()
@@ -102,7 +106,8 @@ class Evaluation:
     def coefficients(self) -> dict[str, Any]:
         """The last split's coefficient for each column, per unit of it; empty if not linear.
 
-        For two classes it is in log odds of the second. For more, it is a dict by class.
+        For two classes it is in log odds of the second. For more, it is a dict by class. With a
+        `response=`, it is in the response's units.
         """
         trial = self.trials[-1]
         if (weights := trial.weights) is None:

@@ -43,19 +43,22 @@ def gains(learner: Learner, trials: Sequence[Trial]) -> dict[str, float]:
 
 def _by_refitting(learner: Learner, trial: Trial, left_out: Sequence[slice]) -> Iterator[Floats]:
     """The predictions with every column, then without each run of them."""
-    train, test, rows = trial.design.train, trial.design.test, trial.sample.train
+    design, rows = trial.design, trial.sample.train
+    train, test, labels = design.train, design.test, learner.labels(design, rows)
     whole = trial.predicted
     if trial.sample is not trial.split:
-        whole = learner.predict(learner.fit(train, rows), test)
+        whole = design.in_units(learner.predict(learner.fit(train, labels), test))
     yield whole
     for span in left_out:
         kept = np.delete(np.arange(train.shape[1]), span)
         if len(kept) == train.shape[1]:
             yield whole
         elif len(kept):
-            yield learner.predict(learner.fit(train[:, kept], rows), test[:, kept])
+            model = learner.fit(train[:, kept], labels)
+            yield design.in_units(learner.predict(model, test[:, kept]))
         else:
-            yield np.broadcast_to(learner.target.typical(rows), whole.shape)
+            typical = learner.target.typical(rows) if design.response is None else labels.mean()
+            yield design.in_units(np.broadcast_to(typical, whole.shape))
 
 
 def _by_algebra(learner: Learner, trial: Trial, left_out: Sequence[slice]) -> Iterator[Floats]:
@@ -65,7 +68,7 @@ def _by_algebra(learner: Learner, trial: Trial, left_out: Sequence[slice]) -> It
     others by -P[:, S] P[S, S]^-1 w[S].
     """
     train, test = trial.design.train, trial.design.test
-    actual = learner.target.values[trial.sample.train]
+    actual = learner.labels(trial.design, trial.sample.train)
     means, gram = np.asarray(train.mean(axis=0)), train.T @ train
     gram = gram if isinstance(gram, np.ndarray) else gram.toarray()
     gram -= len(actual) * np.outer(means, means)
@@ -73,10 +76,10 @@ def _by_algebra(learner: Learner, trial: Trial, left_out: Sequence[slice]) -> It
     inverse = np.linalg.inv(gram)
     weights = inverse @ (train.T @ (actual - actual.mean()))
     whole = test @ weights - means @ weights + actual.mean()
-    yield whole
+    yield trial.design.in_units(whole)
     for start in range(0, len(left_out), 64):  # One product serves many features.
         spans = left_out[start : start + 64]
         moves = np.stack(
             [inverse[:, s] @ np.linalg.solve(inverse[s, s], weights[s]) for s in spans]
         )
-        yield from whole - (test @ moves.T - moves @ means).T
+        yield from map(trial.design.in_units, whole - (test @ moves.T - moves @ means).T)

@@ -1,12 +1,13 @@
 """Turns a fold's features into matrices, and fits a model to them."""
 
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from hitherto.analysis.backtest import Fold
+from hitherto.analysis.responses import SplitResponse
 from hitherto.analysis.target import Target
 from hitherto.columns.blocks import Indicators, Sparse
 from hitherto.columns.fields import Kind
@@ -14,7 +15,7 @@ from hitherto.engine.rows import Rows
 from hitherto.errors import ColumnError, HithertoError, PlanError, listing, shorten
 from hitherto.graph.graph import Graph
 from hitherto.io.output import to_numpy, to_sparse
-from hitherto.kernels.arrays import Floats, Ints, Mask
+from hitherto.kernels.arrays import Array, Floats, Ints, Mask
 from hitherto.kernels.threads import parallel
 
 # A NumPy array or a CSR array.
@@ -35,6 +36,15 @@ class Design:
     scale: Floats
     # Each column's share of missing values in training, before any was filled.
     missing: Floats
+    response: SplitResponse | None = None
+
+    def take(self, train: Ints, test: Ints) -> "Design":
+        response = self.response and self.response.take(train, test)
+        return replace(self, train=self.train[train], test=self.test[test], response=response)
+
+    def in_units(self, predicted: Floats) -> Floats:
+        """A model's predictions for the test rows, as predictions of the target."""
+        return predicted if self.response is None else self.response.in_units(predicted)
 
 
 @dataclass(frozen=True)
@@ -102,7 +112,11 @@ class Learner:
         limit = threadpool_limits(1, "blas") if self.model is None else nullcontext()
         return limit
 
-    def fit(self, X: Matrix, rows: Ints) -> Any:
+    def labels(self, design: Design, rows: Ints) -> Array:
+        """What a model is fitted to, at a design's training rows."""
+        return self.target.labels(rows) if design.response is None else design.response.train
+
+    def fit(self, X: Matrix, labels: Array) -> Any:
         from sklearn.base import clone
         from sklearn.linear_model import LogisticRegression, Ridge
 
@@ -112,7 +126,7 @@ class Learner:
             model = LogisticRegression(max_iter=1000)
         else:
             model = Ridge(RIDGE_PENALTY, tol=1e-7)
-        model.fit(X, self.target.labels(rows))
+        model.fit(X, labels)
         return model
 
     def predict(self, model: Any, X: Matrix) -> Floats:
@@ -128,7 +142,7 @@ class Learner:
         """The fitted model and its predictions for the test rows."""
         try:
             with self.threads():
-                model = self.fit(design.train, rows)
+                model = self.fit(design.train, self.labels(design, rows))
                 predicted = self.predict(model, design.test)
             if not np.isfinite(predicted).all():
                 raise ValueError("Some of its predictions are missing or infinite.")
@@ -137,7 +151,7 @@ class Learner:
             hint = f" If missing values are the cause, Fill those of {listing(gaps, 5)}."
             reason = str(error).strip().partition("\n")[0]
             raise HithertoError(f"{self.name} failed: {reason}{hint * bool(gaps)}") from error
-        return model, predicted
+        return model, design.in_units(predicted)
 
     def _sparse_features(self, fold: Fold) -> Mask:
         nodes, n = fold.graph.outputs, fold.train.table.n

@@ -8,6 +8,7 @@ import numpy as np
 from hitherto.analysis.backtest import Backtest
 from hitherto.analysis.cutter import Split
 from hitherto.analysis.models import Design, Learner
+from hitherto.analysis.responses import SplitResponse
 from hitherto.graph.graph import Graph
 from hitherto.kernels.arrays import Floats, Ints
 
@@ -28,9 +29,15 @@ class Trial:
     design: Design
 
     @classmethod
-    def run(cls, backtest: Backtest, learner: Learner, split: Split) -> "Trial":
+    def run(cls, backtest: Backtest, learner: Learner, split: Split, naive: Floats) -> "Trial":
+        """`naive` are the baseline's guesses for the test rows."""
         fold = backtest.fold(split)
         graph, design = fold.graph, learner.design(fold)
+        if graph.roles.response is not None:
+            response = SplitResponse.of(backtest.target, fold, split, naive)
+            kept = np.flatnonzero(~np.isnan(response.train))
+            design = replace(design, response=response).take(kept, np.arange(len(split.test)))
+            split = Split(split.train[kept], split.test)
         del fold
         model, predicted = learner.run(graph, design, split.train)
         # Every split's sample is held at once.
@@ -44,7 +51,7 @@ class Trial:
         if backtest.target.classes:  # Even the rarest class must be there to learn.
             firsts = np.unique(backtest.target.values[split.train], return_index=True)[1]
             train = np.union1d(train, firsts)
-        design = replace(design, train=design.train[train], test=design.test[test])
+        design = design.take(train, test)
         sample = Split(split.train[train], split.test[test])
         return cls(split, graph, model, predicted, sample, design)
 

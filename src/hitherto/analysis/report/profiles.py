@@ -105,7 +105,8 @@ def _one_hot(view: View, node: Node, place: int) -> Drawn:
     places = np.full(len(labels) + 1, -1)
     places[shown] = np.arange(len(shown))
     levels = None
-    if view.weights is not None and node in view.spans and not view.is_multiclass:
+    in_units = not view.is_multiclass and view.graph.roles.response is None
+    if view.weights is not None and node in view.spans and in_units:
         before = (Encoding(*pair, dropped) for pair in zip(fields, states[:place], strict=False))
         first = view.spans[node].start + sum(len(encoding.names) for encoding in before)
         weights = np.append([0] * dropped, view.weights[0, first : first + len(labels) - dropped])

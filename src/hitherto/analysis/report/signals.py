@@ -26,7 +26,8 @@ _MOST_PATTERNS, _PATTERN_CELLS = 12, 1 << 26
 
 def spectrograms(view: View) -> Iterator[Panel]:
     # Steps that differ only in what they give see the same windows.
-    alike = {(node.inputs[0], node.reaches[0]): node for node in view.nodes(Spectrum)}
+    bounded = [node for node in view.nodes(Spectrum) if _window_rows(view, node)]
+    alike = {(node.inputs[0], node.reaches[0]): node for node in bounded}
     for node in alike.values():
         name = input_fields(node)[0].name
         draw = partial(_spectrogram, view, node)
@@ -41,10 +42,16 @@ def patterns(view: View) -> Iterator[Panel]:
             )
 
 
+def _window_rows(view: View, node: Node) -> int:
+    """0 for "all", whose windows have no frequencies in common."""
+    assert isinstance(node.step, Spectrum)
+    return node.step.window_rows(view.graph.schema.grid) or 0
+
+
 def _spectrogram(view: View, node: Node) -> Drawn:
-    step = node.step
+    step, length = node.step, _window_rows(view, node)
     assert isinstance(step, Spectrum)
-    rows = _one_entity(view, min(_MOST_WINDOWS, max(_MOST_VALUES // step.over, 2)))
+    rows = _one_entity(view, min(_MOST_WINDOWS, max(_MOST_VALUES // length, 2)))
     amplitudes = _amplitudes(view, node, rows)
     if not (amplitudes > 0).any():
         return None, "No window of the first test entity is complete and varies."
@@ -55,7 +62,7 @@ def _spectrogram(view: View, node: Node) -> Drawn:
     moments = view.moments(rows)
     cells = go.Heatmap(
         x=moments,
-        y=[(band.mean() + 1) * rate / step.over for band in bands],
+        y=[(band.mean() + 1) * rate / length for band in bands],
         z=decibels.astype(np.float32),
         zmin=float(np.clip(np.nanquantile(decibels, 0.1), -80, -20)),
         zmax=0,
@@ -105,7 +112,8 @@ def _amplitudes(view: View, node: Node, rows: Ints) -> Floats:
     """What the same step gives when asked for amplitudes: one row per frequency."""
     step = node.step
     assert isinstance(step, Spectrum)
-    twin = Spectrum(step.inputs[0], step.over, "amplitudes", step.rate, taper=step.taper)
+    length = _window_rows(view, node)
+    twin = Spectrum(step.inputs[0], length, "amplitudes", step.rate, taper=step.taper)
     context = Context((node.inputs[0].fields[:1],), node.reaches, view.graph.schema.time, "frame")
     bound, (columns, past) = twin.bind(context, node.state), view.rows(rows).part(node)
     assert isinstance(bound, Historic)

@@ -67,11 +67,12 @@ def _facts(view: View) -> list[tuple[str, str]]:
     else:
         held = "chosen at random" if cutter.kind == "random" else "from the end of each series"
     splits = f", in {len(result.trials)} splits" * (len(result.trials) > 1)
-    features = len(graph.outputs)
+    features, response = len(graph.outputs), graph.roles.response
+    fitted = "" if response is None else f", fitted to {shorten(repr(response), 200)}"
     return [
         ("Tested on", f"{len(view.tested):,} rows {held}{splits}"),
         ("Trained on", f"{trained} rows"),
-        ("Model", result.learner.name),
+        ("Model", result.learner.name + fitted),
         ("Plan", f"{count_of(features, 'feature')}, {count_of(len(graph.fields), 'column')}"),
     ]
 
