@@ -252,7 +252,8 @@ class Setting:
         if self.is_timed and not self.reads_target and not roles.delay_of(self.target.name).never:
             notes.append(
                 f"The past of {roles.target!r} was not read, since nothing says when it is known. "
-                f"To read it, pass {option('horizon', 'SPAN')}, or its delay."
+                f"To read it, pass a horizon, or {option('delay', 0, roles.target)} if it is known "
+                "at once."
             )
         if self.holds_out_entities:
             notes.append("The backtest held out whole entities.")
