@@ -81,15 +81,16 @@ def _reliance(result: Evaluation, finals: Finals) -> Any:
     rng, rises = np.random.default_rng(0), np.zeros(len(result.trials[0].spans))
     for trial in result.trials:
         some = rng.permutation(len(trial.sample.test))[:_SHUFFLED_ROWS]
-        rows, X = trial.sample.test[some], trial.design.test[some]
-        X = X if isinstance(X, np.ndarray) else X.toarray()
-        usual = result.target.losses(rows, result.learner.predict(trial.model, X)).mean()
+        rows, design = trial.sample.test[some], trial.design.take(some[:0], some)
+        X = design.test if isinstance(design.test, np.ndarray) else design.test.toarray()
+        predicted = design.in_units(result.learner.predict(trial.model, X))
+        usual = result.target.losses(rows, predicted).mean()
         for place, span in enumerate(trial.spans):
             if finals.is_past():
                 return None
             kept = X[:, span].copy()
             X[:, span] = np.roll(kept, 1, axis=0)
-            predicted = result.learner.predict(trial.model, X)
+            predicted = design.in_units(result.learner.predict(trial.model, X))
             rises[place] += result.target.losses(rows, predicted).mean() - usual
             X[:, span] = kept
     return rises
