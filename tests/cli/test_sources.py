@@ -86,7 +86,7 @@ def test_cutoffs_are_made_from_the_data_file(run, tmp_path):
     assert written() == EXPECTED
 
 
-@pytest.mark.parametrize("how", ["--in-memory"])
+@pytest.mark.parametrize("how", ["--in-memory", "--stream"])
 def test_apply_reads_a_source_as_build_did(run, tmp_path, how):
     run("build", "cutoffs.toml", *SOURCES, "-o", "train.csv", "--save", "fitted.json")
     assert "%d/%m/%Y" in json.dumps(json.loads((tmp_path / "fitted.json").read_text()))

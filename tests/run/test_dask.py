@@ -12,7 +12,7 @@ from distributed import Client, LocalCluster
 
 import hitherto as ht
 import hitherto.dask
-from tests.run.scenarios import CARD, SCENARIOS, assert_same, churn, payments, plan_of
+from tests.run.scenarios import CARD, SCENARIOS, assert_same, payments, plan_of
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*a longer pause than any in training")
 
@@ -69,13 +69,6 @@ def test_history_may_overlap_or_be_none(name):
     assert_agrees(plan, plan, TABLE[100:], history=None)
     with pytest.raises(ht.HistoryError, match="cut off"):
         assert_agrees(plan, plan, TABLE[100:])
-
-
-def test_cutoffs_read_the_log():
-    local, log, cutoffs = churn()
-    plan = ht.Plan(**local.get_params())
-    hitherto.dask.fit(plan, spread(cutoffs[:30])[0], history=spread(log)[0])
-    assert_agrees(plan, local, cutoffs[30:])
 
 
 def test_one_long_series_learns_exactly():

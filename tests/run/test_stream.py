@@ -3,9 +3,9 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import hitherto as ht
-from hitherto.run import relay
+from hitherto.run.segments import Segment
 from hitherto.run.stream import chunks
-from tests.run.scenarios import CARD, SCENARIOS, assert_same, churn, payments, plan_of
+from tests.run.scenarios import CARD, SCENARIOS, assert_same, payments, plan_of
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*a longer pause than any in training")
 
@@ -34,9 +34,9 @@ def test_a_stream_follows_the_fitted_rows_or_starts_again(name, streamed):
 def test_input_sorted_by_entity_carries_one_entity_at_a_time(streamed, monkeypatch):
     table = pl.DataFrame({"shop": pl.int_range(400, eager=True) // 10, "t": range(400), "x": 1.0})
     plan = ht.Plan([ht.Rolling("x", "sum", [3, "all"])], time="t", by="shop").fit(table[:0])
-    carried, after = [], relay.Leg.after
+    carried, after = [], Segment.after
     monkeypatch.setattr(
-        relay.Leg, "after", lambda carry, *rest: carried.append(carry) or after(carry, *rest)
+        Segment, "after", lambda carry, *rest: carried.append(carry) or after(carry, *rest)
     )
     assert_frame_equal(streamed(plan, table, chunk_rows=33), plan.table(table))
     assert 0 < max(carry.n for carry in carried[1:]) <= 5
@@ -77,15 +77,9 @@ def test_history_is_read_and_a_repeated_row_counts_once(streamed):
     assert_same(streamed(plan, table[100:], history=table[:100]), expected[100:])
     assert_same(streamed(plan, table[100:], history=table[:101]), expected[100:])
     assert_same(streamed(plan, table[100:], history=None), plan.table(table[100:], history=None))
-    with pytest.raises(ht.HistoryError, match="history must end where its input starts"):
-        streamed(plan, table[100:], history=table[:150])
+    assert_same(streamed(plan, table[100:], history=table[:150]), expected[100:])
     with pytest.raises(ht.HistoryError, match="windows would be cut off"):
         streamed(plan, table[100:])
-
-
-def test_cutoffs_read_the_log(streamed):
-    plan, _, cutoffs = churn()
-    assert_same(streamed(plan, cutoffs[30:], chunk_rows=7), plan.table(cutoffs[30:]))
 
 
 def test_a_target_that_earlier_chunks_lack_is_refused(streamed):

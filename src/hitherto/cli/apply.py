@@ -9,10 +9,13 @@ from hitherto.cli.plan_data import History, MaxOverlap, Output, write_features
 from hitherto.cli.reading import Data, with_reading_options
 from hitherto.cli.sources import (
     Sources,
+    check_sources,
     in_command_words,
+    open_source,
     parse_sources,
     paths_of,
     read_source_files,
+    reading_source,
 )
 from hitherto.errors import FileError, count_of
 
@@ -51,12 +54,12 @@ def apply(
     """Write the features of a new table with a fitted plan."""
     from hitherto.engine.fitted import CARRIED
     from hitherto.io.data_files import DataFile, read_with_history
-    from hitherto.io.overwriting import check_outputs
+    from hitherto.io.overwriting import check_outputs, size_of
     from hitherto.io.write import check_output
     from hitherto.plan import Plan
     from hitherto.run.given import columns_to_compare, expected_by
     from hitherto.run.load import load
-    from hitherto.run.stream import Stream
+    from hitherto.run.stream import SourceBatches, Stream
 
     if history and no_history:
         raise typer.BadParameter("it cannot go with --history.", param_hint="--no-history")
@@ -71,13 +74,15 @@ def apply(
         raise FileError(f"{fitted} holds a Live, which serves single rows. Save its plan instead.")
 
     def take(file: DataFile) -> "Stream | pl.DataFrame":
-        if streamed or (streamed is None and file.size > STREAM_BYTES and max_overlap is None):
+        size = size_of(data) + sum(map(size_of, paths_of(given)))
+        if streamed or (streamed is None and size > STREAM_BYTES and max_overlap is None):
             return Stream(plan, file)
         return file.read()
 
     default = None if no_history else CARRIED
     expected, also = expected_by(plan), columns_to_compare(plan, data, history or default, reading)
     with in_command_words():
+        check_sources(expected, given)
         taken, read, _ = read_with_history(
             lambda path, typed: expected.open(path, None, plan.reading, typed, also),
             data,
@@ -85,9 +90,14 @@ def apply(
             reading,
             take,
         )
-        earlier, sources = read if history else default, read_source_files(plan, given)
+        earlier = read if history else default
         if not isinstance(taken, Stream):
+            sources = read_source_files(plan, given)
             write_features(plan.table(taken, max_overlap, history=earlier, sources=sources), output)
             return
-        rows = taken.write(output, earlier)
+        batches = {}
+        for name, file in given.items():
+            with reading_source(name, file):
+                batches[name] = SourceBatches(open_source(expected, name, file).batches())
+        rows = taken.write(output, earlier, batches)
     typer.echo(f"Wrote {output}: {count_of(rows, 'row')}.")

@@ -24,9 +24,9 @@ def shared(value: object) -> Later:
     return dask.delayed(value, traverse=False)
 
 
-def outbox(parcels: Iterable[tuple[int, object]]) -> pd.DataFrame:
+def outbox(values: Iterable[tuple[int, object]]) -> pd.DataFrame:
     """Values with their addresses, as bytes: these need no types, and Dask knows their size."""
-    packed = [(to, pickle.dumps(value, pickle.HIGHEST_PROTOCOL)) for to, value in parcels]
+    packed = [(to, pickle.dumps(value, pickle.HIGHEST_PROTOCOL)) for to, value in values]
     addresses, contents = zip(*packed, strict=True) if packed else ((), ())
     content = pd.arrays.ArrowExtensionArray(pa.array(contents, pa.large_binary()))
     return pd.DataFrame({"to": np.array(addresses, np.int64), "content": content})

@@ -6,14 +6,14 @@ import dask
 import pandas as pd
 
 from hitherto.columns.table import Table, stack
-from hitherto.dask import routing
 from hitherto.dask.exchange import exchange, later, opened, outbox, shared
-from hitherto.dask.spread import Partitions
+from hitherto.dask.partitions import Partitions
 from hitherto.engine.rows import Rows
 from hitherto.engine.settling import starts_with_repeats, tally_rows
 from hitherto.graph.graph import Schema
 from hitherto.graph.roles import Roles
 from hitherto.io.frames import Frame
+from hitherto.run import routing
 from hitherto.time.gaps import REPEATS, Tally
 from hitherto.time.settling import settle
 

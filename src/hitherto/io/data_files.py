@@ -4,7 +4,6 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any, TypeVar
 
 import polars as pl
@@ -125,12 +124,6 @@ class DataFile:
         self.table, self._is_fitted = table, is_fitted
         self.is_parquet = all(s.notes.get("format") == "Parquet" for s in table.sources)
         self._zones = {name_key(name): each.zone for name, each in fields.items()}
-
-    @property
-    def size(self) -> int:
-        """In bytes on disk."""
-        contents = (each.content for each in self.table.sources)
-        return sum(each.stat().st_size for each in contents if isinstance(each, Path))
 
     @property
     def reading(self) -> dict[str, Any]:

@@ -44,6 +44,11 @@ def check_outputs(outputs: Iterable[FilePath | None], inputs: Iterable[object]) 
                 )
 
 
+def size_of(path: FilePath) -> int:
+    """The bytes on disk of a file, or of the files of a folder or pattern. A pipe has none."""
+    return 0 if path == "-" else sum(status.st_size for status in _files_of(path))
+
+
 def _files_of(path: FilePath) -> list[os.stat_result]:
     """The files that reading `path` would open. If it cannot be read, the reader says why."""
     with suppress(FileError, OSError):

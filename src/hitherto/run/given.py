@@ -4,8 +4,6 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from hitherto.engine.fitted import CARRIED, Fitted
 from hitherto.engine.history import identity_of
 from hitherto.errors import PlanError
@@ -14,6 +12,7 @@ from hitherto.io.frames import Frame
 from hitherto.plan import Plan
 from hitherto.reader import merge_options
 from hitherto.reader.guesses import Use
+from hitherto.run.overlap import unread_names
 
 
 def require_plan(plan: object) -> Plan:
@@ -47,8 +46,8 @@ def columns_to_compare(plan: Plan, data: FilePath, history: Any, typed: Options)
     if history is not CARRIED:
         return dict.fromkeys(Frame(history).names, Use.LABEL)
     memory = plan.fitted.memory
-    unread = memory and memory.carried and memory.carried.rows.unread
-    return dict.fromkeys(unread.at(np.empty(0, np.int64)) if unread else (), Use.LABEL)
+    carried = memory.carried.rows if memory and memory.carried else None
+    return dict.fromkeys(unread_names(carried), Use.LABEL)
 
 
 def _compares_values(plan: Plan) -> bool:

@@ -15,6 +15,8 @@ Keys = tuple[str, ...]
 
 # Names a column that numbers rows on their way through a run. No frame has a column of this name.
 ROW = "\0row"
+# Where a table is in parts, a row's number may be its part's, then these bits for its place there.
+PLACE_BITS = 32
 
 
 def shared_keys(history_nodes: Iterable[Node]) -> Keys:
@@ -27,11 +29,11 @@ def shared_keys(history_nodes: Iterable[Node]) -> Keys:
 def numbered(table: Table, start: int = 0) -> Table:
     """The table with a `ROW` column that counts from `start`."""
     columns = table.columns | {ROW: np.arange(start, start + table.n)}
-    return Table(table.n, columns, table.time, table.checkpoints)
+    return Table(table.n, columns, table.time, table.checkpoints, table.unread)
 
 
-def numbers_of(table: Table) -> Ints:
-    numbers = table.columns[ROW]
+def numbers_of(table: Table, name: str = ROW) -> Ints:
+    numbers = table.columns[name]
     assert isinstance(numbers, np.ndarray)
     return numbers
 

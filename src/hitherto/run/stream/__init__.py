@@ -1,6 +1,6 @@
 """A plan's table, from file to file."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import ExitStack
 from contextvars import Context, copy_context
@@ -8,7 +8,7 @@ from io import BytesIO
 from itertools import chain, count, islice
 from os import PathLike
 from tempfile import TemporaryFile
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -18,10 +18,11 @@ from hitherto.engine.fitted import CARRIED
 from hitherto.io.atomic import check_target, unwritable
 from hitherto.io.data_files import DataFile, FilePath, read_with_history
 from hitherto.io.overwriting import check_outputs
+from hitherto.io.sources import blaming, declared_tables, read_sources
 from hitherto.io.write import check_output, write_table
 from hitherto.plan import Plan
 from hitherto.run.given import columns_to_compare, expected_by, fitted_of
-from hitherto.run.stream.chunks import in_chunks, resized
+from hitherto.run.stream.chunks import in_chunks, needs_passes, resized
 from hitherto.steps.arguments import check_whole
 
 # The values in a chunk's input and output together.
@@ -34,6 +35,7 @@ def stream(
     sink: FilePath,
     *,
     history: Any = CARRIED,
+    sources: Any = None,
     chunk_rows: int | None = None,
     progress: bool | None = None,
     **reading: Any,
@@ -59,13 +61,15 @@ def stream(
         source: A Parquet or CSV file, or a folder or pattern of them.
         sink: A `.parquet`, `.csv` or `.tsv` file.
         history: A frame or a file of earlier rows, as for `Plan.transform`. It is read whole.
+        sources: Frames or paths by name, as for `Plan.transform`. A file that has a time and is
+            longer than a chunk is joined on disk, beside the sink, and may be in any order.
         chunk_rows: The rows to compute at a time. By default, the wider the plan the fewer.
         progress: Whether to show a progress bar. By default, only in a terminal.
         **reading: Options of `ht.read`, on top of those that the plan was built with.
     """
-    fitted_of(plan)
+    tables = dict(declared_tables(fitted_of(plan).graph.roles, sources))
     check_output(sink)
-    check_outputs([sink], [source, history])
+    check_outputs([sink], [source, history, *tables.values()])
     if chunk_rows is not None:
         check_whole(chunk_rows, "chunk_rows", 1)
     path = history if isinstance(history, str | PathLike) else None
@@ -77,40 +81,73 @@ def stream(
         reading,
         lambda file: Stream(plan, file),
     )
-    return opened.write(sink, earlier if path else history, chunk_rows, progress)
+    for name, table in tables.items():
+        if isinstance(table, str | PathLike):
+            with blaming(name):
+                tables[name] = SourceBatches(expected.open(table, name).batches())
+    return opened.write(sink, earlier if path else history, tables, chunk_rows, progress)
+
+
+class SourceBatches(NamedTuple):
+    """A source's file whose types are settled, and whose rows are yet to be read."""
+
+    frames: Iterator[pl.DataFrame]
 
 
 class Stream:
-    """A source whose types are settled, and whose rows are yet to be read."""
+    """An input file whose types are settled, and whose rows are yet to be read."""
 
-    def __init__(self, plan: Plan, source: DataFile) -> None:
-        self.plan, self.source, self.graph = plan, source, plan.fitted.graph
-        self._batches = source.batches()
+    def __init__(self, plan: Plan, file: DataFile) -> None:
+        self.plan, self.file, self.graph = plan, file, plan.fitted.graph
+        self._batches = file.batches()
 
     def write(
         self,
         sink: FilePath,
         history: Any,
+        sources: Mapping[str, Any],
         chunk_rows: int | None = None,
         progress: bool | None = None,
     ) -> int:
+        """Each of `sources` is a frame or `SourceBatches`."""
         graph = self.graph
         size = chunk_rows or max(CHUNK_CELLS // (len(graph.fields) + len(graph.columns) + 8), 64)
         hidden = None if progress is None else not progress
         bar = tqdm(desc="Reading", unit=" rows", unit_scale=True, leave=False, disable=hidden)
         try:
             with bar:
-                return self._write(sink, history, size, bar)
+                return self._write(sink, history, sources, size, bar)
         except OSError as error:  # From the spool, which lies beside the sink.
             raise unwritable(sink, error) from error
 
-    def _write(self, sink: FilePath, history: Any, size: int, bar: Any) -> int:
+    def _sorted_out(
+        self, sources: Mapping[str, Any], size: int
+    ) -> tuple[dict[str, Any], dict[str, Iterator[pl.DataFrame]]]:
+        """The sources to hold in memory, and the chunks of those that are too long for that."""
+        small, large = {}, {}
+        for name, table in sources.items():
+            if not isinstance(table, SourceBatches):
+                small[name] = table
+            elif name in self.graph.tables:
+                chunks = resized(table.frames, size)
+                is_lookup = self.graph.roles.joins[name].is_lookup
+                head = list(islice(chunks, None if is_lookup else 2))
+                if is_lookup or len(head) == 1:
+                    small[name] = pl.concat(head)
+                else:
+                    large[name] = _emptying(head, chunks)
+        return small, large
+
+    def _write(
+        self, sink: FilePath, history: Any, sources: Mapping[str, Any], size: int, bar: Any
+    ) -> int:
         plan, frames = self.plan, resized(self._batches, size)
+        small, large = self._sorted_out(sources, size)
         head = list(islice(frames, 2))
-        if len(head) == 1:
-            return write_table(plan.table(head[0], history=history), sink)
-        frames = chain(head, frames)
-        del head
+        if len(head) == 1 and not large:
+            return write_table(plan.table(head[0], history=history, sources=small), sink)
+        tables, folder = read_sources(self.graph, small), check_target(sink).parent
+        frames = _emptying(head, frames)
 
         def read() -> Iterator[pl.DataFrame]:
             for chunk in next(passes):
@@ -122,21 +159,21 @@ class Stream:
             bar.reset(rows)
 
         with ExitStack() as stack:
-            # Only a plan with history steps goes through its input twice.
-            if self.graph.history_nodes and not self.source.is_parquet:
-                spool = stack.enter_context(TemporaryFile(dir=check_target(sink).parent))
+            if needs_passes(self.graph, large) and not self.file.is_parquet:
+                spool = stack.enter_context(TemporaryFile(dir=folder))
                 passes = _spooled(frames, spool)
             else:
-                passes = chain([frames], (resized(self.source.batches(), size) for _ in count()))
+                passes = chain([frames], (resized(self.file.batches(), size) for _ in count()))
+            chunks = in_chunks(plan, read, history, counted, tables, large, folder)
             # The Parquet writer queues several frames, whatever their size.
-            slices = resized(in_chunks(plan, read, history, counted), max(size // 8, 1024))
+            slices = resized(chunks, max(size // 8, 1024))
             # It also asks from many threads, and the allocator would keep freed chunks for each.
             thread = stack.enter_context(ThreadPoolExecutor(1))
             return write_table(_made_on(thread, copy_context(), slices), sink)
 
 
 def _spooled(frames: Iterator[pl.DataFrame], file: IO[bytes]) -> Iterator[Iterator[pl.DataFrame]]:
-    """Two passes over frames that are costly to make. The second reads what the first wrote."""
+    """Passes over frames that are costly to make. Later ones read what the first wrote."""
     sizes = []
 
     def written(frame: pl.DataFrame) -> pl.DataFrame:
@@ -144,8 +181,16 @@ def _spooled(frames: Iterator[pl.DataFrame], file: IO[bytes]) -> Iterator[Iterat
         return frame
 
     yield map(written, frames)
-    file.seek(0)
-    yield (pl.read_ipc_stream(BytesIO(file.read(size))) for size in sizes)
+    while True:
+        file.seek(0)
+        yield (pl.read_ipc_stream(BytesIO(file.read(size))) for size in sizes)
+
+
+def _emptying(head: list[pl.DataFrame], rest: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    """As `chain`, which would hold on to the head until the end."""
+    while head:
+        yield head.pop(0)
+    yield from rest
 
 
 def _made_on(

@@ -7,11 +7,8 @@ import numpy as np
 
 from hitherto.columns.columns import take
 from hitherto.columns.table import Table, stack
-from hitherto.engine.history import identity_of, require_history
 from hitherto.engine.rows import Rows
 from hitherto.errors import HistoryError
-from hitherto.graph.graph import Graph
-from hitherto.graph.node import groupings_of
 from hitherto.io.cells import describe_row, plain
 from hitherto.kernels.arrays import Array, Ints
 from hitherto.run.partition import ROW, Keys, detached, ends_of, numbered, numbers_of
@@ -22,13 +19,11 @@ class Survey:
     # Each entity's first and last row, with their numbers in the stream.
     ends: Rows
     rows: int
-    # Whether any of the plan's entities has two rows at one time.
-    ties: bool
 
     @classmethod
-    def of(cls, graph: Graph, groupings: list[Keys], chunks: Iterable[Table]) -> "Survey":
+    def of(cls, groupings: list[Keys], chunks: Iterable[Table]) -> "Survey":
         """Refuses chunks of which a later one holds an entity's earlier row."""
-        starts, ties = [0], False
+        starts = [0]
         found: list[Table] = []
 
         def merge() -> Table:
@@ -42,39 +37,16 @@ class Survey:
         for table in chunks:
             rows = Rows(numbered(table, starts[-1]))
             starts.append(starts[-1] + table.n)
-            ties = ties or rows.timeline(graph.roles.by).ties
             found.append(detached(ends_of(rows, groupings)))
             # Merging only once as much again has come keeps the whole pass linear.
             if sum(ends.n for ends in found[1:]) >= found[0].n:
                 found = [merge()]
-        return cls(Rows(merge()), starts[-1], ties)
+        return cls(Rows(merge()), starts[-1])
 
     def last_rows(self, by: Keys) -> Ints:
         """The number of each entity's last row, rising."""
         timeline = self.ends.timeline(by)
         return np.sort(numbers_of(self.ends.table)[timeline.last_rows()])
-
-    def preceding(self, graph: Graph, earlier: Table | None) -> Table | None:
-        """The rows that the stream follows, less any that it repeats, all numbered below 0."""
-        require_history(graph.history_nodes, earlier)
-        if earlier is None or not earlier.n:
-            return None
-        names = graph.history_columns
-        earlier, ends = earlier.select(names), self.ends.table.select(names)
-        if earlier.time is not None:
-            both = Rows(stack(earlier, ends))
-            is_input = np.arange(both.table.n) >= earlier.n
-            for by in groupings_of(graph.history_nodes):
-                if pair := _step_back(both, by, is_input):
-                    raise HistoryError(
-                        f"The history has a row{_describe(both.table, by, pair[1])}, but the input "
-                        f"has one{_describe(both.table, (), pair[0])}. A stream's history must end "
-                        "where its input starts: leave out the later rows."
-                    )
-            if not self.ties:
-                places = identity_of(graph).append(earlier, ends)[1]
-                earlier = earlier.take(np.delete(np.arange(earlier.n), places[places < earlier.n]))
-        return numbered(earlier, -earlier.n)
 
 
 def _step_back(rows: Rows, by: Keys, stages: Array) -> tuple[int, int] | None:

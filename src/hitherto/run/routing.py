@@ -1,9 +1,9 @@
-"""Which task each row goes to: by its entity, or else by its stretch of time."""
+"""Which share of the work each row goes to: by its entity, or else by its stretch of time."""
 
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-import pandas as pd
+import polars as pl
 
 from hitherto.columns.categories import as_categories
 from hitherto.columns.columns import Column, as_numbers, is_missing
@@ -24,7 +24,7 @@ def by_entity(schema: Schema, table: Table, keys: Keys, count: int) -> Ints:
     for name in keys:
         column = table.columns[name]
         hashes = _hashes(schema.columns[name], column)
-        mixed = pd.util.hash_array(mixed + np.where(is_missing(column), np.uint64(0), hashes))
+        mixed = _hash(mixed + np.where(is_missing(column), np.uint64(0), hashes))
     return (mixed % np.uint64(count)).astype(np.int64)
 
 
@@ -59,16 +59,23 @@ def cut_times(samples: Sequence[tuple[Ints, float]], earlier: Table | None) -> I
 
 def split(table: Table, addresses: Ints) -> Iterator[tuple[int, Table]]:
     """The rows for each address that has any, in their order."""
-    order = np.argsort(addresses, kind="stable")
-    distinct, starts = np.unique(addresses[order], return_index=True)
-    for address, rows in zip(distinct.tolist(), np.split(order, starts[1:]), strict=False):
-        yield address, detached(table.take(rows))
+    if not table.n:
+        return
+    # NumPy sorts small integers in linear time.
+    offsets = addresses - addresses.min()
+    order = np.argsort(offsets.astype(np.min_scalar_type(offsets.max())), kind="stable")
+    for rows in np.split(order, np.flatnonzero(np.diff(offsets[order])) + 1):
+        yield int(addresses[rows[0]]), detached(table.take(rows))
 
 
 def _hashes(field: Field, column: Column) -> Array:
     if isinstance(column, Times):
-        return pd.util.hash_array(column.coarse())
+        return _hash(column.coarse())
     if field.kind in NUMERIC:
-        return pd.util.hash_array(as_numbers(column) + 0.0)  # Adding zero turns -0.0 into 0.0.
+        return _hash(as_numbers(column) + 0.0)  # Adding zero turns -0.0 into 0.0.
     found = as_keys(as_categories(column))
-    return pd.util.hash_array(np.array([*found.levels, ""], object), categorize=False)[found.codes]
+    return _hash([*map(str, found.levels), ""])[found.codes]
+
+
+def _hash(values: Array | list[str]) -> Array:
+    return pl.Series(values).hash().to_numpy()

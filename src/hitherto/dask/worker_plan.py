@@ -1,8 +1,9 @@
-"""A graph on its way to the workers, even while it is being fitted."""
+"""What the workers are sent of a plan, even while it is being fitted."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from hitherto.columns.table import Table
@@ -15,16 +16,26 @@ from hitherto.graph.step import Step
 
 
 @dataclass(frozen=True, eq=False)
-class Shipment:
+class WorkerPlan:
     """Bound steps do not pickle, so each worker binds its own. Tasks name nodes by their places."""
 
     graph: Graph
     # How many of the graph's nodes are bound so far.
     ready: int
+    # The sources that are in memory, and each of the others with no rows.
     tables: Mapping[str, Table]
+    blanks: Mapping[str, Table]
+    # Whether the columns that the label is made from are read too.
+    with_label: bool = False
 
-    @property
+    @cached_property
     def sources(self) -> SourceTables:
+        return SourceTables(self.graph, self.graph.schema, {**self.tables, **self.blanks}, False)
+
+    @cached_property
+    def in_memory(self) -> SourceTables:
+        if not self.blanks:
+            return self.sources
         return SourceTables(self.graph, self.graph.schema, self.tables, warns=False)
 
     def nodes(self, places: Sequence[int]) -> list[Node]:
@@ -36,21 +47,22 @@ class Shipment:
     def __reduce__(self) -> tuple[Any, ...]:
         graph = self.graph
         states = graph.states[: self.ready]
-        return _arrived, (graph.steps, graph.roles, graph.schema, graph.output, states, self.tables)
+        rest = self.tables, self.blanks, self.with_label
+        return _rebuilt, (graph.steps, graph.roles, graph.schema, graph.output, states, *rest)
 
 
 class _NotLearnedYet(Exception):
     pass
 
 
-def _arrived(
+def _rebuilt(
     steps: Sequence[Step],
     roles: Roles,
     schema: Schema,
     output: str,
     states: list[State],
-    tables: Mapping[str, Table],
-) -> Shipment:
+    *rest: Any,
+) -> WorkerPlan:
     graph = Graph(steps, roles)
     learned = dict(zip(graph.nodes, states, strict=False))
 
@@ -61,4 +73,4 @@ def _arrived(
 
     with suppress(_NotLearnedYet):
         graph.bind(schema, output, recall)
-    return Shipment(graph, len(states), tables)
+    return WorkerPlan(graph, len(states), *rest)
