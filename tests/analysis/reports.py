@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 import hitherto as ht
+from tests.analysis.churn import churn_plan, shop
 
 ODD = "<b>a</b> &amp; </script><img src=x.png> %{y} $x$"
 PHRASE = 'mean of the "net" amount of the customer\'s orders over the 7 days ending 24 h earlier'
@@ -95,6 +96,23 @@ def ten_classes():
     )
     features = ["size", ht.OneHot("airline"), ht.Words("text"), ht.Rolling("size", "max", "7d")]
     return ht.evaluate(ht.Plan(features, "day", target=PHRASE), frame)
+
+
+@cache
+def several_tables():
+    rows, tables = shop()
+    promos = rows.select(day=pl.col("date").unique().gather_every(3) + timedelta(3))
+    orders = tables["orders"].with_columns(pl.when(pl.col("amount") > 9).then("amount").alias(ODD))
+    plan = churn_plan(horizon="1d")
+    plan.sources["promos"] = ht.Source("day", on=[], known=True)
+    plan.features += [
+        ht.Last(f"orders.{ODD}"),
+        ht.Ahead("promos", "count", "7d"),
+        ht.Until("promos"),
+        ht.Spectrum("orders.amount", 8, rate=1),
+        ht.Patterns("orders.kind", over=3, support=0.6),
+    ]
+    return ht.evaluate(plan, rows, sources=tables | {"orders": orders, "promos": promos})
 
 
 def text():

@@ -7,9 +7,12 @@ import pytest
 from sklearn.tree import DecisionTreeRegressor
 
 import hitherto as ht
+from hitherto.analysis.report.cautions import cautions
+from hitherto.analysis.report.view import View
 from hitherto.cli import main
 from tests.analysis import reports
-from tests.analysis.reports import ODD
+from tests.analysis.churn import churn_plan, shop
+from tests.analysis.reports import ODD, several_tables
 
 
 @pytest.fixture(scope="module")
@@ -87,7 +90,8 @@ def test_a_spectrogram_shows_the_tone(result):
 def test_the_timeline_puts_windows_behind_the_horizon(result):
     figure = result.plot("timeline")
     reads = dict(zip(figure.layout.yaxis.ticktext, figure.layout.yaxis2.ticktext, strict=True))
-    assert (reads["tone_lag_1d"], reads["tone_mean_2d"]) == ("1d", "6h to 2d6h")
+    assert reads["tone 1 day earlier"] == "1d"
+    assert reads["mean of tone over the 2 days ending 6 h earlier"] == "6h to 2d6h"
 
 
 def test_missing_shares(result):
@@ -146,3 +150,22 @@ def test_the_command(hours, tmp_path, monkeypatch, capsys):
     assert "so the scores may flatter" in run(capsys, *folds.split())[1]
     assert "a table and --target" in run(capsys, "hours.csv")[1]
     assert "with .html" in run(capsys, "plan.toml", "hours.csv", "-o", "hours.csv")[1]
+
+
+def test_the_timeline_and_the_cautions_of_several_tables():
+    result = several_tables()
+    figure = result.plot("timeline")
+    reads = dict(zip(figure.layout.yaxis.ticktext, figure.layout.yaxis2.ticktext, strict=True))
+    assert [v for k, v in reads.items() if k.startswith("number of orders")] == [
+        "1d to 15d",
+        "1d to 91d",
+    ]
+    assert reads["number of promos over the next 7 days"] == "0 to 7d ahead"
+    assert "Lookups are taken as never changing." in dict(cautions(View(result)))
+
+
+def test_labels_that_are_still_open_are_pointed_out():
+    rows, tables = shop()
+    result = ht.evaluate(churn_plan(target=ht.Until("orders")), rows, sources=tables)
+    share = result.backtest.plan.fit(rows, sources=tables).table(rows)["target"].is_null().mean()
+    assert f"{share:.0%} of the rows have no label yet." in dict(cautions(View(result)))

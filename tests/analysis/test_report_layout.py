@@ -13,6 +13,7 @@ REPORTS = {
     "regression": (reports.regression, [ODD, PHRASE, UNBROKEN]),
     "ten classes": (reports.ten_classes, REASONS),
     "text": (reports.text, ["technology", UNBROKEN.lower()]),
+    "several tables": (reports.several_tables, [ODD, "days since the latest row of orders"]),
 }
 
 QUIET = (

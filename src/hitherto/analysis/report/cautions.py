@@ -58,6 +58,17 @@ def _leaks(view: View) -> Cautions:
     if roles.horizon and (known := sorted(set(roles.known) & set(view.graph.columns))):
         reason = f"The test used the true {listing(known, 5)}. With forecasts, expect worse."
         yield f"Some columns are taken as known {roles.horizon} ahead.", reason
+    if roles.time and (lookups := [n for n in view.graph.tables if roles.joins[n].is_lookup]):
+        reason = f"If values in {listing(lookups, 5)} changed since, the test saw them too early."
+        yield "Lookups are taken as never changing.", reason
+    computed = view.backtest.computed
+    if (
+        computed
+        and computed.closings
+        and (share := 1 - view.target.present.mean()) >= _NOTABLE_SHARE
+    ):
+        reason = "They were left out, so the model has learned from the shorter waits."
+        yield f"{share:.0%} of the rows have no label yet.", reason
     if view.backtest.cutter.kind == "random":
         reason = "If rows have an order or come in groups, name time= or groups= for a fair test."
         yield "The split is random.", reason

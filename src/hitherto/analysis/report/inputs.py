@@ -13,16 +13,22 @@ from hitherto.analysis.report.tables import Bar, Bars, Label
 from hitherto.analysis.report.view import View
 from hitherto.columns.columns import is_missing
 from hitherto.graph.binding import Historic
-from hitherto.graph.node import Node, descend
+from hitherto.graph.expressions import PlanTime
+from hitherto.graph.node import Node, columns_of, descend
 from hitherto.steps.tabular.fill import Fill
-from hitherto.time.spans import DAY, Span
-from hitherto.time.windows import Point, Reach
+from hitherto.time.spans import DAY, MAX_YEARS, Span
+from hitherto.time.windows import Forward, Point, Reach
 
 _MOST_LINES, _MOST_BARS, _BARS_IN_SIGHT = 60, 60, 6
+# Stands for all later rows.
+_ALL = Span(months=48 * MAX_YEARS)
 
 
 class Stretch(NamedTuple):
-    """From `near` to `far` before a row's own time; with no `far`, to the first row."""
+    """From `near` to `far` before a row's own time; with no `far`, to the first row.
+
+    What lies ahead is a negative span.
+    """
 
     near: Span
     far: Span | None
@@ -46,8 +52,9 @@ def _missing(view: View) -> Drawn:
     for node in view.nodes(Fill):
         for field, column in zip(input_fields(node), view.inputs(node), strict=True):
             shares[field.name] = is_missing(column).mean()
-    for name, column in view.table.columns.items():
-        shares[name] = is_missing(column).mean()
+    timed = (t for t in view.backtest.tables.values() if t.time is not None and t.n)
+    for table in (view.table, *timed):
+        shares |= {name: is_missing(column).mean() for name, column in table.columns.items()}
     shares[view.target.name] = 1 - view.target.present.mean()
     lacking = sorted((name for name in shares if shares[name]), key=lambda name: -shares[name])
     if not lacking:
@@ -58,27 +65,31 @@ def _missing(view: View) -> Drawn:
         label = column_label(view, *outputs[name]) if name in outputs else Label(name)
         bars.append(Bar(label, shares[name], note, style.ORANGE))
     some = f" These are the worst of {len(lacking):,}." * (len(lacking) > _MOST_BARS)
-    caption = f"In the table's columns, and in features' training rows before any filling.{some}"
+    caption = f"In the tables' columns, and in features' training rows before any filling.{some}"
     return Bars(bars, _BARS_IN_SIGHT), caption
 
 
 def _timeline(view: View) -> Drawn:
-    if not view.graph.history_nodes:
+    if not (view.graph.history_nodes or view.graph.source_nodes):
         return None, "No feature reads an earlier row."
     every = list(_lines(view))
     lines, horizon, bars = every[:_MOST_LINES], view.graph.roles.horizon, []
     ends = {end for _, stretch in lines for end in stretch if end is not None}
     # Ends are evenly spaced, since a plan may read both a minute and a year back.
-    places = {size: -k for k, size in enumerate(sorted(set(map(_size, [*ends, Span()]))))}
+    sizes = sorted(set(map(_size, [*ends, Span()])))
+    now = sizes.index(_size(Span()))
+    places = {size: now - k for k, size in enumerate(sizes)}
     for label, (near, far) in lines:
         if far is None:
             note = f"{_spell(near)} and more"
         else:
-            note = " to ".join(dict.fromkeys(map(_spell, (near, far))))
-        first = -len(places) if far is None else places[_size(far)]
-        colour = style.BLUE if near or far != near else style.GREEN
+            span = (far, near) if _is_ahead(near) else (near, far)
+            note = " to ".join(dict.fromkeys(map(_spell, span)))
+        first = now - len(places) if far is None else places[_size(far)]
+        colour = style.BLUE if (near or far != near) and not _is_ahead(near) else style.GREEN
         bars.append(Bar(label, first, note, colour, places[_size(near)]))
-    caption = "How long before the row's own time, which is on the right. Not to scale."
+    caption = "How long before the row's own time" + ", which is on the right" * (not now)
+    caption += ". Not to scale."
     if horizon:
         caption += f" Of the last {horizon}, only what is planned is known."
     if len(lines) < len(every):
@@ -89,22 +100,23 @@ def _timeline(view: View) -> Drawn:
 def _lines(view: View) -> Iterator[tuple[Label, Stretch]]:
     """The columns read at the row itself, then the history columns that read alike."""
     graph = view.graph
-    own = [node.column for node in descend(graph.outputs, past_history=False) if node.column]
-    if any(not node.inputs and not node.column and not node.reaches for node in graph.nodes):
+    outermost = list(descend(graph.outputs, past_history=False))
+    own = [node.column for node in outermost if node.column]
+    if any(isinstance(node.step, PlanTime) for node in outermost):
         own = [*graph.roles.time, *own]
     if own:
         yield Label(", ".join(dict.fromkeys(own[:100]))), Stretch(Span(), Span())
-    alike: dict[tuple[frozenset[str], Stretch], list[tuple[Node, int]]] = {}
-    for node in graph.history_nodes:
+    alike: dict[tuple[object, Stretch], list[tuple[Node, int]]] = {}
+    for node in (node for node in outermost if node.reaches):
         assert isinstance(node.bound, Historic)
-        reads = node.bound.reads
+        reads, read = node.bound.reads, (node.source, *columns_of(node.reads))
         whole, inner = _stretch(node), _hull(list(map(_stretch, node.inputs)))
         for place in range(len(node.fields)):
             stretch = _of_reach(reads[place]).behind(inner) if reads else whole
-            alike.setdefault((node.columns, stretch), []).append((node, place))
+            alike.setdefault((read, stretch), []).append((node, place))
     for (_, stretch), (first, *rest) in alike.items():
         text, detail = column_label(view, *first)
-        yield Label(text + f" and {len(rest):,} more" * bool(rest), detail), stretch
+        yield Label(text, detail + f" and {len(rest):,} more" * bool(rest)), stretch
 
 
 def _stretch(node: Node) -> Stretch:
@@ -117,6 +129,8 @@ def _of_reach(reach: Reach) -> Stretch:
     if isinstance(reach, Point):
         back = reach.back + delay if reach.from_known else reach.back
         return Stretch(back, back)
+    if isinstance(reach, Forward):
+        return Stretch((reach.over or _ALL) * -1, Span())
     if reach.rows:
         near = delay or Span(rows=int(reach.delay.strict or not reach.current))
         return Stretch(near, near + Span(rows=reach.rows - 1))
@@ -133,7 +147,15 @@ def _size(span: Span) -> tuple[int, int]:
     return span.usual_nanos, span.rows
 
 
+def _is_ahead(span: Span) -> bool:
+    return _size(span) < _size(Span())
+
+
 def _spell(span: Span) -> str:
+    if _is_ahead(span):
+        return (
+            "any time ahead" if span.months <= -_ALL.months // 2 else f"{_spell(span * -1)} ahead"
+        )
     if span.days:  # A window of 7d behind a horizon of 24h reaches 8d, rather than 7d24h.
         span = replace(span, days=span.days + span.nanos // DAY, nanos=span.nanos % DAY)
     if span.is_clock and span.rows:

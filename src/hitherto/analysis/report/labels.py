@@ -3,21 +3,24 @@
 from hitherto.analysis.gains import feature_name
 from hitherto.analysis.report.tables import Label
 from hitherto.analysis.report.view import View
-from hitherto.errors import count_of
+from hitherto.errors import count_of, shorten
 from hitherto.graph.node import Node
 
 
 def column_label(view: View, node: Node, place: int) -> Label:
-    """One of a step's columns. The text may be a long phrase: it wraps wherever it is shown."""
+    """One of a step's columns in words, above its name. The words wrap wherever they are shown."""
+    name = node.fields[place].name
     if node in view.spans:  # The plan may rename its outputs, to keep them apart.
-        return Label(view.graph.fields[view.spans[node].start + place].name)
-    return Label(node.fields[place].name)
+        name = view.graph.fields[view.spans[node].start + place].name
+    phrase = view.meanings.of(node)[place]
+    return Label(phrase, name * (name != phrase))
 
 
 def feature_label(view: View, node: Node) -> Label:
-    """A top-level feature, with all its columns."""
-    width = len(node.fields)
-    return Label(feature_name(node), count_of(width, "column") * (width != 1))
+    """A top-level feature in words, above its code."""
+    width, phrase, code = len(node.fields), view.meanings.of(node).summary, feature_name(node)
+    details = [shorten(code, 100)] * (code != phrase) + [count_of(width, "column")] * (width != 1)
+    return Label(phrase, " · ".join(details))
 
 
 def gain_labels(view: View) -> dict[str, Label]:

@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from hitherto.analysis.gains import feature_name
 from hitherto.analysis.report.cautions import cautions
-from hitherto.analysis.report.labels import column_label, feature_label
+from hitherto.analysis.report.labels import column_label
 from hitherto.analysis.report.page import Score, Summary
 from hitherto.analysis.report.style import number
 from hitherto.analysis.report.tables import Label, Row, Table
@@ -72,6 +73,7 @@ def _facts(view: View) -> list[tuple[str, str]]:
     return [
         ("Tested on", f"{len(view.tested):,} rows {held}{splits}"),
         ("Trained on", f"{trained} rows"),
+        *([("Label", view.meanings.of(graph.label.inputs[0]).summary)] if graph.label else []),
         ("Model", result.learner.name + fitted),
         ("Plan", f"{count_of(features, 'feature')}, {count_of(len(graph.fields), 'column')}"),
     ]
@@ -82,7 +84,7 @@ def _columns(view: View) -> tuple[str, Table]:
     rows, width, weights = [], len(view.graph.fields), view.weights
     each = width if width <= _MOST_COLUMNS else _MOST_COLUMNS // len(view.spans) or 1
     for node, span in list(view.spans.items())[:_MOST_COLUMNS]:
-        feature = shorten(feature_label(view, node).text, 100)
+        feature = shorten(feature_name(node), 100)
         topics = topic_words(view, node) if isinstance(node.step, Topics) else None
         for place in range(len(node.fields))[:each]:
             text, detail = column_label(view, node, place)

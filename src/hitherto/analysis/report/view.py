@@ -13,6 +13,7 @@ from hitherto.columns.blocks import unpack
 from hitherto.columns.columns import Column, as_numbers
 from hitherto.engine.rows import Rows, Subset
 from hitherto.graph.node import Node, descend
+from hitherto.io.meaning import Meanings
 from hitherto.kernels.arrays import Array, Floats, Ints
 
 if TYPE_CHECKING:
@@ -26,7 +27,7 @@ class View:
         self.graph, self.table = self.trial.graph, result.backtest.table
         self.sample = self.trial.sample.train
         self.spans = dict(zip(self.graph.outputs, self.trial.spans, strict=True))
-        self.weights = self.trial.weights
+        self.weights, self.meanings = self.trial.weights, Meanings()
         self.is_multiclass = len(self.target.classes) > 2
         self.tested = np.concatenate([trial.split.test for trial in result.trials])
         self.predicted = np.concatenate([trial.predicted for trial in result.trials])
