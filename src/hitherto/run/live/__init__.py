@@ -173,6 +173,11 @@ class Live:
         body["live"] = {"stores": saved} | {k: v for k, v in forgetting.items() if v is not None}
         write_document(path, body)
 
+    def check(self) -> None:
+        """Raise `FileError` if the store is closed, or has been found to be damaged."""
+        if isinstance(self._state, Store):
+            self._state.require_usable()
+
     def close(self) -> None:
         """Let go of the store, so that another `Live` may open it. `with` does so too."""
         with self._lock:

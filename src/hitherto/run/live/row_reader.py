@@ -11,7 +11,6 @@ from hitherto.columns.columns import Column, missing_of
 from hitherto.columns.fields import Kind
 from hitherto.columns.names import find_name
 from hitherto.columns.table import Table
-from hitherto.columns.times import MICROS, ORDER_ONLY, Times
 from hitherto.engine.demand import rows_read
 from hitherto.engine.rows import Rows
 from hitherto.errors import ColumnError, listing, warn
@@ -20,7 +19,7 @@ from hitherto.io.cells import reader_of
 from hitherto.io.frames import Frame
 from hitherto.io.row_time import read_row_time
 from hitherto.run.live.entities import as_kept, row_key, sliced
-from hitherto.run.live.grouping import Grouping
+from hitherto.run.live.grouping import Grouping, no_rows
 from hitherto.run.live.state import View
 
 _MOST_READERS = 256
@@ -51,6 +50,27 @@ class LiveTable:
 
     def given_for(self, columns: Sequence[str]) -> list[str]:
         return self.graph.given(columns) if self.lookups else list(dict.fromkeys(columns))
+
+    def required(self, call: str) -> list[str]:
+        """The columns that a row must hold, for `"features"`, `"observe"` or `"update"`."""
+        graph = self.graph
+        if call == "update" and self.id:
+            return list(self.id)
+        names = list(graph.roles.by) if self.join is None and self.groupings else []
+        if call != "update":
+            names += self.naming if call == "observe" else self._read_at_once()
+        return list(dict.fromkeys([*self.time_names, *self.given_for(names)]))
+
+    def _read_at_once(self) -> list[str]:
+        """The columns whose values go into a row's own features."""
+        graph = self.graph
+        if not (prompt := [name for name in self.values if not graph.roles.delay_of(name)]):
+            return graph.own_columns
+        time = no_rows(graph, None, []).time
+        columns = {name: self.missing(name) for name in self.columns}
+        alone = Table(1, columns, None if time is None else time.like(np.zeros(1, np.int64)))
+        read = rows_read(graph.history_nodes, Rows(alone), np.array([0]))
+        return [*graph.own_columns, *(name for name in prompt if read[name].any())]
 
     def bare(self, name: str) -> str:
         """A column's name as a row spells it."""
@@ -131,22 +151,11 @@ class RowReader:
 
     def for_features(self) -> None:
         """Refuses a row that lacks a value which is known at its time and read from it."""
-        table, graph = self.table, self.table.graph
-        self._require([*table.time_names, *self._entity(), *table.given_for(graph.own_columns)])
-        absent = [c for c in table.values if c not in self.named and not graph.roles.delay_of(c)]
-        if absent:
-            columns = {name: table.missing(name) for name in table.columns}
-            time = None
-            if table.time is not None:
-                unit = MICROS if table.time.kind is Kind.TIME else ORDER_ONLY
-                time = Times(np.zeros(1, np.int64), unit, table.time.zone)
-            alone = Rows(Table(1, columns, time))
-            read = rows_read(graph.history_nodes, alone, np.array([0]))
-            self._require(table.given_for([name for name in absent if read[name].any()]))
+        self._require(self.table.required("features"))
 
     def for_observe(self) -> None:
         table, roles = self.table, self.table.graph.roles
-        self._require([*table.time_names, *table.given_for(table.naming)])
+        self._require(table.required("observe"))
         strays = self.labels.keys() - set(map(table.bare, (*table.given, *table.time_names)))
         absent = [
             table.bare(name)
@@ -163,7 +172,7 @@ class RowReader:
     def for_update(self) -> None:
         """Refuses a row with none of the columns that are kept, whose value would be lost."""
         table, roles = self.table, self.table.graph.roles
-        self._require(table.id or [*table.time_names, *self._entity()])
+        self._require(table.required("update"))
         kept = table.given_for([*table.values, *(table.naming if table.id else ())])
         kept = [
             name for name in (*kept, *table.time_names * bool(table.id)) if name not in table.id
@@ -174,10 +183,6 @@ class RowReader:
                 f"The row has nothing to update: it holds {listing(self.labels)}, and the plan "
                 f"keeps {listing(map(table.bare, kept))}. Spell the column as the plan does."
             )
-
-    def _entity(self) -> Sequence[str]:
-        table = self.table
-        return table.graph.roles.by if table.join is None and table.groupings else ()
 
     def _require(self, names: Sequence[str]) -> None:
         for name in names:

@@ -35,7 +35,7 @@ def starting_rows(
         if name not in tables.tables:
             raise ColumnError(
                 f"The plan reads the source {name!r}, but was not given its table. "
-                f"Pass sources={{{name!r}: table}}, or None for the table to start it empty."
+                f"Pass sources={{{name!r}: table}}. To start it empty, pass a table with no rows."
             )
     carried = carried_of(fitted, history)
     own = None if carried is None else carried.rows

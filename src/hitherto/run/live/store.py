@@ -111,7 +111,7 @@ class Store:
 
     def get(self, grouping: Grouping, key: Key) -> EntityRows:
         if cached := self._cache.get(entity := (grouping, key)):
-            self._require_usable()
+            self.require_usable()
             self._cache.move_to_end(entity)
             return cached.rows
         records = self._select(
@@ -131,7 +131,7 @@ class Store:
         return decode_key(found[0][0]) if found else None
 
     def commit(self, changes: Changes) -> None:
-        self._require_usable()
+        self.require_usable()
         # Entities leave the cache first, so that no interruption can leave it behind the file.
         counts = {entity: self._evict(entity) for entity in changes.rows}
         until = self.complete_from
@@ -277,13 +277,13 @@ class Store:
         return cached.records
 
     def _select(self, query: str, *values: object) -> list[Any]:
-        self._require_usable()
+        self.require_usable()
         try:
             return self._db.execute(query, values).fetchall()
         except sqlite3.Error as error:
             raise self._failure(error) from error
 
-    def _require_usable(self) -> None:
+    def require_usable(self) -> None:
         if self._refusal is not None:
             raise FileError(self._refusal)
         if os.getpid() != self._process:

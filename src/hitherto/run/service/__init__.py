@@ -1,0 +1,1 @@
+"""A `Live` over HTTP. Only `app` and `server` need the extra `serve`."""
