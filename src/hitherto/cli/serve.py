@@ -71,7 +71,7 @@ def serve(
         with in_command_words():
             earlier: Any = None if no_history else CARRIED
             if history:
-                earlier = expected_by(plan).open(history, None, plan.reading, reading).frame()
+                earlier = expected_by(plan).open(history, None, plan.reading, reading).read()
             sources: dict[str, Any] = dict.fromkeys(plan.sources or () if no_history else ())
             live = Live(plan, earlier, sources | read_source_files(plan, given), store, forget)
         del earlier, plan

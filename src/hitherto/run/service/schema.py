@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from hitherto import __version__
 from hitherto.columns.fields import Field, Kind
-from hitherto.io.saved.document import release
 from hitherto.plan import Plan
 from hitherto.run.live.grouping import groupings_for
 from hitherto.run.live.row_reader import LiveTable
@@ -57,7 +57,7 @@ def openapi(plan: Plan, has_token: bool) -> Schema:
     }
     document: Schema = {
         "openapi": "3.1.0",
-        "info": {"title": "Hitherto features", "version": release()},
+        "info": {"title": "Hitherto features", "version": __version__},
         "paths": paths,
         "components": {"schemas": schemas},
     }
@@ -75,7 +75,7 @@ def descriptions(plan: Plan) -> list[str]:
 def _post(call: str, tables: list[LiveTable], answer: Schema) -> Schema:
     rows = _one_or_many([_row(table, call) for table in tables])
     responses = {status: _error(text) for status, text in _ERRORS.items()}
-    operation = {
+    operation: Schema = {
         "operationId": call,
         "summary": _SUMMARIES[call],
         "requestBody": {"required": True, "content": _json(rows)},
