@@ -1,6 +1,7 @@
 import json
 from datetime import date
 
+import numpy as np
 import polars as pl
 import pytest
 
@@ -172,3 +173,32 @@ def test_a_plan_file_is_written_back_whole():
 def test_a_mistyped_table_is_refused(text, message):
     with pytest.raises(ht.PlanError, match=message):
         parse_plan_file(f'features = ["x"]\n{text}'.encode())
+
+
+def test_suggest_and_report_go_from_raw_tables(run, tmp_path):
+    rng = np.random.default_rng(0)
+    days = pl.Series(np.datetime64("2024-01-01") + rng.integers(0, 200, 1500))
+    buyers = [f"{n:03}" for n in rng.geometric(0.05, 1500)]
+    orders = pl.DataFrame({"customer": buyers, "placed": days, "amount": rng.integers(1, 9, 1500)})
+    orders.write_csv("orders.csv", date_format="%d/%m/%Y")
+    plan = ht.Plan(
+        [ht.Rolling("orders", "count", "30d", name="n")],
+        time="placed",
+        by="customer",
+        target=ht.Ahead("orders", "count", "14d", name="next"),
+        sources={"orders": ht.Source("placed")},
+    )
+    cutoffs = {"source": "orders", "every": "14d"}
+    (tmp_path / "plan.toml").write_text(format_plan_file(plan.get_params(), cutoffs=cutoffs))
+    assert "Wrote report.html" in run("report", "plan.toml", SOURCES[0])
+
+    run("build", "plan.toml", SOURCES[0], "-o", "table.parquet")
+    pl.read_parquet("table.parquet").drop("n").drop_nulls().write_csv("rows.csv")
+    roles = ["--target", "next", "--by", "customer", "--time", "placed", "--delay", "14d"]
+    run("suggest", "rows.csv", *roles, SOURCES[0], "--budget", "20s", "-o", "found.toml")
+    found = parse_plan_file((tmp_path / "found.toml").read_bytes())
+    assert found.arguments["delay"] == {"next": "14d"}
+    assert found.arguments["sources"]["orders"].time == "placed"
+    assert found.source_reading["orders"]["date_format"] == {"placed": "%d/%m/%Y"}
+    run("build", "found.toml", "rows.csv", SOURCES[0], "-o", "out.parquet")
+    assert any("orders" in name for name in pl.read_parquet_schema("out.parquet"))
