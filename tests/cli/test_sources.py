@@ -202,3 +202,13 @@ def test_suggest_and_report_go_from_raw_tables(run, tmp_path):
     assert found.source_reading["orders"]["date_format"] == {"placed": "%d/%m/%Y"}
     run("build", "found.toml", "rows.csv", SOURCES[0], "-o", "out.parquet")
     assert any("orders" in name for name in pl.read_parquet_schema("out.parquet"))
+
+    label = ["--target", "Ahead('orders', 'count', '14d')", *roles[2:6], "--ignore", "next"]
+    assert "[sources.orders]" in run("report", "rows.csv", *label, SOURCES[0], "--budget", "1s")
+
+
+def test_a_warning_names_the_option(run, tmp_path, capsys):
+    (tmp_path / "rows.csv").write_text("customer,date\n10,2025-01-04\n")
+    with pytest.raises(SystemExit):
+        main(["build", "plan.toml", "rows.csv", *SOURCES, "-o", "out.csv"])
+    assert "pass them with --source." in capsys.readouterr().err

@@ -63,18 +63,20 @@ class Question(NamedTuple):
         sources: Mapping[str, SourceFile],
     ) -> "Question":
         from hitherto.io.frames import Frame
+        from hitherto.io.plan_file import parse_role
         from hitherto.reader import merge_options
 
         roles: dict[str, Any] = {
-            "target": target,
+            "target": (label := parse_role(target)),
             "time": listed(time),
             "by": listed(by),
             "horizon": counted(horizon),
             "known": listed(known) or (),
         }
         if delay:
+            name = label if isinstance(label, str) else label.name or "target"
             pairs = (each.rpartition("=") for each in delay)
-            roles["delay"] = {column or target: counted(span) for column, _, span in pairs}
+            roles["delay"] = {column or name: counted(span) for column, _, span in pairs}
         options = merge_options({"time": roles["time"] or ()}, reading)
         frames, settled = _read_alike(
             {**sources, None: SourceFile(data, options)}, listed(by) or []
@@ -88,18 +90,13 @@ class Question(NamedTuple):
             {name: merge_options(settled[name], file.reading) for name, file in sources.items()},
         )
 
-    @property
-    def passed(self) -> dict[str, Any]:
-        """The sources as a keyword argument, if there are any."""
-        return {"sources": self.sources} if self.sources else {}
-
     def answer(self, rows: "pl.DataFrame", budget: str, task: str | None) -> "Suggestion":
         from hitherto.analysis.suggest import suggest
 
         which = "rows" if rows is self.frame else "training rows"
         limit = budget + "s" * budget.isdecimal()
         typer.echo(f"Trying features on {len(rows):,} {which}, for up to {limit}.", err=True)
-        plan = suggest(rows, **self.roles, **self.passed, budget=budget, task=task)
+        plan = suggest(rows, **self.roles, sources=self.sources or None, budget=budget, task=task)
         plan.reading = self.reading
         return plan
 

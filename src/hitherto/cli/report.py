@@ -56,7 +56,8 @@ def report(
     history: History = None,
     task: Task = None,
     target: Annotated[
-        str | None, _option("COLUMN", "With no plan: suggest one that predicts this column.")
+        str | None,
+        _option("COLUMN", "With no plan: suggest one that predicts this column or label."),
     ] = None,
     time: Time = None,
     by: By = None,
@@ -92,21 +93,25 @@ def report(
         "groups": listed(groups),
         "test_groups": listed(test_groups),
     }
+    tables: dict[str, Any]
     with in_command_words():
         if target is None:
             (plan, written), seen = load_plan_file(Path(files[0])), None
             data, also = files[1] if files[1:] else None, splitting["groups"] or ()
             frame, earlier, tables = read_tables(plan, written, data, history, given, reading, also)
-            passed: dict[str, Any] = {"sources": tables} if tables else {}
         else:
             named = (target, time, by, horizon, known, ignore, delay)
             question = Question.typed(files[0], reading, *named, given)
-            frame, earlier, passed = question.frame, None, question.passed
+            frame, earlier, tables = question.frame, None, question.sources
             plan, seen = _suggested(question, splitting, budget, task)
-            if passed:  # The plan declares only those that it has a use for.
-                passed = {"sources": {name: question.sources[name] for name in plan.sources or ()}}
         result = evaluate(
-            plan, frame, **splitting, **passed, max_overlap=max_overlap, history=earlier, task=task
+            plan,
+            frame,
+            **splitting,
+            sources=tables,
+            max_overlap=max_overlap,
+            history=earlier,
+            task=task,
         )
     if seen is not None and (count := result.predictions["row"].is_in(seen.tolist()).sum()):
         warn(
@@ -130,8 +135,9 @@ def _suggested(
     from hitherto.analysis.suggest.setting import Setting
     from hitherto.io.plan_file import format_plan_file
 
-    setting = Setting.of(question.frame, **question.roles, task=task, seconds=1)
-    train, _ = next(Splits(setting.splits().plan, **splitting).split(question.frame))
+    setting = Setting.of(question.frame, task, 1, question.sources or None, **question.roles)
+    splits = Splits(setting.splits().plan, **splitting, sources=question.sources)
+    train, _ = next(splits.split(question.frame))
     plan = question.answer(question.frame[train], budget, task)
     typer.echo(format_plan_file(*question.plan_file_parts(plan)))
     return plan, train

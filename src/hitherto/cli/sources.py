@@ -8,6 +8,7 @@ sources alone.
 
 import re
 import shlex
+import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
@@ -120,15 +121,21 @@ def reading_source(name: str, file: SourceFile) -> Iterator[None]:
 
 @contextmanager
 def in_command_words() -> Iterator[None]:
-    """Have errors name options and plan-file tables, not Python's arguments."""
+    """Have errors and warnings name options and plan-file tables, not Python's arguments."""
+    show = warnings.showwarning
+    warnings.showwarning = lambda message, *more, **named: show(
+        _command_words(str(message)), *more, **named
+    )
     try:
         yield
     except HithertoError as error:
-        error.args = (command_words(str(error)),)
+        error.args = (_command_words(str(error)),)
         raise
+    finally:
+        warnings.showwarning = show
 
 
-def command_words(message: str) -> str:
+def _command_words(message: str) -> str:
     for written, typed in _WORDS.items():
         message = re.sub(written, typed, message)
     return message

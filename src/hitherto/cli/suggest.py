@@ -24,7 +24,9 @@ from hitherto.cli.sources import Sources, in_command_words, parse_sources, paths
 def suggest(
     data: Data,
     *,
-    target: Annotated[str, typer.Option(metavar="COLUMN", help="What to predict.")],
+    target: Annotated[
+        str, typer.Option(metavar="COLUMN", help="What to predict: a column, or a label's step.")
+    ],
     output: Annotated[
         Path | None,
         typer.Option("--output", "-o", metavar="PLAN", help="A file to write.  [default: print]"),

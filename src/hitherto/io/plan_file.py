@@ -289,10 +289,18 @@ def format_plan_file(
     return "\n\n".join("\n".join(lines) for lines in sections if lines) + "\n"
 
 
-def write_plan_file(path: str | os.PathLike[str], *parts: Any, **named: Any) -> None:
-    """Write the text that `format_plan_file` makes of the other arguments, whole or not at all."""
+def write_plan_file(
+    path: str | os.PathLike[str],
+    arguments: Mapping[str, Any],
+    reading: Mapping[str, Any] | None = None,
+    comment: str = "",
+    source_reading: Mapping[str, Mapping[str, Any]] | None = None,
+    cutoffs: Mapping[str, Any] | None = None,
+) -> None:
+    """Write `format_plan_file`'s text, whole or not at all."""
+    text = format_plan_file(arguments, reading, comment, source_reading, cutoffs)
     with atomic(path) as temporary:
-        temporary.write_text(format_plan_file(*parts, **named), encoding="utf-8")
+        temporary.write_text(text, encoding="utf-8")
 
 
 def _is_empty(value: object) -> bool:
