@@ -11,6 +11,8 @@ from .errors import HithertoWarning as HithertoWarning
 from .errors import LeakError as LeakError
 from .errors import NotFittedError as NotFittedError
 from .errors import PlanError as PlanError
+from .forecasting.forecaster import Forecaster as Forecaster
+from .forecasting.forecaster import forecast as forecast
 from .graph.expressions import Col as Col
 from .graph.selectors import Columns as Columns
 from .graph.sources import Source as Source

@@ -7,6 +7,7 @@ import pytest
 
 from tests.analysis import reports
 from tests.analysis.reports import ODD, PHRASE, REASONS, UNBROKEN
+from tests.forecasting.panels import backtest_of_odd_shops
 
 # What makes each report (anything with `to_html`), and labels that it must show in full.
 REPORTS = {
@@ -14,6 +15,7 @@ REPORTS = {
     "ten classes": (reports.ten_classes, REASONS),
     "text": (reports.text, ["technology", UNBROKEN.lower()]),
     "several tables": (reports.several_tables, [ODD, "days since the latest row of orders"]),
+    "forecast": (backtest_of_odd_shops, [ODD, PHRASE, UNBROKEN]),
 }
 
 QUIET = (

@@ -1,0 +1,1 @@
+"""Forecasts of many steps ahead, from a plan and a model."""

@@ -1,0 +1,143 @@
+"""The model that a forecaster uses when it is given none."""
+
+from itertools import product
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from hitherto.forecasting.autoregression import cleaned, fit_autoregression
+from hitherto.forecasting.examples import Examples, Features, recent_feature
+from hitherto.forecasting.smoothing import smoothed_paths
+from hitherto.graph.graph import Graph
+from hitherto.kernels.arrays import Array, Floats, Mask
+from hitherto.kernels.threads import thread_count
+
+if TYPE_CHECKING:
+    from lightgbm import Booster
+
+TREES, MOST_ROWS, MOST_CELLS = 120, 200_000, 10_000_000
+BOOSTING: dict[str, Any] = {
+    "learning_rate": 0.2,
+    "num_leaves": 63,
+    "feature_fraction": 0.5,
+    "max_bin": 63,
+    "force_col_wise": True,
+    "deterministic": True,
+    "verbose": -1,
+}
+# In units of the median residual. It scored as absolute error does, in half the time.
+MEDIAN_LOSS = {"objective": "huber", "alpha": 0.7}
+MEAN_LOSS = {"objective": "l2", "learning_rate": 0.03}
+# How many of the last seasons the trees see.
+_CYCLES = 8
+
+
+def is_mostly_zero(y: Floats) -> bool:
+    """Whether zeros are so common that many series' median is zero, and no use as a forecast."""
+    return bool(np.count_nonzero(y == 0) > 0.3 * np.count_nonzero(~np.isnan(y)))
+
+
+class DefaultModel:
+    """A weighted mean of three forecasts of the response.
+
+    They are a linear one from the recent values, corrected by boosted trees that see every
+    feature; the linear one alone; and exponential smoothing of the recent values.
+
+    Attributes:
+        weights: Those of the three, as a backtest on the last rows chose them.
+        trees: The LightGBM booster.
+    """
+
+    dtype = "float32"
+    trees: "Booster"
+
+    def __init__(self, graph: Graph, steps: int, season: int, aims_at_mean: bool) -> None:
+        self.recent, self.weights = recent_feature(graph), np.array([1.0, 0.0, 0.0])
+        self._steps, self._season, self._aims_at_mean = steps, season, aims_at_mean
+        self._width = 0 if self.recent is None else len(graph.outputs[self.recent].fields)
+        self.most_rows = min(MOST_ROWS, 5 * MOST_CELLS // max(len(graph.fields) - self._width, 1))
+        self.most_origins = min(MOST_CELLS // (self._width + 4 * steps), self.most_rows)
+
+    def fit(self, examples: Examples) -> None:
+        import lightgbm
+
+        features, importance = examples.features, _importance(examples.sizes)
+        by_origin = np.zeros(len(examples.paths))
+        by_origin[features.origins] = importance
+        recent = cleaned(features.recent, self._season)
+        self._linear = fit_autoregression(recent, examples.paths, by_origin, self._aims_at_mean)
+        X, linear, _ = self._inputs(features, recent)
+        residuals = examples.response - linear
+        self._unit = float(np.median(np.abs(residuals)) or np.abs(residuals).mean() or 1)
+        options = BOOSTING | (MEAN_LOSS if self._aims_at_mean else MEDIAN_LOSS)
+        options["min_data_in_leaf"] = min(max(len(X) // 500, 20), 100)
+        data = lightgbm.Dataset(X, residuals / self._unit, weight=importance)
+        self.trees = lightgbm.train(options | {"num_threads": thread_count()}, data, TREES)
+
+    def members(self, features: Features) -> Floats:
+        X, linear, smooth = self._inputs(features, cleaned(features.recent, self._season))
+        corrections = np.asarray(self.trees.predict(X, num_threads=thread_count()))
+        return np.array([linear + self._unit * corrections, linear, smooth])
+
+    def lacks_too_much(self, features: Features) -> Mask:
+        return np.zeros(len(features.steps), bool)
+
+    def best_weights(self, members: Floats, wanted: Floats, sizes: Floats) -> Floats:
+        """Those, in tenths, under which the members come nearest to what was wanted."""
+        errors = members - wanted
+        kept = ~np.isnan(errors).any(axis=0)
+        if not kept.any() or not self._width:
+            return self.weights
+        errors, importance = errors[:, kept], _importance(sizes[kept])
+        tenths = [each for each in product(range(11), repeat=len(members)) if sum(each) == 10]
+        choices, power = np.array(tenths) / 10, 2 if self._aims_at_mean else 1
+        losses = [np.abs(each @ errors) ** power @ importance for each in choices]
+        return np.asarray(choices[np.argmin(losses)])
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "weights": self.weights.tolist(),
+            "linear": self._linear.tolist(),
+            "unit": self._unit,
+            "trees": self.trees.model_to_string(),
+        }
+
+    def restore(self, saved: dict[str, Any]) -> None:
+        import lightgbm
+
+        self.weights = np.array(saved["weights"], np.float64).reshape(len(self.weights))
+        self._linear = np.array(saved["linear"], np.float32).reshape(self._width + 1, self._steps)
+        self._unit, self.trees = float(saved["unit"]), lightgbm.Booster(model_str=saved["trees"])
+
+    def _inputs(self, features: Features, recent: Array) -> tuple[Array, Array, Array]:
+        """What the trees see, and the linear and the smoothed forecasts.
+
+        A saved model's trees go by these columns' places, so the list is part of the format.
+        """
+        origins, steps, season = features.origins, features.steps, self._season
+        linear = (recent @ self._linear[:-1] + self._linear[-1])[origins, steps - 1]
+        paths = smoothed_paths(features.recent, season, self._steps, not self._aims_at_mean)
+        smooth = paths[origins, steps - 1]
+        columns = [features.matrix, linear, smooth - linear, recent[:, :3][origins]]
+        if season > 1 and (cycles := min(self._width // season, _CYCLES)) > 1:
+            by_cycle = recent[:, : cycles * season].reshape(-1, cycles, season)
+            # The values at the row's own point of the season, latest first.
+            same = by_cycle[origins, :, -steps % season] - linear[:, None]
+            means = by_cycle.mean(axis=2)[origins]
+            columns += [same[:, :3], same[:, 6:7], same.std(axis=1), means[:, 1], means[:, -1]]
+            columns += map(_medians, (same[:, :3], same, same - means))
+            changes = by_cycle[:, 0] - by_cycle[:, 1]
+            columns += [changes[origins, 0], np.abs(changes).mean(axis=1)[origins]]
+        return np.column_stack(columns), linear, smooth
+
+
+def _importance(sizes: Floats) -> Floats:
+    """Halfway between counting each series alike and counting errors in the target's units."""
+    relative = np.sqrt(np.clip(sizes / np.median(sizes), 0.05, 20))
+    return np.asarray(relative / relative.mean())
+
+
+def _medians(rows: Array) -> Array:
+    """Several times as quick as `np.median`, for short rows."""
+    ordered, width = np.sort(rows, axis=1), rows.shape[1]
+    return np.asarray((ordered[:, width // 2] + ordered[:, (width - 1) // 2]) / 2)

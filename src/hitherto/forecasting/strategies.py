@@ -1,0 +1,194 @@
+"""The two ways to reach many steps: from the origin to each directly, or one step at a time."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from hitherto.columns.columns import as_numbers
+from hitherto.columns.table import Table, stack
+from hitherto.engine.demand import tail
+from hitherto.engine.fitting import LocalTraining
+from hitherto.engine.response import Response
+from hitherto.engine.rows import Rows
+from hitherto.engine.sources import SourceTables
+from hitherto.forecasting.examples import Examples, Features, draw_pairs, examples_of
+from hitherto.forecasting.panel import Panel
+from hitherto.forecasting.rows import ForecastRows
+from hitherto.graph.binding import Context, State
+from hitherto.graph.graph import Graph
+from hitherto.graph.node import Node, descend, groupings_of
+from hitherto.kernels.arrays import Floats, Ints, Mask
+from hitherto.steps.history.steps_ahead import StepsAhead
+
+# The most that are evaluated at once, where entities do not read each other.
+PART_ROWS, PART_FORECASTS = 2_000_000, 250_000
+
+
+class Model(Protocol):
+    """A model of the response. Its *members* are forecasts of which it takes a weighted mean."""
+
+    # The place of the feature that it takes apart from the others, and its matrices' type.
+    recent: int | None
+    dtype: str
+    # The most origins and rows that it is trained on.
+    most_origins: int
+    most_rows: int
+    weights: Floats
+
+    def fit(self, examples: Examples) -> None: ...
+
+    def members(self, features: Features) -> Floats:
+        """A row for each member."""
+
+    def lacks_too_much(self, features: Features) -> Mask:
+        """Where too many features are missing for it to predict."""
+
+
+class Prediction(NamedTuple):
+    """Of each entity's next rows in turn. It is missing where there is too little past."""
+
+    members: Floats
+    response: Response
+
+    @classmethod
+    def joined(cls, parts: list["Prediction"]) -> "Prediction":
+        each = zip(*(part.response.operands for part in parts), strict=True)
+        operands = [xs[0] if isinstance(xs[0], float) else np.concatenate(xs) for xs in each]
+        members = np.concatenate([part.members for part in parts], axis=1)
+        return cls(members, replace(parts[0].response, operands=operands))
+
+
+@dataclass(frozen=True)
+class Strategy:
+    """Direct if the graph counts from origins, and otherwise recursive."""
+
+    sources: SourceTables
+    ahead: int
+
+    @property
+    def graph(self) -> Graph:
+        return self.sources.graph
+
+    @property
+    def trained_steps(self) -> int:
+        return self.ahead if self.graph.roles.forecasts else 1
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Without what the sources have cached, which holds nodes."""
+        sources = self.sources
+        return Strategy, (SourceTables(sources.graph, sources.schema, sources.tables), self.ahead)
+
+    def bound_to(self, panel: Panel) -> "Strategy":
+        """With steps that have learned afresh; from a sample, if they vary with the origin."""
+        graph, schema = self.graph.afresh(), self.sources.schema
+        sources = SourceTables(graph, schema, self.sources.tables)
+        whole = Rows(panel.table, sources)
+        share = PART_FORECASTS / self.trained_steps / panel.table.n
+        pairs = draw_pairs(panel, self.trained_steps, share, np.random.default_rng(0))
+        asked = ForecastRows(graph, whole, *pairs) if len(pairs.rows) else whole
+        outer = set(descend(graph.roots, past_history=False)) if graph.roles.forecasts else set()
+
+        def learn(node: Node, context: Context) -> State:
+            rows = asked if node in outer and _varies(node) else whole
+            rows = rows if node.table is None else sources.rows(node.table)
+            return node.step.learn(context, LocalTraining(rows, node))
+
+        graph.bind(schema, "numpy", learn)
+        return replace(self, sources=sources)
+
+    def examples(self, panel: Panel, model: Model, effort: float = 1.0) -> Examples | None:
+        """A seeded sample of origins and steps; None if no row has a response."""
+        rng, steps, found = np.random.default_rng(0), self.trained_steps, []
+        share = effort * model.most_origins / panel.table.n
+        for _, part in self._parts(panel, len(panel)):
+            pairs = draw_pairs(part, steps, share, rng)
+            if len(pairs.rows):
+                asked = ForecastRows(self.graph, Rows(part.table, self.sources), *pairs)
+                most = int(effort * model.most_rows * part.table.n / panel.table.n) + 1
+                y = part.y[pairs.rows]
+                found.append(examples_of(asked, y, steps, most, model.recent, model.dtype, rng))
+        found = [part for part in found if len(part.response)]
+        return Examples.joined(found) if found else None
+
+    def needed(self, past: Panel) -> Table:
+        """The rows that a recursive forecast reads again at each step."""
+        return tail(self.graph.history_nodes, Rows(past.table, self.sources))
+
+    def predict(
+        self, model: Model, past: Panel, future: Table, needed: Table | None = None
+    ) -> Prediction:
+        """`future` holds each entity's next rows in turn. Pass `needed(past)` if it is at hand."""
+        future = self.sources.with_lookups(future, self.graph.columns)
+        if not self.graph.roles.forecasts:
+            found = self._recursive(model, self.needed(past) if needed is None else needed, future)
+        else:
+            parts = []
+            for entities, part in self._parts(past, PART_FORECASTS // self.ahead + 1):
+                rows = np.arange(entities[0] * self.ahead, (entities[-1] + 1) * self.ahead)
+                parts.append(self._direct(model, part, future.take(rows)))
+            found = Prediction.joined(parts)
+        found.members[:, (past.counts < 2).repeat(self.ahead)] = np.nan
+        return found
+
+    def _direct(self, model: Model, past: Panel, future: Table) -> Prediction:
+        # Each entity's next rows go straight after its past, so that no step has to sort.
+        shifts = self.ahead * np.arange(len(past))
+        rows = past.offsets[1:].repeat(self.ahead) + np.arange(future.n)
+        order = np.empty(past.table.n + future.n, np.int64)
+        order[np.arange(past.table.n) + shifts.repeat(past.sizes)] = np.arange(past.table.n)
+        order[rows] = past.table.n + np.arange(future.n)
+        whole = Rows(stack(past.table, future).take(order), self.sources)
+        origins = (past.lasts + shifts).repeat(self.ahead)
+        asked = ForecastRows(self.graph, whole, rows, origins, rows - origins)
+        features = Features.of(asked, model.recent, model.dtype)
+        members = model.members(features)
+        members[:, model.lacks_too_much(features)[:: self.ahead].repeat(self.ahead)] = np.nan
+        return Prediction(members, Response.at(self.graph, asked))
+
+    def _recursive(self, model: Model, past: Table, future: Table) -> Prediction:
+        target, count = self.graph.roles.target, future.n // self.ahead
+        assert target is not None
+        both = Rows(stack(past, future))
+        timeline = both.timeline(self.graph.roles.by)
+        whole = _Filling(both.table.take(timeline.sorted_rows()), self.sources)
+        y = whole.table.columns[target] = as_numbers(whole.table.columns[target]).copy()
+        places = timeline.positions_of(past.n + np.arange(future.n)).reshape(count, self.ahead)
+        ones, parts, is_short = np.ones(count, np.int64), [], None
+        rising = places[:, 0].argsort()
+        for rows in places[rising].T:
+            asked = ForecastRows(self.graph, whole, rows, rows, ones, shares=False)
+            features = Features.of(asked, model.recent, model.dtype)
+            is_short = model.lacks_too_much(features) if is_short is None else is_short
+            predicted = np.where(is_short, np.nan, model.weights @ model.members(features))
+            parts.append(Prediction(predicted[None], Response.at(self.graph, asked)))
+            y[rows] = parts[-1].response.inverted(predicted)
+            whole.forget()
+        members, response = Prediction.joined(parts)
+        by_entity = (rising.argsort()[:, None] + count * np.arange(self.ahead)).ravel()
+        return Prediction(members[:, by_entity], response.take(by_entity))
+
+    def _parts(self, panel: Panel, most_entities: int) -> Iterator[tuple[Ints, Panel]]:
+        if self.keeps_entities_apart:
+            return panel.parts(PART_ROWS, most_entities)
+        return iter([(np.arange(len(panel)), panel)])
+
+    @cached_property
+    def keeps_entities_apart(self) -> bool:
+        return all({*self.graph.roles.by} <= {*by} for by in groupings_of(self.graph.roots))
+
+
+class _Filling(Rows):
+    """A table whose target is filled in as it is predicted."""
+
+    def forget(self) -> None:
+        """Drop all that was computed from values. The order of the rows stays."""
+        for computed in (self._blocks, self._arranged, self._filtered, self._on_filtered):
+            computed.clear()
+
+
+def _varies(node: Node) -> bool:
+    under = descend([node], past_history=False)
+    return node.waits_for_origin or any(isinstance(inner.step, StepsAhead) for inner in under)
