@@ -80,12 +80,10 @@ class Cutter:
         if roles.target is None:
             return list(filter(None, [roles.horizon]))
         delay = roles.delay_of(roles.target)
-        # A label that waits for so many rows of a source says nothing of the plan's own rows.
-        return (
-            delay.clock_spans
-            if delay.never and self.graph.tables and not roles.horizon.rows
-            else list(delay.spans)
-        )
+        if delay.never and self.graph.tables and not roles.horizon.rows:
+            # Its rows may be a source's. The label's `closings` wait for those.
+            return delay.clock_spans
+        return list(delay.spans)
 
     def splits(self, windows: tuple[Ints, Ints] | None = None) -> list[Split]:
         """`windows` are each row's first and last position on a timeline."""

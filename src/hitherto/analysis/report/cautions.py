@@ -122,5 +122,5 @@ def _features(view: View) -> Cautions:
     if loss and (harmful := [name for name in reversed(gains) if gains[name] < -_HARM * loss]):
         point = f"{count_of(len(harmful), 'feature')} did harm."
         share = -gains[harmful[0]] / loss
-        name = shorten(gain_labels(view)[harmful[0]].text, 100)
+        name = shorten(gain_labels(view)[harmful[0]].text, 200)
         yield point, f"The {view.errors.name} is {share:.0%} lower without {name}."
