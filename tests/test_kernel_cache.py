@@ -45,3 +45,27 @@ def test_the_cache_tells_closures_apart_and_notices_an_upgraded_callee(tmp_path)
     assert run(10, "1") == "[11] [0]"
     assert run(10, "1", "2") == "[11, 12] [1, 0]"
     assert run(20, "1") == "[21] [0]"
+
+
+TINY = """
+import numpy as np, polars as pl, hitherto as ht
+from numba.core import event
+
+days = np.arange("2024-01-01", "2024-03-01", dtype="M8[D]")
+table = pl.DataFrame({"t": days.repeat(2), "id": ["a", "b"] * 60, "y": np.arange(120.0) / 7})
+table = table.with_columns(pl.when(pl.col("y") != 1).then("t"))
+steps = [ht.OneHot(ht.Calendar("weekday")), ht.Holidays("US"), ht.Lag("y", ["1d", "7d"])]
+plan = ht.Plan(steps, time="t", by="id")
+
+def run():
+    with event.install_recorder("numba:compiler_lock") as recorder:
+        return plan.fit_transform(table), bool(recorder.buffer)
+
+outputs, loaded = zip(*(run() for _ in range(20)))
+assert all(output.equals(outputs[0]) for output in outputs)
+assert not loaded[1] and any(loaded[2:]) and not loaded[-1], loaded
+"""
+
+
+def test_a_tiny_table_gets_the_same_numbers_before_and_after_its_kernels_are_compiled():
+    subprocess.run([sys.executable, "-W", "error::RuntimeWarning", "-c", TINY], check=True)

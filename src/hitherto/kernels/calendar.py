@@ -6,7 +6,7 @@ import numpy as np
 
 from hitherto.kernels.arrays import Array, Bytes, Floats, Ints
 from hitherto.kernels.clock import NO_TIME
-from hitherto.kernels.jit import kernel
+from hitherto.kernels.jit import compiled_when_busy, kernel
 
 DAY_SECONDS = 86_400
 
@@ -48,7 +48,7 @@ def _wrapped(place: int, length: int) -> np.uint64:
     return np.uint64(place if np.uint64(place) < np.uint64(length) else place % length)
 
 
-@kernel
+@compiled_when_busy
 def look_round(places: Ints, first: int, table: Array, out: Array) -> None:
     """Read a table that starts at the place `first`, and repeats for ever both ways."""
     for i in range(len(places)):
@@ -65,7 +65,7 @@ def look_round_pairs(
         left[i], right[i] = pairs[row, 0], pairs[row, 1]
 
 
-@kernel
+@compiled_when_busy
 def unpack_bits(rows: Bytes, start: int, stop: int) -> None:
     """Within these columns, give row k the bit k of row 0."""
     packed = rows[0, start:stop]
@@ -101,7 +101,7 @@ def wave(turns: Floats, harmonic: int, sines: Floats, cosines: Floats) -> None:
         cosines[i] = 0.0 - cosine if quadrant >= 2.0 else cosine
 
 
-@kernel
+@compiled_when_busy
 def extremes(ticks: Ints) -> tuple[int, int]:
     """The least and greatest tick that is present; with none, the least is the greater."""
     least, greatest = -(NO_TIME + 1), NO_TIME

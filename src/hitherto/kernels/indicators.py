@@ -3,7 +3,7 @@
 import numpy as np
 
 from hitherto.kernels.arrays import Array, Codes, Floats, Ints, Mask
-from hitherto.kernels.jit import kernel
+from hitherto.kernels.jit import compiled_when_busy, kernel
 
 
 @kernel
@@ -13,7 +13,7 @@ def cross_codes(left: Codes, right: Codes, width: int, out: Codes) -> None:
         out[i] = left[i] * width + right[i] if (left[i] | right[i]) >= 0 else -1
 
 
-@kernel
+@compiled_when_busy
 def spread(
     values: Array, least: int, table: Codes, weights: Floats, start: int, out: Array
 ) -> None:

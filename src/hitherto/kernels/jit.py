@@ -5,16 +5,19 @@ import re
 import time
 import zlib
 from collections.abc import Callable
-from functools import cache
+from functools import cache, wraps
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.core import event
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 _PATIENCE_SECONDS = 2.0
+_INTERPRETED_ITEMS = 1 << 15
+_INTERPRETED_CALLS = 16
 _IMPORT = re.compile(rb"^from hitherto\.kernels(?:\.(\w+) import| import (.+))", re.MULTILINE)
 
 
@@ -40,6 +43,32 @@ def kernel(function: F) -> F:
 def inlined(function: F) -> F:
     """A kernel that allocates nothing, and is compiled into each of its callers."""
     return kernel_with(_nrt=False, forceinline=True)(function)
+
+
+def compiled_when_busy(function: F) -> F:
+    """A kernel that runs as plain Python until it has met more items than a tiny table holds.
+
+    That takes about as long as loading it from the cache, and spares a first run its compiling.
+    Only for kernels that copy, compare and count, since compiled arithmetic may round otherwise,
+    and that no other kernel calls. Its first and last array must measure its work.
+    """
+    compiled, left = kernel(function), _INTERPRETED_ITEMS
+
+    @wraps(function)
+    def run(*arguments: Any) -> Any:
+        nonlocal left
+        if left > 0:
+            sizes = [given.size for given in arguments if isinstance(given, np.ndarray)]
+            left -= max(sizes[0] + sizes[-1], _INTERPRETED_ITEMS // _INTERPRETED_CALLS)
+        if left <= 0:
+            return compiled(*arguments)
+        with np.errstate(all="ignore"):  # Integers wrap round, as they do when compiled.
+            found = function(*arguments)
+        if isinstance(found, tuple):
+            return tuple(map(int, found))
+        return None if found is None else int(found)
+
+    return cast(F, run)
 
 
 def _fingerprint(function: Callable[..., Any]) -> str:

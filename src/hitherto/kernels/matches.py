@@ -5,10 +5,10 @@ from numpy import uint64
 
 from hitherto.kernels.arrays import Floats, Ints
 from hitherto.kernels.clock import NO_TIME
-from hitherto.kernels.jit import kernel
+from hitherto.kernels.jit import compiled_when_busy, kernel
 
 
-@kernel
+@compiled_when_busy
 def match_times(
     ticks: Ints,
     offsets: Ints,
@@ -45,7 +45,7 @@ def match_times(
     return several
 
 
-@kernel
+@compiled_when_busy
 def fetch(values: Floats, found: Ints, out: Floats) -> None:
     """The values at these positions, with NaN for -1."""
     for i in range(len(found)):

@@ -35,7 +35,8 @@ STATE_WIDTH = 14
 
 # Callers bring the scratch space, so that no loop counts references.
 kernel = kernel_with(fastmath={"contract"}, _nrt=False)
-inlined = kernel_with(fastmath={"contract"}, _nrt=False, forceinline=True)
+# With no entry for Python, which must never call one, these compile in half the time.
+inlined = kernel_with(fastmath={"contract"}, _nrt=False, forceinline=True, no_cpython_wrapper=True)
 
 
 @inlined
@@ -159,10 +160,9 @@ def sliding(
     width = 5 if per_unit is None else 10
     if len(suffixes) < (longest + 2) * width:
         return (longest + 2) * width
-    _put(suffixes, 5, _NO_HIGHER)
-    _put(suffixes, 0, _NO_BASIC)
-
-    i = 0
+    i = int(np.int64(0))  # For a literal 0, all that takes `i` would be compiled twice.
+    _put(suffixes, i, _NO_BASIC)
+    _put(suffixes, i + 5, _NO_HIGHER)
     while i < n:
         first, split = starts[uint64(i)], ends[uint64(i)]
         pivot = split - 1

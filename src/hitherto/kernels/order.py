@@ -13,11 +13,11 @@ from numpy import uint64
 
 from hitherto.kernels.arrays import Array, Codes, Ints
 from hitherto.kernels.clock import NO_TIME
-from hitherto.kernels.jit import kernel
+from hitherto.kernels.jit import compiled_when_busy, kernel
 from hitherto.kernels.memory import AHEAD, prefetch, repeated, vector_at
 
 
-@kernel
+@compiled_when_busy
 def find_runs(keys: Array, starts: Ints) -> int:
     """Note each row whose key differs from the last; -1 if `starts` has no room for them all."""
     found = 0
@@ -37,7 +37,7 @@ def find_runs(keys: Array, starts: Ints) -> int:
     return found
 
 
-@kernel
+@compiled_when_busy
 def count_disorder(ticks: Ints, offsets: Ints, start: int, stop: int) -> tuple[int, int, int]:
     """Among rows `start` to `stop`: those out of order or untimed, ties, and the longest pause."""
     faults = ties = pause = 0
@@ -55,7 +55,7 @@ def count_disorder(ticks: Ints, offsets: Ints, start: int, stop: int) -> tuple[i
     return faults, ties, pause
 
 
-@kernel
+@compiled_when_busy
 def count_groups(codes: Codes, counts: Ints) -> None:
     for i in range(len(codes)):
         counts[uint64(codes[i])] += 1
@@ -71,7 +71,7 @@ def sort_by_group(codes: Codes, first: int, slots: Ints, order: Ints, rank: Ints
         slots[code] += 1
 
 
-@kernel
+@compiled_when_busy
 def fill_ranges(starts: Ints, ends: Ints, out: Ints) -> None:
     at = 0
     for k in range(len(starts)):
