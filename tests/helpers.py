@@ -6,7 +6,6 @@ from datetime import date, timedelta
 import polars as pl
 
 import hitherto as ht
-from hitherto.columns.buffers import release_spare
 from hitherto.testing.case import as_polars
 
 
@@ -30,7 +29,6 @@ def feature(step, table, **options):
 
 def with_peak(run):
     """What `run` returns, and the most bytes that Python and NumPy took for it."""
-    release_spare()
     tracemalloc.start()
     try:
         return run(), tracemalloc.get_traced_memory()[1]

@@ -56,7 +56,6 @@ except ht.PlanError as error:
 def test_so_is_more_than_its_container_may(step, tmp_path, monkeypatch):
     (limit := tmp_path / "memory.max").write_text("5000000\n")
     monkeypatch.setattr(buffers, "_CONTAINER_LIMIT", limit)
-    buffers.release_spare()
     table = pl.DataFrame({"x": np.arange(100_000.0)})
     with pytest.raises(ht.PlanError, match="8 columns of 100,000 rows need"):
         ht.Plan([step]).fit_transform(table)

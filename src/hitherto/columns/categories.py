@@ -1,6 +1,5 @@
 """Any column seen as categories: its distinct values, and each row's code."""
 
-import weakref
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
@@ -16,15 +15,12 @@ from hitherto.kernels.arrays import Array, Codes, Ints
 from hitherto.kernels.factorise import count_each, look_up
 from hitherto.kernels.threads import in_chunks
 
-# Up to this many rows, a dict is done before a hash table is set up.
-_FEW_ROWS = 100
+# Up to this many rows, a dict is about as quick as a hash table, and needs no compiling.
+_FEW_ROWS = 1000
 # Integers that span no more than this are their own codes.
 _NARROW = 1 << 12
 # These passes are so quick that only long stretches repay a thread.
 _SCAN_ROWS = 1 << 19
-
-# Categories already found, by the id of their series or array, for as long as that lives.
-_found: dict[int, Categories] = {}
 
 
 def as_categories(column: Column) -> Categories:
@@ -41,13 +37,11 @@ def as_categories(column: Column) -> Categories:
         places: dict[Any, int] = {}
         codes = [-1 if v is None else places.setdefault(v, len(places)) for v in _listed(column)]
         return Categories(np.array(codes, np.int32), list(places))
-    if (found := _found.get(id(column.series if isinstance(column, Text) else column))) is None:
-        found = _factorised(column)
-        if isinstance(column, Text):
-            # A handle that no one else holds cannot be changed in place.
-            column.series = series = column.series.clone()
-            _remember(series, found)
-    return found
+    if not isinstance(column, Text):
+        return _factorised(column)
+    if column.categories is None:
+        column.categories = _factorised(column)
+    return column.categories
 
 
 def compact(column: Categories) -> Categories:
@@ -112,9 +106,6 @@ def count_levels(column: Column) -> dict[Any, int]:
     if len(column) <= _FEW_ROWS:
         return Counter(_listed(column))
     values, least, levels = _Index.of(column)
-    if isinstance(column, np.ndarray) and values is not column:
-        # Training columns are counted, then encoded, and do not change in between.
-        _remember(column, Categories(values, levels[1:]))
 
     def count(rows: slice) -> Ints:
         counts = np.zeros(len(levels), np.int64)
@@ -195,15 +186,8 @@ def _span(values: Array, most: int) -> range | None:
     return range(low, high + 1) if high - low < most and high < 2**63 else None
 
 
-def _remember(holder: object, found: Categories) -> None:
-    _found[id(holder)] = found
-    weakref.finalize(holder, _found.pop, id(holder), None)
-
-
 def _factorised(column: Array | Text | Times) -> Categories:
     codes, firsts = factorise(column)
-    if isinstance(column, Text) and len(firsts) <= _FEW_ROWS:
-        return Categories(codes, [column.series[row] for row in firsts.tolist()])
     levels = take(column, firsts)
     return Categories(codes, levels.tolist() if isinstance(levels, np.ndarray) else _listed(levels))
 

@@ -46,6 +46,8 @@ class Text:
     """A Polars series of strings."""
 
     series: pl.Series
+    # Set by `as_categories`, so that each text is hashed once.
+    categories: Categories | None = None
 
     def __len__(self) -> int:
         return len(self.series)

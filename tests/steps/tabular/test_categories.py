@@ -57,6 +57,7 @@ def several_tables(monkeypatch):
     monkeypatch.setattr(factorise, "_OPENING_ROWS", 200)
     monkeypatch.setattr(factorise, "_PIECE_ROWS", 3000)
     monkeypatch.setattr(categories, "_SCAN_ROWS", 3000)
+    monkeypatch.setattr(categories, "_FEW_ROWS", 100)
 
 
 @pytest.mark.parametrize("kind", COLUMNS)
@@ -103,24 +104,14 @@ def test_strings_that_share_a_slot_stay_apart():
     assert codes.tolist() == list(range(400)) * 2
 
 
-def test_text_is_factorised_once_and_then_forgotten():
-    series = pl.Series(["a", "b"] * 200)
-    column, held = Text(series), len(categories._found)
-    assert as_categories(column) is as_categories(column)
-    series[0] = "c"
-    assert as_categories(Text(series)).levels == ["c", "b", "a"]
-    del column
-    assert len(categories._found) <= held
-
-
-def test_training_numbers_are_factorised_once(monkeypatch):
+def test_text_is_factorised_once(monkeypatch):
     calls = []
     monkeypatch.setattr(
         categories, "factorise", lambda c: calls.append(c) or factorise.factorise(c)
     )
     table = pl.DataFrame({"x": [0.5, 1.5] * 200, "c": ["a", "b"] * 200})
-    ht.Plan([ht.OneHot("x", "c"), ht.Interact(ht.OneHot("x"), "c")]).fit_transform(table)
-    assert len(calls) == 2
+    ht.Plan([ht.OneHot("c"), ht.Interact("x", "c")]).fit_transform(table)
+    assert len(calls) == 1
 
 
 def test_strings_that_differ_in_any_one_byte_are_told_apart():

@@ -6,7 +6,6 @@ import numpy as np
 import polars as pl
 
 from hitherto.columns.blocks import Block, Dense, Wide
-from hitherto.columns.buffers import Lease
 from hitherto.columns.categories import recode
 from hitherto.columns.columns import Categories, Column, as_numbers, as_text
 from hitherto.columns.fields import NUMERIC, Field, Kind
@@ -97,4 +96,4 @@ def owned(values: Array) -> Array:
     base = values
     while isinstance(base.base, np.ndarray):
         base = base.base
-    return values if base.base is None or isinstance(base.base, Lease) else values.copy()
+    return values if base.base is None else values.copy()
