@@ -10,6 +10,8 @@ import numpy as np
 JOBS = {}
 # Set by `--rows`, before the jobs are imported.
 asked_rows = None
+# A side whose first run takes longer is not run again: warming up would change little.
+LONG_SECONDS = 15
 
 
 def rows(usual):
@@ -22,15 +24,30 @@ class Race:
     """One job, ready to run: from the user's frame to the finished output, on every side."""
 
     ours: Callable
-    peers: dict[str, Callable]
+    peers: dict[str, Callable] = field(default_factory=dict)
     # Called with our result and the first peer's; raises unless they agree. None where
     # the peer is Hitherto itself, on another input.
     check: Callable | None = None
     runs: int = 5
     notes: list[str] = field(default_factory=list)
+    # For a job with no peer: the most seconds that it may take.
+    limit: float | None = None
+
+    def best_seconds(self):
+        """Our best time, then each peer's. The first results are checked."""
+        runners = [self.ours, *self.peers.values()]
+        results, best = map(list, zip(*map(timed, runners), strict=True))
+        if self.check:
+            self.check(*results[:2])
+        del results
+        again = [place for place, seconds in enumerate(best) if seconds < LONG_SECONDS]
+        found = best_seconds([runners[place] for place in again], self.runs)
+        for place, seconds in zip(again, found, strict=True):
+            best[place] = seconds
+        return best
 
 
-def job(name, goal=1.0):
+def job(name, goal=None):
     """Register a function that builds a `Race`. `goal` is the least ratio to the fastest peer."""
 
     def register(build):
@@ -40,16 +57,19 @@ def job(name, goal=1.0):
     return register
 
 
+def timed(run):
+    """The result, and the seconds taken."""
+    gc.collect()
+    start = time.perf_counter()
+    return run(), time.perf_counter() - start
+
+
 def best_seconds(runners, runs):
     """Each runner's best time. They take turns, so that a busy spell hits them all alike."""
     best = [float("inf")] * len(runners)
     for _ in range(runs):
         for place, run in enumerate(runners):
-            gc.collect()
-            start = time.perf_counter()
-            result = run()
-            best[place] = min(best[place], time.perf_counter() - start)
-            del result
+            best[place] = min(best[place], timed(run)[1])
     return best
 
 

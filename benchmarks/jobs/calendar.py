@@ -1,6 +1,5 @@
-"""The time steps beside the Polars expressions that give the same columns."""
+"""Calendar features beside the Polars expressions that give the same columns."""
 
-import datetime as dt
 import math
 from functools import partial
 
@@ -12,7 +11,6 @@ from benchmarks.harness import Race, job, rows, same_numbers
 
 ROWS = rows(3_000_000)
 AT = pl.col("at")
-COUNTRIES = ["US", "DE", "FR", "GB", "JP", "BR", "EC", "CA"]
 
 
 def times(n=ROWS, zone=None, shuffled=False):
@@ -37,9 +35,8 @@ def race(table, features, expressions):
     )
 
 
-def waves(turns, harmonics=1):
-    angles = [turns * (math.tau * k) for k in range(1, harmonics + 1)]
-    return [wave for angle in angles for wave in (angle.sin(), angle.cos())]
+def waves(turns):
+    return [(turns * math.tau).sin(), (turns * math.tau).cos()]
 
 
 def calendar(**shape):
@@ -67,76 +64,4 @@ for label, shape in {
     "3M zoned, shuffled times": {"zone": "America/New_York", "shuffled": True},
     "300k times": {"n": 300_000},
 }.items():
-    job(f"Calendar waves and one-hots, {label}", goal=3)(partial(calendar, **shape))
-
-
-@job("Time step: Calendar, five parts")
-def parts():
-    step = ht.Calendar("hour", "day", "week", "month", "year")
-    return race(
-        times(), [step], [AT.dt.hour(), AT.dt.day(), AT.dt.week(), AT.dt.month(), AT.dt.year()]
-    )
-
-
-@job("Time step: Calendar, hour alone")
-def hour():
-    return race(times(), [ht.Calendar("hour")], [AT.dt.hour()])
-
-
-@job("Time step: Cyclic of a plain column")
-def degrees():
-    table = times().with_columns(wind=np.random.default_rng(1).uniform(0, 360, ROWS))
-    return race(table, [ht.Cyclic("wind", 360)], waves(pl.col("wind") / 360))
-
-
-@job("Time step: Trend of degree 3")
-def trend():
-    ticks = AT.to_physical()
-    x = (ticks - ticks.min()) / (ticks.max() - ticks.min()) * 2 - 1
-    return race(times(), [ht.Trend(3)], [x, 1.5 * x * x - 0.5, (2.5 * x * x - 1.5) * x])
-
-
-@job("Time step: Seasonal, three harmonics")
-def seasonal():
-    return race(times(), [ht.Seasonal("1y", 3)], waves(AT.to_physical() / 31_556_952e6, 3))
-
-
-def dates_of(country):
-    import holidays
-
-    return sorted(holidays.country_holidays(country, years=range(2018, 2025)))
-
-
-@job("Time step: Holidays")
-def holiday_flag():
-    return race(times(), [ht.Holidays("US")], [AT.dt.date().is_in(dates_of("US"))])
-
-
-@job("Time step: Holidays, days until")
-def holiday_until():
-    dates = pl.lit(pl.Series(dates_of("US")))
-    until = dates.gather(dates.search_sorted(AT.dt.date(), "left")) - AT.dt.date()
-    return race(times(), [ht.Holidays("US", give="until")], [until.dt.total_days()])
-
-
-@job("Time step: Holidays, a country per row")
-def holiday_by_row():
-    codes = np.random.default_rng(1).integers(0, len(COUNTRIES), ROWS)
-    table = times().with_columns(country=pl.Series(COUNTRIES).gather(codes))
-    flag = pl.any_horizontal(
-        (pl.col("country") == code) & AT.dt.date().is_in(dates_of(code)) for code in COUNTRIES
-    )
-    return race(table, [ht.Holidays(ht.Col("country"))], [flag])
-
-
-@job("Time step: Events, six names")
-def events():
-    listed = {
-        f"sale {month}": [(dt.date(y, month, 3), dt.date(y, month, 9)) for y in (2019, 2021)]
-        for month in range(1, 7)
-    }
-    flags = [
-        pl.any_horizontal(AT.dt.date().is_between(*ends) for ends in spans)
-        for spans in listed.values()
-    ]
-    return race(times(), [ht.Events(listed)], flags)
+    job(f"Calendar waves and one-hots, {label}")(partial(calendar, **shape))

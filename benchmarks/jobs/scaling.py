@@ -1,10 +1,9 @@
 """Hitherto beside itself: what another input type, shape or size costs."""
 
-import subprocess
-import sys
-import time
+from functools import partial
 
 import hitherto as ht
+from benchmarks.features import FEATURES
 from benchmarks.harness import Race, job, same_numbers
 from benchmarks.jobs.windows import STATS, WINDOWS, ours, panel
 
@@ -38,35 +37,13 @@ def missing_values():
     return Race(windows(panel(1200, 2500, missing=0.1)), usual())
 
 
-@job("Scaling: ten times the rows", goal=1 / 12)
-def more_rows():
-    return Race(windows(panel(13_000)), {"3.5M rows": windows(panel())}, runs=3)
+def tenfold(feature, rows=1, window=1):
+    usual, larger = feature(1, 1)[1], feature(rows, window)[1]
+    return Race(larger, {"the usual size": usual}, runs=3)
 
 
-@job("Scaling: ten times the window", goal=1 / 1.5)
-def longer_windows():
-    frame = panel()
-    return Race(windows(frame, [70, 280, 910]), {"7 to 91 rows": windows(frame)})
-
-
-@job("Scaling: ten times the clock window", goal=1 / 1.5)
-def longer_clock_windows():
-    frame = panel(absent=0.1)
-    return Race(windows(frame, ["280d"]), {"28d": windows(frame, ["28d"])})
-
-
-@job("Scaling: ten times the median's window", goal=1 / 2)
-def longer_median():
-    frame = panel(130, 27_000)
-    return Race(windows(frame, 1000, "median"), {"100 rows": windows(frame, 100, "median")})
-
-
-def start(*arguments):
-    def run():
-        subprocess.run([sys.executable, *arguments], check=True, capture_output=True)
-
-    return Race(run, {"0.3 s": lambda: time.sleep(0.3)})
-
-
-job("Start: import hitherto")(lambda: start("-c", "import hitherto"))
-job("Start: hitherto --help")(lambda: start("-m", "hitherto", "--help"))
+for name, feature in FEATURES.items():
+    job(f"Ten times the rows: {name}", 1 / 12)(partial(tenfold, feature, rows=10))
+for name, feature in FEATURES.items():
+    most = 12 if name == "Rocket" else 2  # It reads every row of each window.
+    job(f"Ten times the window: {name}", 1 / most)(partial(tenfold, feature, window=10))

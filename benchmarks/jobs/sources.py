@@ -104,7 +104,7 @@ for label, shape in SHAPES.items():
     if "500 entities" not in label:  # The range join would make 200M pairs.
         job(f"Windows at cutoffs{label}", goal=10)(partial(windows, **shape))
     job(f"Point-in-time join{label}", goal=2)(partial(last_value, **shape))
-job("Filtered windows at cutoffs")(partial(windows, filtered=True))
+job("Filtered windows at cutoffs", goal=1)(partial(windows, filtered=True))
 
 
 @job("By hand: where=", goal=1 / 1.1)

@@ -13,6 +13,7 @@ def with_text_keys():
     return panel().with_columns(pl.format("store-{}", "id").alias("id"))
 
 
+@job("Row windows, shuffled", goal=5)
 def shuffled():
     frame = panel().sample(fraction=1, shuffle=True, seed=0)
     rolling = (getattr(pl.col("y"), f"rolling_{stat}")(28).alias(stat) for stat in STATS)
@@ -41,12 +42,6 @@ def from_pandas():
     return Race(ours([ht.Rolling("y", STATS, 28)], frame), peers, same_numbers, runs=3)
 
 
-def small(build):
-    race = build(panel(5, 200))
-    race.runs = 30
-    return race
-
-
 def one_long_series():
     frame = panel(1, 3_000_000).with_columns(t=pl.int_range(pl.len()))
     y = pl.col("y")
@@ -56,15 +51,12 @@ def one_long_series():
 
 
 VARIATIONS = {
-    "Row windows, 1,000 rows": lambda: small(row_windows),
-    "Clock windows, 1,000 rows": lambda: small(clock_windows),
     "Row windows, 350,000 rows": lambda: row_windows(panel(130)),
     "Row windows, ten times as long": lambda: row_windows(panel(), [70, 280, 910]),
     "Row windows, one entity": one_long_series,
     "Row windows, 100,000 entities": lambda: row_windows(panel(100_000, 30), [3, 7, 14]),
     "Row windows, text keys": lambda: row_windows(with_text_keys()),
     "Row windows, dates": lambda: row_windows(panel().cast({"t": pl.Date})),
-    "Row windows, shuffled": shuffled,
     "Row windows, 10% missing": with_missing_values,
     "Row windows, pandas": from_pandas,
     "Clock windows, zoned": zoned,

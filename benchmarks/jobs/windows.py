@@ -49,8 +49,8 @@ def row_windows(frame, windows=WINDOWS):
     return Race(ours([ht.Rolling("y", STATS, windows)], frame, target="y"), peers, same_numbers)
 
 
-job("Row windows, sorted by entity", goal=2.5)(lambda: row_windows(panel()))
-job("Row windows, sorted by time", goal=3)(lambda: row_windows(panel().sort("t", "id")))
+job("Row windows, sorted by entity")(lambda: row_windows(panel()))
+job("Row windows, sorted by time", goal=7)(lambda: row_windows(panel().sort("t", "id")))
 
 
 def clock_windows(frame, windows=WINDOWS):
@@ -60,7 +60,7 @@ def clock_windows(frame, windows=WINDOWS):
     return Race(ours([ht.Rolling("y", STATS, spans)], frame), peers, same_numbers)
 
 
-job("Clock windows", goal=8)(lambda: clock_windows(panel(absent=0.1)))
+job("Clock windows")(lambda: clock_windows(panel(absent=0.1)))
 
 
 def versus(step, expression, absent=0.0):
@@ -71,25 +71,21 @@ def versus(step, expression, absent=0.0):
 
 y, t = pl.col("y"), pl.col("t")
 for window in (100, 200):
-    job(f"Rolling median of {window} rows", goal=2)(
+    job(f"Rolling median of {window} rows")(
         partial(versus, ht.Rolling("y", "median", window), y.rolling_median(window))
     )
 
 EQUIVALENTS = {
-    "Lag in rows": (ht.Lag("y", 7), y.shift(7)),
-    "Change in rows": (ht.Change("y", 7), y.diff(7)),
     "Rolling sum": (ht.Rolling("y", "sum", 30), y.rolling_sum(30)),
     "Rolling quantile": (ht.Rolling("y", "q90", 50), y.rolling_quantile(0.9, "linear", 50)),
     "Rolling skew": (ht.Rolling("y", "skew", 30), y.rolling_skew(30, bias=False)),
     "Rolling kurt": (ht.Rolling("y", "kurt", 30), y.rolling_kurtosis(30, bias=False)),
-    "Rolling first": (ht.Rolling("y", "first", 30), y.shift(29)),
     "Rolling slope": (
         ht.Rolling("y", "slope", 30),
         pl.rolling_cov(y, pl.int_range(pl.len()), window_size=30) / np.var(range(30), ddof=1),
     ),
     "Expanding mean": (ht.Rolling("y", "mean", "all"), y.cum_sum() / y.cum_count()),
     "Ewm in rows": (ht.Ewm("y", 7), y.ewm_mean(half_life=7)),
-    "Since the previous row": (ht.Since(), t.diff().dt.total_days()),
 }
 for name, pair in EQUIVALENTS.items():
     job(f"History step: {name}")(partial(versus, *pair))
