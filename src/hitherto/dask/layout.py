@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from hitherto.columns.table import Table
-from hitherto.dask import source_tasks, tasks
+from hitherto.dask import checks, source_tasks, tasks
 from hitherto.dask.exchange import Later, exchange, later, shared
 from hitherto.dask.partitions import Partitions
 from hitherto.dask.tasks import HISTORY, Partition, Places, Sent
@@ -16,6 +16,7 @@ from hitherto.dask.worker_plan import WorkerPlan
 from hitherto.engine.rows import Rows
 from hitherto.graph.node import Node, descend, history_nodes_of
 from hitherto.run import routing
+from hitherto.run.missing_targets import reads_target
 from hitherto.run.partition import detached, shared_keys
 from hitherto.run.segments import Segment
 from hitherto.run.source_join import Share, SourceJoin
@@ -39,6 +40,7 @@ class Layout:
         # The rows that the input follows, if there may be any.
         self.earlier: Later | None = None
         self._history: Partition | None = None
+        self._repeats: Later | None = None
         self._joined: set[Node] = set()
         self._matches: defaultdict[str, list[Later]] = defaultdict(list)
 
@@ -46,17 +48,18 @@ class Layout:
         """Have the table's rows come after these, some of which they may repeat."""
         found = [later(tasks.possible_repeats, self.sent, part, earlier) for part in self.parts]
         self.earlier = later(tasks.revised_history, self.sent, found, earlier)
+        self._repeats = later(tasks.repeating_rows, self.earlier)
         self._history = Partition(self.earlier, HISTORY, None)
 
     def on_partitions(
         self,
         nodes: Sequence[Node],
         work: Sequence[Callable[[WorkerPlan, pd.DataFrame, Rows], Any]],
-        checks: bool = False,
+        is_checked: bool = False,
     ) -> list[Later]:
         """Each partition's `work`, given its frame and rows at which `nodes` can be evaluated.
 
-        With `checks`, ids must be distinct, and the warnings about sources are given.
+        If it `is_checked`, ids must be distinct, and a batch's warnings are given.
         """
         self._join_sources(nodes)
         alike, count = defaultdict(list), len(self.parts)
@@ -68,10 +71,10 @@ class Layout:
         if outboxes:
             parts = list(map(_with_inbox, parts, exchange(outboxes, count)))
         checked: list[Later] = [None] * count
-        if checks:
+        if is_checked:
             checked = [later(len, self.id_checks())] * count
             # One partition waits for the warnings, so that the others need not wait for each other.
-            checked[0] = [checked[0], self._warnings()]
+            checked[0] = [checked[0], self._source_warnings(), self._target_warning()]
         return [
             later(tasks.on_partition, each, self.sent, part, done)
             for each, part, done in zip(work, parts, checked, strict=True)
@@ -93,9 +96,8 @@ class Layout:
         where = count = 1 if whole and not keys else len(self.parts)
         if not keys and count > 1 and self.plan.graph.roles.time:
             where = later(routing.cut_times, self._times(self.table), self.earlier)
-        repeats = None if self.earlier is None else later(tasks.repeating_rows, self.earlier)
         outboxes = [
-            later(tasks.send_partition, sent, places, p, repeats, where) for p in self._all()
+            later(tasks.send_partition, sent, places, p, self._repeats, where) for p in self._all()
         ]
 
         carry, results = None, []
@@ -158,20 +160,28 @@ class Layout:
             ids, parts = own if name is None else graph.roles.joins[name].id, self._parts_of(name)
             where = "The input" if name is None else f"The source {name!r}"
             if ids and (count := len(parts)) > 1:
-                boxes = [later(source_tasks.send_ids, self.sent, p, ids, count) for p in parts]
+                boxes = [later(checks.send_ids, self.sent, p, ids, count) for p in parts]
                 inboxes = exchange(boxes, count)
-                results += [later(source_tasks.require_distinct, b, ids, where) for b in inboxes]
+                results += [later(checks.require_distinct, b, ids, where) for b in inboxes]
         return results
 
-    def _warnings(self) -> Later:
+    def _target_warning(self) -> Later:
+        if not reads_target(self.plan.graph):
+            return None
+        parts, sent = self._parts_of(None), self.sent
+        has_gaps = later(any, [later(checks.has_gaps, sent, part) for part in parts])
+        found = [later(checks.target_rows, sent, part, has_gaps, self._repeats) for part in parts]
+        return later(checks.warn_of_targets, sent, self.earlier, found)
+
+    def _source_warnings(self) -> Later:
         if not self.plan.graph.tables:
             return None
         samples = {
-            name: [later(source_tasks.sample, self.sent, part) for part in self._parts_of(name)]
+            name: [later(checks.sample, self.sent, part) for part in self._parts_of(name)]
             for name in (None, *self._matches)
         }
         own = samples.pop(None)
-        return later(source_tasks.give_warnings, self.sent, own, samples, dict(self._matches))
+        return later(checks.warn_of_sources, self.sent, own, samples, dict(self._matches))
 
     def _join_sources(self, nodes: Sequence[Node]) -> None:
         """Have the partitions and the history get the values of the sources under these steps."""

@@ -1,13 +1,12 @@
-"""What the workers do to join a source that is a Dask frame, and to check ids and sources."""
+"""What the workers do to join a source that is a Dask frame."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import replace
+from collections.abc import Callable
 from typing import TypeVar
 
 import pandas as pd
 
 from hitherto.columns.table import Table, stack
-from hitherto.dask.exchange import opened, outbox
+from hitherto.dask.exchange import outbox
 from hitherto.dask.tasks import (
     Partition,
     Places,
@@ -19,13 +18,10 @@ from hitherto.dask.tasks import (
     send_back,
 )
 from hitherto.dask.worker_plan import WorkerPlan
-from hitherto.engine.identity import Identity
 from hitherto.engine.rows import Rows
 from hitherto.graph.node import columns_of
 from hitherto.kernels.arrays import Ints
-from hitherto.run import routing
-from hitherto.run.partition import Keys, detached
-from hitherto.run.source_checks import sample_of, warn_once
+from hitherto.run.partition import detached
 from hitherto.run.source_join import Carry, Share, SourceJoin
 
 T = TypeVar("T")
@@ -76,31 +72,6 @@ def asking_rows(plan: WorkerPlan, places: Places, partition: Partition) -> Table
 
 def on_stacked(work: Callable[[WorkerPlan, Rows], T], plan: WorkerPlan, parts: list[Table]) -> T:
     return work(plan, Rows(stack(*parts), plan.sources))
-
-
-def send_ids(plan: WorkerPlan, partition: Partition, ids: Keys, count: int) -> pd.DataFrame:
-    table = replace(read(plan, partition).select(ids), time=None)
-    return outbox(routing.split(table, routing.by_entity(plan.graph.schema, table, ids, count)))
-
-
-def require_distinct(inbox: pd.DataFrame, ids: Keys, where: str) -> None:
-    if tables := opened(inbox):
-        Identity(ids, (), False).require_distinct(stack(*tables), where)
-
-
-def sample(plan: WorkerPlan, partition: Partition) -> Table:
-    return sample_of(plan.in_memory, read(plan, partition), partition.source)
-
-
-def give_warnings(
-    plan: WorkerPlan,
-    own: list[Table],
-    samples: Mapping[str, list[Table]],
-    matches: Mapping[str, list[bool]],
-) -> None:
-    tables = {name: stack(*parts) for name, parts in samples.items()}
-    matched = [name for name, found in matches.items() if any(found)]
-    warn_once(plan.in_memory, sample_of(plan.in_memory, stack(*own)), tables, matched)
 
 
 def _share(plan: WorkerPlan, places: Places, inbox: pd.DataFrame, carry: Carry | None) -> Share:

@@ -138,6 +138,12 @@ def repeating_rows(history: Table) -> Ints:
     return numbers[numbers >= 0]
 
 
+def without(table: Table, numbers: Ints | None) -> Table:
+    if numbers is None or not len(numbers):
+        return table
+    return table.take(np.flatnonzero(~np.isin(numbers_of(table), numbers)))
+
+
 def send_partition(
     plan: WorkerPlan, places: Places, partition: Partition, repeats: Ints | None, where: Ints | int
 ) -> pd.DataFrame:
@@ -149,8 +155,7 @@ def send_partition(
     """
     graph, nodes, table = plan.graph, plan.nodes(places), read(plan, partition)
     stamp, table = fingerprint(plan, table), table.select([*carried_columns(graph, nodes), REPEAT])
-    if repeats is not None and len(repeats):
-        table = table.take(np.flatnonzero(~np.isin(numbers_of(table), repeats)))
+    table = without(table, repeats)
     if not isinstance(where, int):
         assert table.time is not None
         addresses = routing.by_time(table.time, where)

@@ -67,7 +67,7 @@ def transform(plan: Plan, ddf: Any, *, history: Any = CARRIED, sources: Any = No
         layout.follow(later(tasks.carried_before, layout.sent, ends, memory))
     elif earlier is not None:
         layout.follow(shared(earlier))
-    results = layout.on_partitions(graph.outputs, [features] * len(layout.parts), checks=True)
+    results = layout.on_partitions(graph.outputs, [features] * len(layout.parts), is_checked=True)
     open_ended = [f.name for f in graph.fields if f.kind == "category" and f.levels is None]
     meta = clear_known_categories(meta, open_ended, index=False)
     with dask.config.set({"dataframe.convert-string": False}):

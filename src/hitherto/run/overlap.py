@@ -25,12 +25,12 @@ REPEAT = "\0repeat"
 def may_repeat(graph: Graph, history: Table, table: Table) -> Mask:
     """At least those rows of a part of the input that repeat a history row."""
     if ids := graph.roles.id:
-        return _matches(table, history, ids) >= 0
+        return rows_with_keys(table, history, ids) >= 0
     if table.time is None or history.time is None:
         # Such input is refused if all of it is in the history, which no longer input can be.
         return np.arange(table.n) <= history.n
     found = np.isin(table.time.coarse(), history.time.coarse())
-    return found & (_matches(table, history, graph.roles.by) >= 0) if found.any() else found
+    return found & (rows_with_keys(table, history, graph.roles.by) >= 0) if found.any() else found
 
 
 def not_after(history: Table, table: Table, by: Keys) -> Mask:
@@ -40,7 +40,7 @@ def not_after(history: Table, table: Table, by: Keys) -> Mask:
         return np.zeros(table.n, bool)
     lasts = history.select(by).take(timeline.last_rows())
     assert lasts.time is not None
-    limits = np.append(lasts.time.coarse(), NO_TIME)[_matches(table, lasts, by)]
+    limits = np.append(lasts.time.coarse(), NO_TIME)[rows_with_keys(table, lasts, by)]
     found: Mask = (table.time.coarse() <= limits) & (table.time.ticks != NO_TIME)
     return found
 
@@ -77,7 +77,7 @@ def revised_history(graph: Graph, history: Table, rows: Table) -> Table:
     return revised
 
 
-def _matches(table: Table, other: Table, keys: Keys) -> Ints:
+def rows_with_keys(table: Table, other: Table, keys: Keys) -> Ints:
     """For each row, one of `other` with the same keys, or -1."""
     if not (keys and table.n and other.n):
         return np.full(table.n, 0 if other.n else -1)

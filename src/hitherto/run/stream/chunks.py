@@ -21,6 +21,7 @@ from hitherto.io.inputs import can_label, read_history, read_input
 from hitherto.io.labelled import labelled
 from hitherto.kernels.arrays import Ints
 from hitherto.plan import Plan
+from hitherto.run.missing_targets import lacks_targets, last_rows, warn_of_missing_targets
 from hitherto.run.partition import Keys, numbered, numbers_of, shared_keys
 from hitherto.run.precomputed import Precomputed, values_of, with_values
 from hitherto.run.segments import Segment
@@ -67,6 +68,8 @@ def needs_passes(graph: Graph, large: Mapping[str, object]) -> bool:
 
 
 class _Run:
+    """One run: `prepare` makes the passes that must come first, and `tables` the last."""
+
     def __init__(
         self,
         fitted: Fitted,
@@ -87,7 +90,8 @@ class _Run:
         self.start: Start | None = None
         self.start_rows: Rows | None = None
         self.carry: Table | None = None
-        self.last_rows: Ints | None = None
+        # The number of each entity's last row, where that lets its rows be dropped.
+        self.ends: Ints | None = None
 
     def read(self, frame: Frame) -> Table:
         self.has_label = can_label(self.sources, frame)
@@ -121,11 +125,17 @@ class _Run:
         survey = Survey.of(groupings, map(noted, tables()))
         ids.require_distinct(graph.schema, graph.roles.id, "The input")
         if (keys := shared_keys(nodes)) and len(keys) in map(len, groupings):
-            self.last_rows = survey.last_rows(keys)
+            self.ends = survey.last_rows(keys)
         earlier = self.fitted.earlier(survey.ends, history)
         if earlier is not None and earlier.n:
             self.start = Start.of(graph, earlier, survey, tables)
             self.large.ask_for_history(self.start.table)
+        if lacks_targets(graph, survey.ends.table):
+            start = self.start
+            parts = (
+                last_rows(graph, t) for t in (map(start.after, tables()) if start else tables())
+            )
+            warn_of_missing_targets(graph, start.table if start else None, parts)
         self.large.join()
         if self.start is not None:
             self.carry = self.large.joined_history(self.start.table)
@@ -168,8 +178,7 @@ class _Run:
                 early = start.holds(table)
                 values = [start.values(graph, self.start_rows, numbers_of(table)[early])]
                 if not early.all():
-                    rest = table.take(np.flatnonzero(~early))
-                    segment = Segment.after(self.carry, rest, self.sources, nodes)
+                    segment = Segment.after(self.carry, start.after(table), self.sources, nodes)
                     values.append(values_of(segment.rows, nodes))
                     self._carry_on(segment)
                 yield Precomputed(with_values(table, values), self.sources)
@@ -182,8 +191,8 @@ class _Run:
     def _carry_on(self, segment: Segment) -> None:
         nodes = self.graph.history_nodes
         self.carry = segment.carry(self.graph, nodes)
-        if self.last_rows is not None:
-            self.carry = _unfinished(self.carry, shared_keys(nodes), self.last_rows)
+        if self.ends is not None:
+            self.carry = _unfinished(self.carry, shared_keys(nodes), self.ends)
 
 
 def _require_label_in_reach(graph: Graph) -> None:
@@ -219,13 +228,13 @@ def _at_least(rows: int, first: pl.DataFrame, rest: Iterator[pl.DataFrame]) -> l
     return frames
 
 
-def _unfinished(carry: Table, keys: Keys, last_rows: Ints) -> Table:
+def _unfinished(carry: Table, keys: Keys, ends: Ints) -> Table:
     """Without the entities whose last row has passed, of which a sorted file leaves ever more."""
-    if not len(last_rows):
+    if not len(ends):
         return carry
     timeline = timeline_of(carry, keys)
     newest = numbers_of(carry)[timeline.last_rows()]
-    going_on = last_rows[last_rows.searchsorted(newest).clip(max=len(last_rows) - 1)] != newest
+    going_on = ends[ends.searchsorted(newest).clip(max=len(ends) - 1)] != newest
     if going_on.all():
         return carry
     positions = np.flatnonzero(going_on.repeat(np.diff(timeline.offsets)))

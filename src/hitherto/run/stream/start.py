@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hitherto.columns.table import Table
-from hitherto.engine.history import follow, require_history
+from hitherto.engine.history import absent_columns, identity_of, refuse_unknown, require_history
 from hitherto.engine.rows import Rows, Subset
 from hitherto.errors import HistoryError
 from hitherto.graph.graph import Graph
@@ -46,15 +46,21 @@ class Start:
         rows = _within(graph, history, survey, read)
         if rows is None or not rows.n:
             return cls(numbered(history, -history.n), _NONE, _NONE)
-        found = follow(graph, Rows(rows), history)
-        assert isinstance(found, Subset)
-        table, is_new = numbered(found.whole.table, -history.n), found.rows >= history.n
-        numbers_of(table)[found.rows[is_new]] = numbers_of(rows)[is_new]
-        return cls(table, numbers_of(rows), found.rows)
+        both, places = identity_of(graph).append(history, rows.select(graph.history_columns))
+        if absent := absent_columns(graph.history_nodes, rows):
+            refuse_unknown(graph.history_nodes, both, places, absent, slice(history.n, None), True)
+        table, is_new = numbered(both.table, -history.n), places >= history.n
+        numbers_of(table)[places[is_new]] = numbers_of(rows)[is_new]
+        return cls(table, numbers_of(rows), places)
 
     def holds(self, table: Table) -> Mask:
         """Which rows of a numbered part of the input are here."""
         return np.isin(numbers_of(table), self.numbers)
+
+    def after(self, table: Table) -> Table:
+        """The other rows of such a part."""
+        held = self.holds(table)
+        return table.take(np.flatnonzero(~held)) if held.any() else table
 
     def values(self, graph: Graph, events: Rows, numbers: Ints) -> Table:
         """The history steps' values at some input rows. `events` are the rows of `table`."""
