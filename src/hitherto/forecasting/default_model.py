@@ -1,5 +1,6 @@
 """The model that a forecaster uses when it is given none."""
 
+from functools import partial
 from itertools import product
 from typing import TYPE_CHECKING, Any
 
@@ -25,8 +26,8 @@ BOOSTING: dict[str, Any] = {
     "deterministic": True,
     "verbose": -1,
 }
-# In units of the median residual. It scored as absolute error does, in half the time.
-MEDIAN_LOSS = {"objective": "huber", "alpha": 0.7}
+# Errors count by their size from this many median residuals on, and below that by their square.
+SMALL_ERROR = 0.7
 MEAN_LOSS = {"objective": "l2", "learning_rate": 0.03}
 # How many of the last seasons the trees see.
 _CYCLES = 8
@@ -69,9 +70,11 @@ class DefaultModel:
         X, linear, _ = self._inputs(features, recent)
         residuals = examples.response - linear
         self._unit = float(np.median(np.abs(residuals)) or np.abs(residuals).mean() or 1)
-        options = BOOSTING | (MEAN_LOSS if self._aims_at_mean else MEDIAN_LOSS)
+        residuals /= self._unit
+        median_loss = {"objective": partial(_huber, residuals, importance)}
+        options = BOOSTING | (MEAN_LOSS if self._aims_at_mean else median_loss)
         options["min_data_in_leaf"] = min(max(len(X) // 500, 20), 100)
-        data = lightgbm.Dataset(X, residuals / self._unit, weight=importance)
+        data = lightgbm.Dataset(X, residuals, weight=importance)
         self.trees = lightgbm.train(options | {"num_threads": thread_count()}, data, TREES)
 
     def members(self, features: Features) -> Floats:
@@ -129,6 +132,16 @@ class DefaultModel:
             changes = by_cycle[:, 0] - by_cycle[:, 1]
             columns += [changes[origins, 0], np.abs(changes).mean(axis=1)[origins]]
         return np.column_stack(columns), linear, smooth
+
+
+def _huber(wanted: Floats, importance: Floats, predicted: Floats, _: object) -> tuple[Array, Array]:
+    """The gradients and curvatures of Huber's loss, as reweighted least squares.
+
+    LightGBM's own takes steps of one size, which never reach a large effect such as a promotion's.
+    """
+    errors = predicted - wanted
+    weights = importance / np.maximum(np.abs(errors), SMALL_ERROR)
+    return weights * errors, weights
 
 
 def _importance(sizes: Floats) -> Floats:
