@@ -38,6 +38,14 @@ def test_its_values_count_and_its_missing_ones_stay(roles):
     assert live.features({"t": 4, "user": "a", "x": 0}) == {"sum": 211, "last": 200}
 
 
+def test_in_a_series_a_retry_is_told_from_other_entities_at_its_time():
+    table = pl.DataFrame({"t": [1, 1, 2, 2], "user": ["a", "b"] * 2, "x": 0})
+    live = ht.Live(ht.Plan([ht.Rolling("x", "sum", "all", by=[])], time="t", by="user").fit(table))
+    for user, x in [("a", 1), ("b", 10), ("a", 2), ("c", 100), ("b", 10)]:
+        live.observe({"t": 3, "user": user, "x": x})
+    assert live.features({"t": 4, "user": "a"}) == {"x_sum_all_by_all": 112}
+
+
 def test_an_id_finds_a_row_whose_time_or_entity_is_corrected():
     live = counting(id="order")
     live.observe([{"t": t, "user": "a", "order": t, "x": t * 1000} for t in (4, 5)])

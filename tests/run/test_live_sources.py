@@ -138,6 +138,13 @@ def test_a_schedule_is_read_far_ahead_and_is_not_trimmed_before_its_time(trims_o
     assert_same(live.features(CUTOFFS), plan.transform(CUTOFFS))
 
 
+def test_a_row_that_comes_after_its_readers_were_summed_up_gets_a_warning():
+    live = ht.Live(_plan([ht.Ewm(SPENT, 2)]).fit(CUTOFFS, sources={"log": LOG}))
+    live.observe({"time": CUTOFFS["time"].max(), "card": "ann", "x": 1}, source="log")
+    with pytest.warns(ht.HithertoWarning, match="'log' comes too late for Ewm"):
+        live.observe({"time": CUTOFFS["time"][9], "card": "ann", "x": 1}, source="log")
+
+
 def shop():
     orders = pl.DataFrame({"t": [1], "user": ["a"], "order": [1], "item": [1], "amount": [5]})
     tables = {"orders": orders, "items": pl.DataFrame({"item": [1], "price": [2]})}

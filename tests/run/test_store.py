@@ -97,7 +97,7 @@ def test_threads_lose_no_rows(path):
 
 
 def test_only_one_may_have_a_store_open(path):
-    plan = summing()
+    ht.Live(plan := summing(), store=path).close()
     with ht.Live(plan, store=path) as live:
         with pytest.raises(ht.FileError, match="open in another Live or program"):
             ht.Live(plan, store=path)
@@ -157,6 +157,21 @@ def test_another_file_is_refused_and_left_untouched(spoil, message, path):
     with pytest.raises(ht.FileError, match=message):
         ht.Live(summing("3d"), store=path)
     assert path.read_bytes() == before
+    assert list(path.parent.iterdir()) == [path]
+
+
+def test_a_store_that_a_crash_left_is_untouched_by_another_plan(path):
+    left = [path.with_name(name) for name in ("left.db", "left.db-wal")]
+    with ht.Live(summing(), store=path) as live:
+        live.observe(at(1))
+        before = [path.with_name(name).read_bytes() for name in ("state.db", "state.db-wal")]
+    for file, content in zip(left, before, strict=True):
+        file.write_bytes(content)
+    with pytest.raises(ht.FileError, match="made by another plan"):
+        ht.Live(summing("3d"), store=left[0])
+    assert [file.read_bytes() for file in left] == before
+    with ht.Live(summing(), store=left[0]) as live:
+        assert live.features(at(2)) == {"sum": 2}
 
 
 def test_damage_within_the_rows_is_found_when_they_are_read(path):

@@ -173,11 +173,6 @@ class Live:
         body["live"] = {"stores": saved} | {k: v for k, v in forgetting.items() if v is not None}
         write_document(path, body)
 
-    def check(self) -> None:
-        """Raise `FileError` if the store is closed, or has been found to be damaged."""
-        if isinstance(self._state, Store):
-            self._state.require_usable()
-
     def close(self) -> None:
         """Let go of the store, so that another `Live` may open it. `with` does so too."""
         with self._lock:
@@ -299,6 +294,12 @@ def restore(plan: Plan, body: Document) -> Live:
     if "complete_from" in saved:
         live._state.complete_from = expect(saved["complete_from"], int)
     return live
+
+
+def require_usable(live: Live) -> None:
+    """Raise `FileError` if the store is closed, or has been found to be damaged."""
+    if isinstance(live._state, Store):
+        live._state.require_usable()
 
 
 def _taken(given: Any) -> Any:

@@ -75,8 +75,7 @@ class KeptSources:
         return self._placed[key]
 
     def _place(self, rows: Rows, node: Node, grouping: Grouping) -> Lookback:
-        join, schema, names = grouping.join, grouping.graph.schema, our_keys(node, grouping)
-        assert join is not None
+        names = our_keys(node, grouping)
         keys = row_keys(rows.table, names)
         found = {key: self.view.get(grouping, key) for key in dict.fromkeys(keys)}
         if any(kept.old for kept in found.values()):
@@ -84,12 +83,7 @@ class KeptSources:
         if len(keys) != 1 or not grouping.single or has_no_time(rows.table):
             table = stack(grouping.blank.table, *(kept.table for kept in found.values()))
             return _SomeEntities(grouping, table).place(rows, node)
-        table, time = found[keys[0]].table, rows.table.time
-        events = Sorted(table, _indices(table.n, 0)[0], NO_SOURCES)
-        if time is not None and table.time is not None:
-            time = cutoff_times(schema, join, time, table.time.unit)
-        timeline = aligned(schema, join, events.line, 0 if time is None else time.unit)
-        return Lookback(events, as_cutoffs(join, timeline, _ONE_ROW, time), None)
+        return one_cutoff(grouping, found[keys[0]].table, rows.table.time)
 
 
 class _SomeEntities(SourceTables):
@@ -101,6 +95,17 @@ class _SomeEntities(SourceTables):
 
     def rows(self, name: str) -> Rows:
         return self._kept
+
+
+def one_cutoff(grouping: Grouping, table: Table, time: Times | None) -> Lookback:
+    """A cutoff among a source's rows, which are of one entity and in time order."""
+    join, schema = grouping.join, grouping.graph.schema
+    assert join is not None
+    events = Sorted(table, _indices(table.n, 0)[0], NO_SOURCES)
+    if time is not None and table.time is not None:
+        time = cutoff_times(schema, join, time, table.time.unit)
+    timeline = aligned(schema, join, events.line, 0 if time is None else time.unit)
+    return Lookback(events, as_cutoffs(join, timeline, _ONE_ROW, time), None)
 
 
 def our_keys(node: Node, grouping: Grouping) -> list[str]:

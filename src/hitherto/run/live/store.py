@@ -12,6 +12,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import closing, suppress
 from itertools import groupby
 from operator import itemgetter
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from hitherto.errors import FileError, shorten
@@ -76,16 +77,17 @@ class Store:
         self._refusal: str | None = None
         self.complete_from: int | None = None
         try:
-            # A connection that may write would change the file even if it were then refused.
-            if self._file.exists():
+            # A connection that may write would move a crash's log into a file that it refuses.
+            if self._file.exists() and Path(f"{self._file}-wal").exists():
                 with closing(self._connect("ro")) as reader:
                     self._inspect(reader)
             self._db = self._connect("rwc")
         except sqlite3.Error as error:
             raise self._failure(error) from error
         try:
-            self._db.executescript(f"{SETTINGS} BEGIN EXCLUSIVE; COMMIT;")
+            self._db.execute("PRAGMA locking_mode = EXCLUSIVE")
             self.is_new = self._inspect(self._db)
+            self._db.executescript(f"{SETTINGS} BEGIN EXCLUSIVE; COMMIT;")
         except BaseException as error:
             self._db.close()
             raise self._failure(error) if isinstance(error, sqlite3.Error) else error from None

@@ -1,6 +1,6 @@
 """Works out the changes that observed and updated rows make."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -11,14 +11,23 @@ from hitherto.engine.rows import Rows
 from hitherto.errors import ColumnError, HistoryError, listing, warn
 from hitherto.graph.node import Node, columns_of, descend
 from hitherto.io.cells import describe_row, plain
-from hitherto.run.live.asked import KeptSources, on_plan_clock, our_keys
-from hitherto.run.live.entities import Entities, EntityRows, Key, has_no_time, row_key, row_keys
+from hitherto.run.live.asked import KeptSources, on_plan_clock, one_cutoff, our_keys
+from hitherto.run.live.entities import (
+    Entities,
+    EntityRows,
+    Key,
+    has_no_time,
+    row_key,
+    row_keys,
+    sliced,
+)
 from hitherto.run.live.finding import Found, find_among_ties, find_same, merged
 from hitherto.run.live.grouping import Grouping, LiveRows, counts_rows, reads_any
 from hitherto.run.live.row_reader import LiveTable, RowReader
 from hitherto.run.live.state import Changes, Edit, State
 from hitherto.run.live.trimming import needed_later, trimmed
 from hitherto.run.partition import numbered, numbers_of
+from hitherto.time.windows import Window
 
 # A call does not trim the rows that it has just added, up to this many, so that it can be retried.
 RETRIED_ROWS = 10_000
@@ -138,6 +147,7 @@ class Writer:
                 raise grouping.too_old(what, rows, first if first < rows.old else first - 1)
             if not at and not self._is_read(grouping, rows, row):
                 return grouping.too_old(what, rows, 0)
+        self._warn_if_summed_up(grouping, key, row)
         grown = EntityRows(rows.spliced(row, at, at), rows.old + is_late, rows.limit)
         self.changes.put(grouping, key, grown, Edit(row, at, at))
         if grouping.id:
@@ -162,6 +172,7 @@ class Writer:
             if at < rows.old and _leaves_a_window(grouping, old, new, changed):
                 raise grouping.too_old(what, rows, rows.old)
             self._check(grouping, new)
+            self._warn_if_summed_up(grouping, key, new)
             if not grouping.steps:
                 self._warn_of_kept_copies(changed)
             revised = EntityRows(rows.spliced(new, at, at + 1), rows.old, rows.limit)
@@ -200,15 +211,47 @@ class Writer:
         if schema.is_daily or schema.times[join.name].is_date:
             limits.append(time.like(time.ticks[-1:] - 2 * time.per_day))
         # Steps over these ones read the source at the time of every kept row of the plan's own.
+        for _, _, own in self._read_from(grouping, key):
+            if own is None:
+                return 0
+            if own.table.n:
+                limits.append(own.table.time)
+        clock = EntityRows(Table(len(time), {}, on_plan_clock(grouping, time)))
+        return min((0 if t is None else clock.place(t) for t in limits), default=len(time))
+
+    def _read_from(
+        self, grouping: Grouping, key: Key
+    ) -> Iterator[tuple[Node, Grouping, EntityRows | None]]:
+        """Each step that reads a source's entity from kept rows, and those rows' grouping.
+
+        With them come the rows, or None if many entities may read this one.
+        """
         for own in dict.fromkeys(self.grouping_of.values()):
             for step in (step for step in own.source_steps if step in grouping.steps):
                 values = dict(zip(our_keys(step, grouping), key, strict=True))
-                if not values.keys() >= set(own.keys):
-                    return 0
-                if (kept := self.changes.get(own, tuple(map(values.get, own.keys))).table).n:
-                    limits.append(kept.time)
-        clock = EntityRows(Table(len(time), {}, on_plan_clock(grouping, time)))
-        return min((0 if t is None else clock.place(t) for t in limits), default=len(time))
+                is_one = values.keys() >= set(own.keys)
+                own_key = tuple(map(values.get, own.keys))
+                yield step, own, self.changes.get(own, own_key) if is_one else None
+
+    def _warn_if_summed_up(self, grouping: Grouping, key: Key, row: Table) -> None:
+        """A source's row may come after the rows that should have read it were trimmed."""
+        for step, own, rows in self._read_from(grouping, key) if grouping.join else ():
+            for name, checkpoints in rows.table.checkpoints.items() if rows else ():
+                assert rows is not None
+                if step in descend(own.folding[name].reads) and len(checkpoints.rows):
+                    last = int(checkpoints.rows.max())
+                    time = sliced(rows.table, last, last + 1).time
+                    queries = one_cutoff(grouping, row, time).queries
+                    ends = (
+                        r.ends(queries) if isinstance(r, Window) else queries.known_end(r.delay)
+                        for r in step.reaches
+                    )
+                    if any(end[0] for end in ends):
+                        warn(
+                            f"A row of {grouping.source!r} comes too late for "
+                            f"{own.folding[name].step!r}, which has summed up the rows that "
+                            "would have read it. Declare how late it comes with delay=."
+                        )
 
     def _warn_of_kept_copies(self, changed: list[str]) -> None:
         kept = {name for each in self.grouping_of.values() for name in each.naming + each.values}

@@ -11,7 +11,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from hitherto.errors import FileError, listing
-from hitherto.run.live import Live
+from hitherto.run.live import Live, require_usable
 from hitherto.run.service.access import Refusal, check_caller, check_post
 from hitherto.run.service.calls import MOST_BYTES, answer, to_json, too_large
 from hitherto.run.service.schema import Schema, openapi
@@ -45,7 +45,7 @@ def make_app(live: Live, token: str | None) -> FastAPI:
     @app.get("/health")
     async def health() -> Response:
         try:
-            live.check()
+            require_usable(live)
         except FileError:  # Anyone may ask, so the answer names no file.
             raise Refusal(503, "The store cannot be used. Any other call says why.") from None
         return _json(to_json({"status": "ok"}))
