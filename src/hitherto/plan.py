@@ -26,6 +26,7 @@ from hitherto.io.estimator import Transformer, not_fitted
 from hitherto.io.frames import Frame
 from hitherto.io.inputs import can_label, read_history, read_input, read_training
 from hitherto.io.labelled import labelled
+from hitherto.io.meaning import meanings
 from hitherto.io.output import to_numpy, to_pandas, to_polars, to_sparse
 from hitherto.io.passed_target import take_y
 from hitherto.io.saved import write_plan
@@ -202,12 +203,13 @@ class Plan(Transformer):
         return labelled(graph, frame, kept.places, blocks, dtype, computed, kept.label_places)
 
     def describe(self) -> pl.DataFrame:
-        """Each output column, its step, its sources, how far back it reads and what it learned."""
+        """Each output column: what it means, its step, its columns, its reach and what it learned."""
         graph = self.fitted.graph
         found, texts = lineages(graph), [repr(node.step) for node in graph.outputs]
         origins = [lineage for node in graph.outputs for lineage in found[node]]
         columns = {
             "column": [field.name for field in graph.fields],
+            "meaning": list(meanings(graph)),
             "step": [
                 text for text, node in zip(texts, graph.outputs, strict=True) for _ in node.fields
             ],

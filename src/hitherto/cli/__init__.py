@@ -13,6 +13,7 @@ from hitherto.cli.build import build
 from hitherto.cli.inspect import inspect
 from hitherto.cli.report import report
 from hitherto.cli.resample import resample
+from hitherto.cli.serve import serve
 from hitherto.cli.suggest import suggest
 from hitherto.errors import HithertoError, HithertoWarning
 
@@ -30,6 +31,7 @@ app.command()(build)
 app.command()(report)
 app.command()(apply)
 app.command()(resample)
+app.command()(serve)
 
 
 def _print_version(wanted: bool) -> None:

@@ -126,6 +126,9 @@ class Resolver:
 
         if isinstance(reaches[0], Forward):
             node.delay = self._forward_delay(reaches, delay, source)
+            if node.delay and where is not None and node.delay.rows:
+                # The next so many rows that match may lie any number of rows ahead.
+                node.delay = replace(node.delay, never=True)
         elif step.keeps_delay and source is None:
             node.delay = delay
         elif delay.never:
