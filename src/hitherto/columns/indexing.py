@@ -19,6 +19,20 @@ def gather(values: Array, rows: Ints) -> Array:
     return out.view(values.dtype)
 
 
+def inverse(order: Ints, n: int) -> Ints:
+    """The place of each of `n` rows in an order of some of them, or -1.
+
+    >>> inverse(np.array([2, 0]), 3).tolist()
+    [1, -1, 0]
+    """
+    places = np.full(n, -1) if len(order) < n else np.empty(n, np.int64)
+    if len(order) <= CHUNK_ROWS:
+        places[order] = np.arange(len(order))
+    else:
+        in_chunks(lambda part: kernels.invert(order[part], part.start, places), len(order))
+    return places
+
+
 def union(parts: Sequence[Ints]) -> Ints:
     """The distinct rows among several lists of them, rising. np.unique is ten times slower."""
     rows = parts[0] if len(parts) == 1 else np.concatenate([np.empty(0, np.int64), *parts])
@@ -39,8 +53,8 @@ def ranges(starts: Ints, ends: Ints) -> Ints:
     return out
 
 
-def counting_sort(codes: Codes, count: int) -> tuple[Ints, Ints, Ints]:
-    """Sort codes under `count`, stably: each code's total, each place's row, each row's place."""
+def counting_sort(codes: Codes, count: int) -> tuple[Ints, Ints]:
+    """Sort codes under `count`, stably: each code's total, and each place's row."""
     n = len(codes)
     size = max(4 * CHUNK_ROWS, 16 * count, -(-n // thread_count()))
 
@@ -52,13 +66,13 @@ def counting_sort(codes: Codes, count: int) -> tuple[Ints, Ints, Ints]:
     counts = np.array(in_chunks(tally, n, size))
     totals = counts.sum(axis=0)
     slots = totals.cumsum() - totals + counts.cumsum(axis=0) - counts
-    order, rank = np.empty(n, np.int64), np.empty(n, np.int64)
+    order = np.empty(n, np.int64)
 
     def place(part: slice) -> None:
-        kernels.sort_by_group(codes[part], part.start, slots[part.start // size], order, rank[part])
+        kernels.sort_by_group(codes[part], part.start, slots[part.start // size], order)
 
     in_chunks(place, n, size)
-    return totals, order, rank
+    return totals, order
 
 
 def whole_group_parts(offsets: Ints, size: int) -> list[int]:

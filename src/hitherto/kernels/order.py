@@ -62,12 +62,12 @@ def count_groups(codes: Codes, counts: Ints) -> None:
 
 
 @kernel
-def sort_by_group(codes: Codes, first: int, slots: Ints, order: Ints, rank: Ints) -> None:
+def sort_by_group(codes: Codes, first: int, slots: Ints, order: Ints) -> None:
     """One stretch of a counting sort: the rows from `first` take each group's next `slots`."""
     for i in range(len(codes)):
         prefetch(order, slots[uint64(codes[uint64(min(i + AHEAD, len(codes) - 1))])])
         code = uint64(codes[i])
-        order[uint64(slots[code])], rank[i] = first + i, slots[code]
+        order[uint64(slots[code])] = first + i
         slots[code] += 1
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from hitherto.columns.categories import as_categories, group_codes
 from hitherto.columns.columns import Categories, Column, take
-from hitherto.columns.indexing import counting_sort, gather, union, whole_group_parts
+from hitherto.columns.indexing import counting_sort, gather, inverse, union, whole_group_parts
 from hitherto.columns.table import Checkpoints, Table
 from hitherto.columns.times import NO_TIME, Times
 from hitherto.kernels import order as kernels
@@ -55,10 +55,7 @@ class Timeline:
     def rank(self) -> Ints:
         """The position of each row, or -1."""
         if self._rank is None:
-            rank = np.full(self.n, -1)
-            order = self.sorted_rows() if self.order is None else self.order
-            in_chunks(lambda part: kernels.invert(order[part], part.start, rank), len(order))
-            self._rank = rank
+            self._rank = inverse(self.sorted_rows() if self.order is None else self.order, self.n)
         return self._rank
 
     def rows_at(self, positions: Ints) -> Ints:
@@ -112,37 +109,32 @@ def timeline_of(table: Table, by: Sequence[str]) -> Timeline:
     keys = [table.columns[name] for name in by]
     keys = [key if isinstance(key, np.ndarray) else as_categories(key) for key in keys]
     if (offsets := _whole_groups(keys, table.n)) is not None:
-        return _in_time_order(table, offsets, None, None, False)
+        return _in_time_order(table, offsets, None, False)
     return timeline_by_codes(table, *group_codes(keys), keeps_empty=False)
 
 
 def timeline_by_codes(table: Table, codes: Codes, count: int, keeps_empty: bool) -> Timeline:
     """With `keeps_empty`, group `g` holds the rows whose code is `g`, even if there are none."""
-    sizes, order, rank = counting_sort(codes, count)
+    sizes, order = counting_sort(codes, count)
     offsets = np.append(0, (sizes if keeps_empty else sizes[sizes > 0]).cumsum())
-    return _in_time_order(table, offsets, order, rank, keeps_empty)
+    return _in_time_order(table, offsets, order, keeps_empty)
 
 
-def _in_time_order(
-    table: Table, offsets: Ints, order: Ints | None, rank: Ints | None, keeps_empty: bool
-) -> Timeline:
+def _in_time_order(table: Table, offsets: Ints, order: Ints | None, keeps_empty: bool) -> Timeline:
     if (time := table.time) is None:
-        return Timeline(table.n, offsets, None, order, False, table.checkpoints, 0, rank)
+        return Timeline(table.n, offsets, None, order, False, table.checkpoints)
     ticks = time.ticks if order is None else gather(time.ticks, order)
     faults, ties, pause = _disorder(ticks, offsets)
     if faults:
         if order is None:
             order, ticks = np.arange(table.n), ticks.copy()
-        rank = None
         _sort_within_groups(ticks, order, offsets)
         if len(untimed := np.flatnonzero(ticks == NO_TIME)):
             offsets = offsets - untimed.searchsorted(offsets)
             offsets = offsets if keeps_empty else union([offsets])
             order, ticks = np.delete(order, untimed), np.delete(ticks, untimed)
         _, ties, pause = _disorder(ticks, offsets)
-    return Timeline(
-        table.n, offsets, time.like(ticks), order, ties > 0, table.checkpoints, pause, rank
-    )
+    return Timeline(table.n, offsets, time.like(ticks), order, ties > 0, table.checkpoints, pause)
 
 
 def _whole_groups(keys: Sequence[Column], n: int) -> Ints | None:
