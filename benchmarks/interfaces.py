@@ -1,6 +1,7 @@
-"""Times every step through each interface: `python -m benchmarks.interfaces [WORD]`.
+"""Times every step through each interface: `python -m benchmarks.interfaces [WORD] [ROWS ...]`.
 
-Times are of `fit_transform`, or of `hitherto build` from Parquet to Parquet within this process.
+Frames, the pipeline and Dask's threads fit and transform. The command is `hitherto build`, within
+this process. It and the stream, which does not fit, go from Parquet to Parquet.
 """
 
 import contextlib
@@ -32,10 +33,18 @@ STEPS = [
     ht.Rolling("x", "median", "48h"),
     ht.Ewm("x", "12h"),
     ht.Since("flag"),
+    ht.Last("y"),
+    ht.Rolling("x", "sum", "48h", where=ht.Col("size") == "s"),
+    ht.Rolling("log.x", ["count", "sum", "max"], "48h"),
+    ht.Last("log.size"),
+    ht.Correlation(["x", "y"], 48),
     ht.Spectrum("x", 32),
     ht.Direction("x", 12, 0.1),
     ht.Patterns("flag", ht.Bucket("x", [10, 30]), over=4, support=0.3),
     ht.Col("x") * "y" + 1,
+    (ht.Col("x") > 20) & (ht.Col("y") < 0.5),
+    ht.Where("flag", "x", "y"),
+    ht.Norm("x", "y"),
     ht.Log("x"),
     ht.Scale("x"),
     ht.Fill("y"),
@@ -66,31 +75,59 @@ def hourly(n):
     return pl.DataFrame(columns, nan_to_null=True)
 
 
-def build(step, folder, n):
-    settings = {**ROLES, "features": [repr(step)]}
-    (folder / "plan.toml").write_text("".join(f"{k} = {v!r}\n" for k, v in settings.items()))
-    files = [f"{folder}/plan.toml", f"{folder}/{n}.parquet", "-o", f"{folder}/out.parquet"]
+def plan_of(step):
+    """The source, if the step reads one, is a second copy of the table."""
+    sources = {"log": ht.Source(time="at")} if "log." in repr(step) else None
+    return ht.Plan([step], **ROLES, sources=sources)
+
+
+def build(plan, path):
+    settings = {**ROLES, "features": list(map(repr, plan.features))}
+    lines = [f"{name} = {value!r}" for name, value in settings.items()]
+    arguments = [str(toml := path.with_name("plan.toml")), str(path)]
+    if plan.sources:
+        lines += ["[sources.log]", "time = 'at'"]
+        arguments += ["--source", f"log={path}"]
+    toml.write_text("\n".join(lines))
     with contextlib.redirect_stdout(io.StringIO()):
         try:
-            command_line(["build", *files])
+            command_line(["build", *arguments, "-o", str(path.with_name("out.parquet"))])
         except SystemExit as stop:
             if stop.code:
                 raise
 
 
-def batch_times(step, table, as_pandas, folder):
-    plan = ht.Plan([step], **ROLES)
+def batch_seconds(step, table, as_pandas, path):
+    import dask.dataframe as dd
+
+    import hitherto.dask
+
+    plan = plan_of(step)
+
+    def given(source):
+        return {"log": source} if plan.sources else None
+
+    fitted, parts = plan_of(step).fit(table, sources=given(table)), dd.from_pandas(as_pandas, 4)
+    out = path.with_name("out.parquet")
+
+    def on_dask():
+        hitherto.dask.fit(plan, parts, sources=given(parts))
+        return hitherto.dask.transform(plan, parts, sources=given(parts)).compute()
+
     runners = [
-        lambda: plan.fit_transform(table),
-        lambda: plan.fit_transform(as_pandas),
-        lambda: make_pipeline(plan).fit_transform(table),
-        lambda: build(step, folder, len(table)),
+        lambda: plan.fit_transform(table, sources=given(table)),
+        lambda: plan.fit_transform(as_pandas, sources=given(as_pandas)),
+        lambda: make_pipeline(plan).fit_transform(table, plan__sources=given(table)),
+        lambda: build(plan, path),
+        lambda: ht.stream(fitted, path, out, history=None, sources=given(path)),
+        on_dask,
     ]
-    return " / ".join(f"{seconds * 1e3:.3g}" for seconds in best_seconds(runners, runs=3))
+    return best_seconds(runners, runs=2)
 
 
-def live_microseconds(step, table):
-    live = ht.Live(ht.Plan([step], **ROLES).fit(table[:-100]))
+def live_microseconds(step):
+    plan, table = plan_of(step), hourly(1000)
+    live = ht.Live(plan.fit(table[:-100], sources=plan.sources and {"log": table}))
     # A text that came lately is not read again, so each call brings a new one.
     rounds = [
         [row | {"note": f"{row['note']} {turn} {row['x']}"} for row in table[-100:].to_dicts()]
@@ -100,18 +137,21 @@ def live_microseconds(step, table):
     return seconds * 1e4
 
 
-def main(word=""):
-    tables = [hourly(n) for n in SIZES]
-    frames = [(table, table.to_pandas()) for table in tables]
-    sizes = " | ".join(f"{n:,} rows, ms: Polars / pandas / pipeline / command" for n in SIZES)
-    print(f"| Step | {sizes} | Live row, µs |\n|---|--:|--:|--:|")
-    with tempfile.TemporaryDirectory() as scratch:
-        for table in tables:
-            table.write_parquet(f"{scratch}/{len(table)}.parquet")
-        for step in (step for step in STEPS if word in repr(step)):
-            times = " | ".join(batch_times(step, *pair, Path(scratch)) for pair in frames)
-            live = live_microseconds(step, tables[0])
-            print(f"| `{step!r}` | {times} | {live:.0f} |", flush=True)
+def main(word="", *sizes):
+    steps = [step for step in STEPS if word in repr(step)]
+    for n in map(int, sizes or SIZES):
+        table = hourly(n).sort("at", "id")  # As in a log.
+        as_pandas = table.to_pandas()
+        print(f"\n| {n:,} rows, ms | Polars | pandas | Pipeline | Command | Stream | Dask |")
+        print("|---" + "|--:" * 6 + "|")
+        with tempfile.TemporaryDirectory() as folder:
+            table.write_parquet(path := Path(folder, "in.parquet"))
+            for step in steps:
+                times = [f"{s * 1e3:.4g}" for s in batch_seconds(step, table, as_pandas, path)]
+                print(f"| `{step!r}` | {' | '.join(times)} |", flush=True)
+    print("\n| Live row | µs |\n|---|--:|")
+    for step in steps:
+        print(f"| `{step!r}` | {live_microseconds(step):.0f} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -50,7 +50,7 @@ def of_step(step, name, output, call):
 
 def step_cases():
     for step in STEPS:
-        if "'note'" not in repr(step):
+        if "'note'" not in repr(step) and "log." not in repr(step):
             yield step, "hourly", "frame", "fit_transform"
     for table, output, ngrams in itertools.product(TABLES, ("frame", "sparse"), (1, 2)):
         # A frame of the whole vocabulary would be refused.
