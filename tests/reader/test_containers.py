@@ -1,5 +1,6 @@
 """Workbooks, archives, Arrow files, Parquet folders and SQLite tables."""
 
+import gzip
 import sqlite3
 import zipfile
 from contextlib import closing
@@ -117,6 +118,15 @@ def test_limit_on_unpacking(tmp_path, monkeypatch):
             ht.read(path)
 
 
+def test_gzipped_text_is_limited_only_where_it_is_held_whole(saved, monkeypatch):
+    monkeypatch.setattr(sources, "MAX_UNPACKED_BYTES", 1000)
+    for text in ('{"n": 1}\n' * 1000, "n\n" + "1\n" * 1000):
+        path = saved(gzip.compress(text.encode()), "a.gz")
+        with pytest.raises(ht.FileError, match="unpacks to more than the limit"):
+            ht.read(path)
+    assert pl.concat(Table(path).batches())["n"].sum() == 1000
+
+
 @pytest.mark.parametrize("write", [pl.DataFrame.write_ipc, pl.DataFrame.write_ipc_stream])
 def test_arrow(tmp_path, monkeypatch, write):
     monkeypatch.setattr(columnar, "BLOCK_CELLS", 8)
@@ -181,6 +191,29 @@ def test_periods_and_offsets_of_pandas(tmp_path, write):
     assert found[0, "at"] == datetime(2023, 12, 31, 20, 30, tzinfo=UTC)
 
 
+@pytest.mark.parametrize("offset", ["+05:00", "-08:00", *columnar._PLACES])
+def test_an_offset_keeps_its_wall_clock(tmp_path, offset):
+    times = pd.to_datetime([f"{day} 02:00{offset}" for day in ("1990-01-01", "2024-07-01")])
+    pd.DataFrame({"at": times}).to_parquet(path := tmp_path / "a")
+    found = [each.isoformat() for each in ht.read(path)["at"]]
+    assert found == [each.isoformat() for each in times]
+
+
+def test_an_offset_with_no_zone_is_said_to_be_lost(tmp_path):
+    pd.DataFrame({"at": [pd.Timestamp("2024-01-01 02:00+03:30")]}).to_parquet(
+        path := tmp_path / "a"
+    )
+    with pytest.warns(ht.HithertoWarning, match=r"UTC, not at \+03:30.*time_zone="):
+        assert ht.read(path).item() == datetime(2023, 12, 31, 22, 30, tzinfo=UTC)
+    assert ht.read(path, time_zone="Asia/Tehran").item().hour == 2
+
+
+def test_workbooks_of_a_folder_each_count_days_their_own_way(tmp_path):
+    for name, in_1904 in (("a.xlsx", False), ("b.xlsx", True)):
+        workbook(tmp_path / name, [["date"], [45292 - 1462 * in_1904]], date_1904=in_1904)
+    assert ht.read(tmp_path)["date"].to_list() == [date(2024, 1, 1)] * 2
+
+
 def test_int96_years(tmp_path):
     times = [datetime(1, 1, 1), datetime(2024, 1, 31), datetime(9999, 12, 31)]
     table = pa.table({"t": times, "near": [times[1]] * 3})
@@ -204,3 +237,26 @@ def test_a_plan_fitted_on_decimal_commas_streams_every_container(tmp_path, saved
     ):
         ht.stream(plan, path, tmp_path / "out.parquet")
         assert pl.read_parquet(tmp_path / "out.parquet")["x"].to_list() == [1.125, None, 3]
+
+
+def test_every_container_is_a_source(tmp_path, saved):
+    log = TABLE.with_columns(id="c" + pl.col("id"))
+    rows = [(str(day), *rest) for day, *rest in log.rows()]
+    log.write_ipc(tmp_path / "a.feather")
+    log.write_parquet(tmp_path / "parts", partition_by="id")
+    plan = ht.Plan(
+        time="day",
+        by="id",
+        sources={"log": ht.Source(time="day")},
+        features=[ht.Rolling("log.x", "sum", "30d")],
+    )
+    cutoffs = pl.DataFrame({"id": ["c7", "c7"], "day": [date(2024, 1, 2), date(2024, 1, 4)]})
+    for path in (
+        workbook(tmp_path / "a.xlsx", [log.columns, *rows]),
+        zipped(tmp_path / "a.zip", a_csv=log.write_csv()),
+        saved(gzip.compress(log.write_ndjson().encode()), "a.jsonl.gz"),
+        database(tmp_path / "a.db", t=rows),
+        tmp_path / "a.feather",
+        tmp_path / "parts",
+    ):
+        assert plan.fit_transform(cutoffs, sources={"log": path})[:, -1].to_list() == [1.125, 4.125]

@@ -5,26 +5,29 @@ import os
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from functools import partial
-from operator import add
 
 import polars as pl
 
 from hitherto.columns.names import name_key
-from hitherto.errors import FileError
+from hitherto.errors import FileError, warn
+from hitherto.reader.options import Options, option
 from hitherto.reader.sources import Block, Source
 
 BLOCK_CELLS = 4_000_000
 
 # Without this setting, Polars panics at a zone such as +05:30.
 _ANY_ZONE = "POLARS_IGNORE_TIMEZONE_PARSE_ERROR"
+# Polars has zones only for offsets of whole hours. These places keep the others all year round.
+_PLACES = {"+04:30": "Asia/Kabul", "+05:30": "Asia/Kolkata", "+05:45": "Asia/Kathmandu"}
+_PLACES |= {"+06:30": "Asia/Yangon", "+09:30": "Australia/Darwin", "-09:30": "Pacific/Marquesas"}
 _MONTHS = ["JAN", "FEB", "MAR", "APR", "MAY", "JUN", "JUL", "AUG", "SEP", "OCT", "NOV", "DEC"]
 _DAYS = ["SUN", "MON", "TUE", "WED", "THU", "FRI", "SAT"]
 _MICROSECONDS = {"h": 3600 * 10**6, "min": 60 * 10**6, "t": 60 * 10**6, "s": 10**6, "ms": 1000}
 
 
 class Columnar:
-    def __init__(self, source: Source, needed: Collection[str] | None) -> None:
-        self.source = source
+    def __init__(self, source: Source, options: Options, needed: Collection[str] | None) -> None:
+        self.source, self.options, source.unit = source, options, "row"
         with self._guard():
             scan = self._scan()
             mended = (self._mended(name, dtype) for name, dtype in scan.collect_schema().items())
@@ -41,7 +44,7 @@ class Columnar:
         for start in range(0, max(self.height, 1), step):
             with self._guard():
                 cells = scan.slice(start, step).collect()
-            yield Block(self.source, cells, partial(add, start + 1), "row")
+            yield Block(self.source, cells, range(start + 1, start + 1 + step))
 
     def has_values(self, name: str) -> bool:
         with self._guard():
@@ -65,10 +68,16 @@ class Columnar:
         return parquet(schema=schema, cast_options=coarser) if any(map(any, clipped)) else parquet()
 
     def _mended(self, name: str, dtype: pl.DataType) -> pl.Expr | None:
-        """A pandas period as its start, or times with a bare offset as UTC."""
-        column = pl.col(name)
-        if isinstance(dtype, pl.Datetime) and (dtype.time_zone or "").startswith(("+", "-")):
-            return column.to_physical().cast(pl.Datetime(dtype.time_unit, "UTC"))
+        """A pandas period as its start, or times with a bare offset in a zone that has it."""
+        column, offset = pl.col(name), getattr(dtype, "time_zone", None) or ""
+        if isinstance(dtype, pl.Datetime) and offset.startswith(("+", "-")):
+            if offset not in _PLACES and not self.options.time_zone:
+                warn(
+                    f"Column {name!r} of {self.source.label} is read in UTC, not at {offset}. "
+                    f"For local hours, name the zone, as in {option('time_zone', 'Asia/Tehran')}."
+                )
+            zone = _PLACES.get(offset, "UTC")
+            return column.to_physical().cast(pl.Datetime(dtype.time_unit, zone))
         if not isinstance(dtype, pl.BaseExtension) or dtype.ext_name() != "pandas.period":
             return None
         freq = json.loads(dtype.ext_metadata() or "{}").get("freq", "")

@@ -11,12 +11,11 @@ from hitherto.reader.options import option
 from hitherto.reader.sources import Source
 
 CHUNK_BYTES = 8 * 2**20
-# The first chunk is small: its numbers are read the slow way, because their types are not known.
+# The first chunk is small, because the header is looked for in it.
 FIRST_CHUNK_BYTES = 2**20
 MAX_LINE_BYTES = 16 * 2**20
 
 _CONTROLS = re.compile(rb"[\x00-\x08\x0e-\x19\x1c-\x1e]")
-_LONE_RETURN = re.compile(rb"\r[^\n]")
 
 
 def count(data: bytes, mark: str) -> int:
@@ -44,9 +43,10 @@ def text_chunks(source: Source, encoding: str | None) -> Iterator[bytes]:
                     "Save it as CSV, Excel, Parquet or JSON Lines."
                 )
         # Fixed-width exports pad with NULs.
-        data = (rest + data).replace(b"\0", b" ") if b"\0" in data else rest + data
-        if b"\r" in data and _LONE_RETURN.search(data):
-            data = re.sub(rb"\r++(?:\n|(?!\Z))", _line_feeds, data)
+        data = rest + (data.replace(b"\0", b" ") if b"\0" in data else data)
+        # Returns end lines by themselves, unless a line feed follows, perhaps in the next chunk.
+        if b"\r" in data and re.search(rb"\r[^\n]", data):
+            data = re.sub(rb"\r(?<!\r\r)\r*+\n|\r(?!\Z)", b"\n", data)
         end = data.rfind(b"\n") + 1
         if (data.find(b"\n") if end else len(data)) > MAX_LINE_BYTES:
             raise FileError(
@@ -58,10 +58,6 @@ def text_chunks(source: Source, encoding: str | None) -> Iterator[bytes]:
             yield data[:end]
     if rest:
         yield rest.rstrip(b"\r") + b"\n"
-
-
-def _line_feeds(returns: re.Match[bytes]) -> bytes:
-    return b"\n" if returns[0].endswith(b"\n") else b"\n" * len(returns[0])
 
 
 def _as_utf8(source: Source, encoding: str | None) -> Iterator[bytes]:

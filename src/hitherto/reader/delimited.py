@@ -4,26 +4,17 @@ import csv
 import io
 import re
 from collections.abc import Callable, Collection, Iterator
-from functools import cached_property, partial
-from itertools import chain, islice, pairwise
-from operator import add
+from functools import cached_property
+from itertools import chain, islice, pairwise, takewhile
 
 import polars as pl
 
 from hitherto.errors import FileError, count_of, shorten
 from hitherto.reader.decoding import count, decode, text_chunks
-from hitherto.reader.header import (
-    COMMENT,
-    SAMPLE_ROWS,
-    Header,
-    Rows,
-    Unnamed,
-    find_header,
-    is_value,
-)
+from hitherto.reader.header import COMMENT, SAMPLE_ROWS, Rows, Unnamed, find_header, is_value
 from hitherto.reader.options import Options
 from hitherto.reader.records import Records, whole_records
-from hitherto.reader.remedies import Choice, refusal, skipping
+from hitherto.reader.remedies import Choice, skipping
 from hitherto.reader.separators import RUN_MARK, RUNS, find_separator, mark_runs
 from hitherto.reader.sources import Block, Source
 
@@ -42,20 +33,17 @@ class Delimited:
         self.quoted = options.quote != "none"
         self.skipped = options.skipped(lambda: self.last_line)
 
-        first = max(options.header or 1, 1)
         head = next(self._chunks(1), b"")
-        if declared := _SEPARATOR_LINE.match(head):
-            first = max(first, 2)
+        declared = _SEPARATOR_LINE.match(head)
+        first = max(options.header or 1, 2 if declared else 1)
         if options.header is None:
-            first = max(first, 1 + head.count(b"\n", 0, len(head) - len(head.lstrip())))
-        if first > 1:
-            head = next(self._chunks(first), b"")
-        lines: list[str] = []
+            first += head.count(b"\n", 0, len(head) - len(head.lstrip()))
+        head = next(self._chunks(first), b"")
         # Comments above the table, however many, do not use up the sample.
-        comments = re.match(rb"(#.*\n)*", head)
-        most = SAMPLE_ROWS + (comments[0].count(b"\n") if comments else 0)
-        for at, line in enumerate(islice(io.BytesIO(head), most), first):
-            lines.append(decode(source, line, at))
+        most = SAMPLE_ROWS + len([*takewhile(lambda line: line[:1] == b"#", io.BytesIO(head))])
+        lines = [
+            decode(source, x, at) for at, x in enumerate(islice(io.BytesIO(head), most), first)
+        ]
         self.between = options.separator or (
             declared[1].decode() if declared else find_separator(lines, self.quoted)
         )
@@ -64,21 +52,25 @@ class Delimited:
         rows = self._rows(lines, first)
         if len(lines) == most and len(rows) > 1:
             rows.popitem()  # It may be cut short.
-        self.header: Header = find_header(source, rows, options, needed)
+        self.header = find_header(source, rows, options, needed)
         self.header.start = max(self.header.start, first)
         if options.ragged:
-            self.header.widen(max(each.listed()["width"].sort()[-1] for each in self._records()))
-        names = enumerate(self.header.names, 1)
-        self._named = [place for place, name in names if not isinstance(name, Unnamed)]
+            self.header.widen(source, max(max(each.listed()["width"]) for each in self._records()))
+        self.names = self.header.names
+        self._named = [at for at, name in enumerate(self.names, 1) if type(name) is not Unnamed]
+        # In a lone column, an empty row must be told from a missing value in quotes or spaces.
+        self._is_typed = len(self._named) > 1
 
     def blocks(self, decimals: Callable[[], Collection[str]]) -> Iterator[Block]:
         """The rows as text, but for the columns that `decimals` says can be parsed as such."""
-        has_names = bool(self.header.line)
+        # The first record is the header's, if there is one.
+        top = int(bool(self.header.line))
         for records, following in pairwise(chain(self._records(), [None])):
             assert records
-            block, has_names = self._parse(records, has_names, decimals()), False
-            block.is_last = not following or not _FILLED.search(following.data)
-            yield block
+            cells = self._parse(records, decimals() if self._is_typed and not top else ())
+            is_last = not following or not _FILLED.search(following.data)
+            yield Block(self.source, cells[top:], self._lines(records, cells)[top:], is_last)
+            top = 0
 
     @cached_property
     def last_line(self) -> int:
@@ -137,36 +129,27 @@ class Delimited:
             chunks = (mark_runs(text, self.between, self.quoted).encode() for text in texts)
         return whole_records(self.source, chunks, line, self.separator, self.quoted)
 
-    def _parse(self, records: Records, has_names: bool, decimals: Collection[str]) -> Block:
-        # In a lone column, an empty row must be told from a missing value in quotes or spaces.
-        is_typed = decimals and not has_names and len(self._named) > 1
-        cells = self._cells(records, decimals) if is_typed else None
-        cells = self._cells(records, ()) if cells is None else cells
+    def _parse(self, records: Records, decimals: Collection[str]) -> pl.DataFrame:
+        if (cells := self._cells(records, decimals)) is None and decimals:
+            self._is_typed, cells = False, self._cells(records, ())
         # Polars refuses a long row, but pads a short one with nulls.
         if (cells is None or self._may_be_short(records, cells)) and self._uneven(records).height:
             raise self._uneven_error()
-        cells = self._cells(records, (), cut=True) if cells is None else cells
-        if cells is None:
+        if cells is None and (cells := self._cells(records, (), cut=True)) is None:
             decode(self.source, records.data, records.first_line)
             raise self.source.error(records.first_line, "the rows from here on are not CSV.")
-
-        line: Callable[[int], int] = partial(add, records.first_line)
-        if cells.height != records.line_count:
-            line = records.line_of
-            if self.options.quote is None:
-                self._check_swallowed_rows(records)
-        return Block(self.source, cells[int(has_names) :], lambda row: line(row + has_names))
+        return cells
 
     def _cells(
-        self, records: Records, decimals: Collection[str], cut: bool = False
+        self, rows: Records, real: Collection[str], cut: bool = False
     ) -> pl.DataFrame | None:
         try:
             return pl.read_csv(
-                records.data,
+                rows.data,
                 has_header=False,
-                schema={n: pl.Float64 if n in decimals else pl.String for n in self.header.names},
+                schema={name: pl.Float64 if name in real else pl.String for name in self.names},
                 separator=self.separator,
-                quote_char='"' if records.quoted else None,
+                quote_char='"' if rows.quoted else None,
                 missing_columns="insert",
                 extra_columns="ignore" if cut else "raise",
                 truncate_ragged_lines=cut,
@@ -176,23 +159,29 @@ class Delimited:
             return None
 
     def _may_be_short(self, records: Records, cells: pl.DataFrame) -> bool:
-        if not cells[cells.columns[-1]].has_nulls():
+        if not cells[:, -1].has_nulls():
             return False
-        between = count(records.data, self.separator)
-        for each in cells if records.quoted else ():
-            if each.dtype == pl.String:
-                between -= int(each.str.count_matches(self.separator, literal=True).sum())
-        return between != cells.height * (cells.width - 1)
+        within = _within(cells, self.separator).sum() if records.quoted else 0
+        return count(records.data, self.separator) - within != cells.height * (cells.width - 1)
+
+    def _lines(self, records: Records, cells: pl.DataFrame) -> range | pl.Series:
+        """The line on which each row starts."""
+        if cells.height == records.line_count:
+            return range(records.first_line, records.first_line + cells.height)
+        spans = _within(cells, "\n") + 1
+        starts = spans.cum_sum() - spans
+        if self.options.quote is None:
+            self._check_swallowed_rows(records, starts.filter(spans > 1), spans.filter(spans > 1))
+        return starts + records.first_line
 
     def _uneven(self, records: Records) -> pl.DataFrame:
         """Only columns with no name may be left off a row, and only empty fields be extra."""
         text, width = pl.col("text"), pl.col("width")
         filled = text.str.strip_chars_end(f' \t\xa0"{self.separator}')
-        empty = text.str.slice(filled.str.len_chars()).str.count_matches(
-            self.separator, literal=True
-        )
+        end = text.str.slice(filled.str.len_chars())
+        empty = end.str.count_matches(self.separator, literal=True)
         least = 0 if self.options.ragged else max(self._named, default=0)
-        is_long = (width - empty > self.header.width) | (width > len(self.header.names))
+        is_long = (width - empty > self.header.width) | (width > len(self.names))
         is_row = (pl.col("line") >= self.header.start) & (filled != "")
         return records.listed().filter((width < least) | is_long, is_row)
 
@@ -212,46 +201,44 @@ class Delimited:
         rows = notes or found
         text, line, fields = rows[0]
         others = (len(notes) or total) - 1
-        cause = self.source.error(
-            line,
-            f"{shorten(text.replace(RUN_MARK, ' '))!r} has {count_of(fields, 'field')}, but there "
-            + (f"are {width} columns." if width > 1 else "is 1 column.")
-            + (f" The same goes for {count_of(others, 'more line')}." if others else ""),
-        )
-        if width == 1:
-            return refusal(cause, Choice({"separator": "tab"}, "if each line is one value"))
+        cause = f"{shorten(text.replace(RUN_MARK, ' '))!r} has {count_of(fields, 'field')}, "
+        cause += f"but there are {width} columns." if width > 1 else "but there is 1 column."
+        cause += f" The same goes for {count_of(others, 'more line')}." if others else ""
+        pad = Choice({"ragged": "pad"}, "if rows just lack their last fields, or have more there")
+        if width == 1 or (not notes and total > MOST_SKIPPED):
+            tab = Choice({"separator": "tab"}, "if each line is one value")
+            return self.source.error(line, cause, tab if width == 1 else pad)
         lines = {at for text, line, _ in rows for at in range(line, line + text.count("\n") + 1)}
         # Blank lines among the notes under the table are skipped with them.
         gaps = [at + 1 for at in sorted(lines) if at + 1 not in lines and at + 2 in lines]
         lines |= {at for at in gaps[-FEW_ROWS:] if self._is_blank(at)}
-        skip = Choice(skipping(lines, self.last_line), "to leave out what is not data")
-        pad = Choice({"ragged": "pad"}, "if rows just lack their last fields, or have more there")
-        if not notes and total > MOST_SKIPPED:
-            return refusal(cause, pad)
+        skip = skipping(lines, self.last_line)
         # A row with too many fields is likely to have a separator within a value.
         is_ragged = total > FEW_ROWS and (fields < width or self.between in RUNS)
-        is_ragged |= total == self.last_line + 1 - self.header.start
-        return refusal(cause, *((pad, skip) if is_ragged and not notes else (skip, pad)))
+        is_ragged = not notes and (is_ragged or total == self.last_line + 1 - self.header.start)
+        return self.source.error(line, cause, *((pad, skip) if is_ragged else (skip, pad)))
 
     def _is_blank(self, line: int) -> bool:
         return not _FILLED.search(next(self._chunks(line)).partition(b"\n")[0])
 
-    def _check_swallowed_rows(self, records: Records) -> None:
+    def _check_swallowed_rows(self, records: Records, starts: pl.Series, spans: pl.Series) -> None:
         """Two stray quotes make one valid field of all the rows between them."""
-        width, suspects = len(self.header.names), []
-        for record in records.of_several_lines():
-            lines = record[0].decode().splitlines()
-            if any(line.count(self.separator) != width - 1 for line in lines):
-                return
-            suspects.append((record.start(), lines))
+        lines, width = records.data.split(b"\n"), len(self.names)
+        joined = (x for at, span in zip(starts, spans, strict=True) for x in lines[at : at + span])
+        are_rows = all(line.count(self.separator.encode()) == width - 1 for line in joined)
         # With so few fields, a line of prose can pass for a row, but not several in succession.
-        if any(width > 2 or len(lines) > 3 for _, lines in suspects):
-            start, lines = suspects[0]
-            cause = self.source.error(
-                records.first_line + records.data.count(b"\n", 0, start),
-                f"the quote in {shorten(lines[0])!r} joins {len(lines)} lines that each look "
-                "like a row.",
+        if are_rows and (spans > (3 if width <= 2 else 1)).any():
+            raise self.source.error(
+                records.first_line + starts[0],
+                f"the quote in {shorten(lines[starts[0]].decode().rstrip())!r} joins {spans[0]} "
+                "lines that each look like a row.",
+                Choice({"quote": "none"}, "if quotes are plain text here"),
+                Choice({"quote": '"'}, "if the lines are one row"),
+                is_even=True,
             )
-            plain = Choice({"quote": "none"}, "if quotes are plain text here")
-            joined = Choice({"quote": '"'}, "if the lines are one row")
-            raise refusal(cause, plain, joined, is_even=True)
+
+
+def _within(cells: pl.DataFrame, mark: str) -> pl.Series:
+    """How often a character occurs within each row's cells."""
+    counts = pl.col(pl.String).str.count_matches(mark, literal=True)
+    return cells.select(pl.sum_horizontal(pl.zeros(pl.len(), pl.Int64), counts)).to_series()

@@ -3,10 +3,8 @@
 import re
 from dataclasses import replace
 
-import polars as pl
-
 from hitherto.errors import shorten
-from hitherto.reader.remedies import Choice, refusal, skipping
+from hitherto.reader.remedies import Choice, skipping
 from hitherto.reader.sources import Block
 
 _TOTAL = re.compile(r"((grand )?totals?|sum|summe|gesamt|totale|totaal)\s*:?", re.IGNORECASE)
@@ -20,22 +18,19 @@ _MOST_NOTES = 60
 
 def without_ending(block: Block, totals: str | None) -> Block:
     """Refuse notes or totals under the table, unless `totals` settles what to do with them."""
-    if not block.is_last or totals == "keep":
+    if not block.is_last or totals == "keep" or block.filled.is_empty():
         return block
-    height = block.cells.height
-    rows = block.filled(pl.int_range(max(height - _MOST_NOTES, 0), height, eager=True))
-    filled = (rows if len(rows) else block.filled())[-_MOST_NOTES:].to_list()
+    filled = block.filled[-_MOST_NOTES:].to_list()
     _refuse_notes(block, filled)
-    if not filled:
-        return block
     name, label = _labels(block, filled[-1])[0]
     # A label that recurs is a category.
     if not _TOTAL.fullmatch(label) or (block.cells[name].str.strip_chars() == label).sum() > 1:
         return block
     if totals == "drop":
         return replace(block, cells=block.cells[: filled[-1]])
-    raise refusal(
-        block.error(filled[-1], f"{label!r} in column {name!r} looks like a totals row."),
+    raise block.error(
+        filled[-1],
+        f"{label!r} in column {name!r} looks like a totals row.",
         Choice({"totals": "drop"}, "to leave it out"),
         Choice({"totals": "keep"}, "to read it as data"),
     )
@@ -50,16 +45,15 @@ def _refuse_notes(block: Block, filled: list[int]) -> None:
         name, text = _labels(block, row)[0]
         is_apart = row - filled[place - 1] > 1 and filled[place - 1] - filled[0] == place - 1
         if name == block.cells.columns[0] and (_NOTE.match(text) or (is_apart and " " in text)):
-            first, last = block.line(row), block.line(filled[-1])
-            raise refusal(
-                block.error(row, f"{shorten(text)!r} looks like a note under the table."),
-                Choice(skipping(range(first, last + 1), last), "to leave the notes out"),
+            last = block.lines[filled[-1]]
+            raise block.error(
+                row,
+                f"{shorten(text)!r} looks like a note under the table.",
+                skipping(range(block.lines[row], last + 1), last, "the notes"),
                 Choice({"totals": "keep"}, "to read them as data"),
             )
 
 
 def _labels(block: Block, row: int) -> list[tuple[str, str]]:
     cells = block.cells.row(row, named=True).items()
-    return [
-        (name, text) for name, cell in cells if cell is not None and (text := str(cell).strip())
-    ]
+    return [(name, str(x).strip()) for name, x in cells if x is not None and str(x).strip()]

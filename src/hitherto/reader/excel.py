@@ -7,63 +7,70 @@ from collections.abc import Collection
 import fastexcel
 import polars as pl
 
-from hitherto.columns.names import name_key
-from hitherto.errors import FileError, did_you_mean, listing
+from hitherto.errors import FileError
 from hitherto.reader.header import SAMPLE_ROWS, find_header
 from hitherto.reader.options import Options
-from hitherto.reader.remedies import Choice, refusal
 from hitherto.reader.sources import Block, Source
 from hitherto.reader.workbook import Workbook
 
 # A cell that holds only a time of day falls on the eve of the workbook's first day.
 _NO_DATE = r"^(1899-12-3[01]|1904-01-01) "
 _STAMP = r"^\d{4}-\d\d-\d\d \d\d:\d\d:\d\d"
+_UNREADABLE = fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, RuntimeError, SyntaxError
 
 
 def read_sheet(
     source: Source, options: Options, needed: Collection[str] | None
 ) -> tuple[list[str], list[Block]]:
+    source.unit = "row"
+    source.check_packed()
+    data = source.read()
     try:
-        return _read(source, options, needed)
-    except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, RuntimeError) as error:
+        parts, book = Workbook(source.label, data), fastexcel.read_excel(data)
+        sheet = _choose_sheet(source, book, parts, options.sheet)
+        pairs = zip(pl.DataFrame(sheet), _load(book, sheet.name, "float"), strict=True)
+        cells = pl.DataFrame([_with_durations(book, sheet.name, _exact(*pair)) for pair in pairs])
+        # Text that looks like a number is no truth value, but a number is.
+        numbers = _load(book, sheet.name, "boolean").select(pl.all().is_not_null())
+        if merged := parts.merged(sheet.name):
+            left = sheet.selected_columns[0].absolute_index
+            cells, numbers = (_fill_merged(each, merged, left) for each in (cells, numbers))
+        may_be_merged = parts.hides_merged_rows()
+    except _UNREADABLE as error:
         raise FileError(
             f"{source.label} is not a workbook that can be read: {str(error).splitlines()[0]}. "
             "Save it again, without a password."
         ) from error
-
-
-def _read(
-    source: Source, options: Options, needed: Collection[str] | None
-) -> tuple[list[str], list[Block]]:
-    content = source.unpacked()
-    data = content if isinstance(content, bytes) else source.read()
-    parts, book = Workbook(source, data), fastexcel.read_excel(data)
-    name, texts = _choose_sheet(source, book, parts, options.sheet)
-    source.notes["sheet"], source.starts_in_1904 = name, parts.starts_in_1904
-    pairs = zip(texts, _load(book, name, "float"), strict=True)
-    cells = pl.DataFrame([_with_durations(book, name, _exact(*pair)) for pair in pairs])
-    # Text that looks like a number is no truth value, but a number is.
-    numbers = _load(book, name, "boolean").select(pl.all().is_not_null())
-    if merged := parts.merged(name):
-        left = parts.first_column(name)
-        cells, numbers = (_fill_merged(each, merged, left) for each in (cells, numbers))
-    for span in options.skipped(lambda: texts.height):
+    source.starts_in_1904 = parts.starts_in_1904
+    for span in options.skipped(lambda: numbers.height):
         is_skipped = pl.int_range(1, pl.len() + 1).is_between(span.start, span.stop, "left")
         cells = cells.select(pl.when(~is_skipped).then(pl.all()))
     # Empty columns beside the table are not part of it.
     cells = pl.DataFrame([column for column in cells if column.count()])
 
-    first = max(options.header or 1, 1)
+    first = options.header or 1
     top = cells.slice(first - 1, SAMPLE_ROWS).select(pl.all().str.strip_suffix(" 00:00:00")).rows()
     rows = {at: [(cell or "").strip() for cell in row] for at, row in enumerate(top, first)}
-    header = find_header(source, rows, options, needed, "row")
+    header = find_header(source, rows, options, needed)
     if len(header.names) != cells.width:
         raise FileError(f"{source.label} has {cells.width} columns, not {len(header.names)}.")
     start = max(header.start, first)
     body = dict(zip(header.names, cells[start - 1 :], strict=True))
     cells = pl.DataFrame({name: _tidy_times(column) for name, column in body.items()})
-    marks = {name: numbers[column.name][start - 1 :] for name, column in body.items()}
-    return header.names, [Block(source, cells, lambda row: start + row, "row", numbers=marks)]
+    marks = {name: numbers[each.name].to_list()[start - 1 :] for name, each in body.items()}
+    block = Block(source, cells, range(start, start + cells.height), True, marks)
+    if may_be_merged:
+        _refuse_gaps(block)
+    return header.names, [block]
+
+
+def _refuse_gaps(block: Block) -> None:
+    """Where merged cells cannot be placed, an empty cell under a value may be part of one."""
+    for cells in block.cells:
+        gaps = (cells.is_null() & cells.shift().is_not_null()).arg_true()
+        if len(gaps := gaps.filter(gaps.is_in(block.filled.implode()))):
+            cause = f"column {cells.name!r} is empty here, and the workbook has merged cells, "
+            raise block.error(gaps[0], f"{cause}which are read only in .xlsx. Save it as that.")
 
 
 def _fill_merged(
@@ -101,28 +108,20 @@ def _load(book: fastexcel.ExcelReader, name: str, dtype: "fastexcel.DType") -> p
 
 def _choose_sheet(
     source: Source, book: fastexcel.ExcelReader, parts: Workbook, wanted: str | int | None
-) -> tuple[str, pl.DataFrame]:
+) -> fastexcel.ExcelSheet:
     names = book.sheet_names
     if wanted is not None:
-        found = [name for name in names if name_key(name) == name_key(str(wanted))]
-        found += [name for at, name in enumerate(names, 1) if str(at) == str(wanted)]
-        if not found:
-            raise FileError(
-                f"{source.label} has no sheet {wanted!r}. {did_you_mean(wanted, names)}"
-            )
-        names = found[:1]
+        numbered = {str(at): name for at, name in enumerate(names, 1)}
+        name = str(wanted) if str(wanted) in names else numbered.get(str(wanted), str(wanted))
+        names = [source.choose("sheet", names, name)]
     for name in names:
         parts.check_size(name)
-    sheets = {name: _load(book, name, "string") for name in names}
+    sheets = {x: book.load_sheet(x, header_row=None, skip_rows=0, dtypes="string") for x in names}
     # Notes take one column or one row.
-    tables = [name for name, cells in sheets.items() if min(cells.shape) > 1]
-    tables = tables or [name for name, cells in sheets.items() if cells.height]
-    if len(tables) > 1:
-        cause = f"{source.label} has tables on the sheets {listing(tables)}."
-        raise refusal(cause, Choice({"sheet": tables[0]}, "for the first, or name another"))
-    if not tables:
+    tables = [name for name, sheet in sheets.items() if min(sheet.height, sheet.width) > 1]
+    if not (tables := tables or [name for name, sheet in sheets.items() if sheet.height]):
         raise FileError(f"{source.label} is empty.")
-    return tables[0], sheets[tables[0]]
+    return sheets[source.choose("sheet", tables, None)]
 
 
 def _exact(texts: pl.Series, numbers: pl.Series) -> pl.Series:
@@ -134,8 +133,6 @@ def _exact(texts: pl.Series, numbers: pl.Series) -> pl.Series:
 def _tidy_times(cells: pl.Series) -> pl.Series:
     """Dates and times of day both arrive as datetimes."""
     stamps = cells.filter(cells.str.contains(_STAMP))
-    if stamps.is_empty():
-        return cells
     if stamps.str.contains(_NO_DATE).all():
         return cells.str.replace(_NO_DATE, "")
     if stamps.str.ends_with(" 00:00:00").all():

@@ -1,7 +1,7 @@
 """One or more files, of any formats, as one series of blocks with the same columns."""
 
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 
 import polars as pl
@@ -12,6 +12,7 @@ from hitherto.reader.columnar import Columnar, common_schema
 from hitherto.reader.delimited import Delimited
 from hitherto.reader.endings import without_ending
 from hitherto.reader.header import Unnamed
+from hitherto.reader.json_lines import read_json
 from hitherto.reader.options import Options
 from hitherto.reader.sources import Block, Source
 
@@ -35,35 +36,27 @@ class Files:
         # The columns' own types, if every file has them.
         typed = [blocks for _, blocks in self._opened if isinstance(blocks, Columnar)]
         self.schema = common_schema(typed) if len(typed) == len(sources) else None
+        # The columns that a CSV parser may read as numbers from now on, which is twice as fast.
+        self.decimals: Collection[str] = ()
 
-    def blocks(self, decimals: Callable[[], Collection[str]]) -> Iterator[Block]:
+    def __iter__(self) -> Iterator[Block]:
         """At least one block from each file, with the first file's column names."""
-        for source, (names, file) in zip(self.sources, self._opened, strict=True):
-            empty = True
-            for block in file.blocks(decimals) if isinstance(file, Delimited) else file:
-                empty = False
-                if not isinstance(file, Columnar):
-                    block = without_ending(block, self.options.totals)
+        for names, file in self._opened:
+            blocks = file.blocks(lambda: self.decimals) if isinstance(file, Delimited) else file
+            for block in blocks:
+                block = without_ending(block, self.options.totals)
                 block = block if names == self._own else self._align(block, names)
                 yield self._complete(block) if self.keys or len(self.sources) > 1 else block
-            if empty:
-                cells = pl.DataFrame(schema=dict.fromkeys(self.names, pl.String))
-                yield Block(source, cells, lambda row: row)
 
     def _complete(self, block: Block) -> Block:
         """Give a block the types of the whole table, and the columns of its folders."""
-        types, height = dict(self.schema or {}), block.cells.height
-        columns = [
-            pl.Series(each.name, dtype=dtype).clear(height)
-            if not each.count()
-            else each.cast(dtype)
-            for each in block.cells
-            for dtype in [types.get(each.name, each.dtype)]
-        ]
-        for key in self.keys:
-            value = block.source.partition.get(key)
-            columns.append(pl.repeat(value, height, dtype=pl.String, eager=True).alias(key))
-        return replace(block, cells=pl.DataFrame(columns))
+        # A column with no values may be of a type that cannot be cast.
+        typed = (
+            (pl.col(name) if block.cells[name].count() else pl.lit(None)).cast(dtype).alias(name)
+            for name, dtype in (self.schema or {}).items()
+        )
+        keys = (pl.lit(block.source.partition.get(key), pl.String).alias(key) for key in self.keys)
+        return replace(block, cells=block.cells.with_columns(*typed, *keys))
 
     def _align(self, block: Block, names: list[str]) -> Block:
         """Files may differ in their columns' order and letter case, and in empty unnamed ones."""
@@ -74,7 +67,7 @@ class Files:
             name
             for name in names
             if name not in map(own.get, self._own)
-            and not (isinstance(name, Unnamed) and _is_blank(block.cells[name]))
+            and not (isinstance(name, Unnamed) and not block.cells[name].str.contains(r"\S").any())
         ]
         if odd:
             raise FileError(
@@ -88,10 +81,6 @@ class Files:
         return replace(block, cells=pl.DataFrame(cells), numbers=numbers)
 
 
-def _is_blank(cells: pl.Series) -> bool:
-    return not cells.str.strip_chars().str.len_bytes().sum()
-
-
 def _open(
     source: Source, options: Options, needed: Collection[str] | None
 ) -> tuple[list[str], Delimited | Iterable[Block]]:
@@ -102,7 +91,7 @@ def _open(
     for start, name in _COLUMNAR.items():
         if head.startswith(start) and b"\0" in head:
             source.notes["format"] = name
-            columnar = Columnar(source, needed)
+            columnar = Columnar(source, options, needed)
             return columnar.schema.names(), columnar
     if head.startswith(b"SQLite format 3\0"):
         from hitherto.reader.sqlite import Sqlite
@@ -116,11 +105,8 @@ def _open(
         source.notes["format"] = "Excel"
         return read_sheet(source, options, needed)
     if _JSON.match(head.replace(b"\0", b"")) or _JSON_NAME.search(source.name):
-        from hitherto.reader.json_lines import read_json
-
         source.notes["format"] = "JSON"
-        block = read_json(source, options)
-        return block.cells.columns, [block]
+        return read_json(source, options)
     source.notes["format"] = "delimited text"
     text = Delimited(source, options, needed)
-    return text.header.names, text
+    return text.names, text

@@ -1,7 +1,6 @@
 """The ways in which a column of text can stand for numbers, truth values or plain text."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import ClassVar
@@ -28,30 +27,20 @@ TRUE = frozenset({"true", "yes", "t", "y"})
 FALSE = frozenset({"false", "no", "f", "n"})
 
 
-def evaluate(cells: pl.Series, values: pl.Expr) -> pl.Series:
-    return cells.to_frame().select(values).to_series().alias(cells.name)
-
-
 @lru_cache(256)
-def presence(kept: frozenset[str], codes: frozenset[str], flags: tuple[str, ...]) -> pl.Expr:
+def presence(kept: tuple[str, ...], codes: tuple[str, ...], flags: tuple[str, ...]) -> pl.Expr:
     """Strips a frame's first column of spaces and flags, and puts null for what means missing."""
     cell = pl.first().str.strip_chars()
-    if flags:
-        cell = cell.str.replace(
-            rf"^({FLAGGED})\s*(?:{'|'.join(map(pl.escape_regex, flags))})$", "$1"
-        )
-    missing = cell.str.to_lowercase().is_in(list(MISSING))
-    if kept:
-        missing &= ~cell.is_in(list(kept))
-    if codes:
-        missing |= cell.is_in(list(codes))
-    return pl.when(~missing).then(cell)
+    if marks := "|".join(map(pl.escape_regex, flags)):
+        cell = cell.str.replace(rf"^({FLAGGED})\s*(?:{marks})$", "$1")
+    is_usual = cell.str.to_lowercase().is_in([*MISSING]) & ~cell.is_in([*kept])
+    return pl.when(~is_usual & ~cell.is_in([*codes])).then(cell)
 
 
 class Form(ABC):
     """One reading of a column. Cells that it cannot read become null."""
 
-    noun: ClassVar[str]
+    noun: ClassVar[str] = "numbers"
 
     @abstractmethod
     def parse(self, cells: pl.Expr) -> pl.Expr:
@@ -63,10 +52,10 @@ class Form(ABC):
 
     def read(self, cells: pl.Series) -> pl.Series:
         """Read stripped cells, sparing the full parse where the quick one will do."""
-        values = evaluate(cells, _on_first(type(self).quick, self))
-        if values.has_nulls() and type(self).quick is not Form.quick:
-            values = evaluate(cells, _on_first(type(self).parse, self))
-        return values
+        values = cells.to_frame().select(self.quick(pl.first())).to_series()
+        if values.has_nulls():
+            values = cells.to_frame().select(self.parse(pl.first())).to_series()
+        return values.alias(cells.name)
 
     @property
     def habit(self) -> str | None:
@@ -76,12 +65,6 @@ class Form(ABC):
     def describe(self) -> str:
         """What was assumed, if anything."""
         return ""
-
-
-@lru_cache(256)
-def _on_first(parse: Callable[[Form, pl.Expr], pl.Expr], form: Form) -> pl.Expr:
-    """Building an expression costs more than running it on a sample, and columns share forms."""
-    return parse(form, pl.first())
 
 
 @dataclass(frozen=True)
@@ -116,12 +99,18 @@ class Truth(Form):
         truths = {word: word.lower() in TRUE or word == "1" for word in self.spellings}
         return cells.replace_strict(truths, default=None, return_dtype=pl.Boolean)
 
+    def is_code(self, is_label: bool) -> bool:
+        """One letter alone, F beside N, or Norway's NO is more likely a code than a truth value."""
+        words = {word.lower() for word in self.spellings}
+        are_letters = max(map(len, words), default=0) == 1 and words not in ({"t", "f"}, {"y", "n"})
+        would_merge = is_label and max(len(words & TRUE), len(words & FALSE)) > 1
+        return are_letters or would_merge or self.spellings == {"NO"}
+
 
 @dataclass(frozen=True)
 class Integer(Form):
     """Bare digits. Unless `padded`, a leading zero marks an id, which is not a number."""
 
-    noun = "numbers"
     padded: bool = False
 
     def parse(self, cells: pl.Expr) -> pl.Expr:
@@ -135,7 +124,6 @@ class Integer(Form):
 class Label(Form):
     """Integers in their one plain spelling, so that no two labels become the same number."""
 
-    noun = "numbers"
     # pandas adds ".0" to them all if one is missing.
     ending: str = ""
 
@@ -148,7 +136,6 @@ class Label(Form):
 class Number(Form):
     """Numbers with a decimal mark, digits in groups, or an accountant's minus."""
 
-    noun = "numbers"
     decimal: str
     whole: bool = False
     # A currency sign. Only one is allowed in a column.

@@ -10,7 +10,7 @@ from hitherto.columns.names import name_key
 from hitherto.reader import time_formats
 from hitherto.reader.forms import FALSE, TRUE, Form, Integer, Label, Number, Truth
 from hitherto.reader.options import EVERY, Options
-from hitherto.reader.times import PER_SECOND, Elapsed, Epoch
+from hitherto.reader.times import PER_SECOND, Elapsed, Epoch, Serial
 
 _DIGIT = re.compile(r"\d|^[-+]?inf", re.IGNORECASE)
 DATE_NAME = re.compile(r"(^|[\W_])(date|datum|fecha|datetime|timestamp|day|dt|ds)($|[\W_])")
@@ -47,7 +47,7 @@ class Misfit(Enum):
 
 
 def guess_forms(
-    name: str, values: list[str], options: Options, use: Use | None, is_string: bool, in_1904: bool
+    name: str, values: list[str], options: Options, use: Use | None, is_string: bool
 ) -> Iterator[tuple[list[Form], Misfit]]:
     """Groups of rival forms, the likeliest first. A column that fits none is text.
 
@@ -63,7 +63,7 @@ def guess_forms(
         if asked or "%" in written:
             firm = asked or not all(map(str.isdigit, values))
             misfit = Misfit.STRAYS if firm else Misfit.WRONG_FORM
-            yield [time_formats.given_form(written, values, options.months, in_1904)], misfit
+            yield [time_formats.given_form(written, values, options.months)], misfit
     words = TRUE | FALSE | ({"0", "1"} if is_truth else set())
     spellings = frozenset(value for value in values if value.lower() in words)
     if spellings and not is_string:
@@ -75,7 +75,7 @@ def guess_forms(
         misfit = Misfit.STRAYS if is_time and len(values[0]) == 8 else Misfit.WRONG_FORM
         yield time_formats.digit_forms(values, is_time), misfit
     if _SERIAL_NAME.search(name_key(name)) and not is_string:
-        yield [time_formats.serial_form(values, in_1904, guessed=True)], Misfit.WRONG_FORM
+        yield [Serial(all(map(str.isdigit, values)), guessed=True)], Misfit.WRONG_FORM
     if options.time == [name]:
         yield [Epoch(unit, guessed=True) for unit in PER_SECOND], Misfit.WRONG_FORM
     padded = is_time or bool(_CLOCK_PART.fullmatch(name_key(name)))
@@ -119,8 +119,6 @@ def _are_ids(values: list[str]) -> bool:
 
 def _number(decimal: str, values: list[str], scale: str) -> Form:
     sign = re.search("[$€£¥₹]", "".join(values))
-    if scale:
-        return Number(decimal, False, sign[0] if sign else "", scale)
-    whole, real = (Number(decimal, whole, sign[0] if sign else "") for whole in (True, False))
+    whole, real = (Number(decimal, x, sign[0] if sign else "", scale) for x in (True, False))
     cells = pl.Series(values)
-    return whole if whole.read(cells).count() == real.read(cells).count() else real
+    return real if scale or whole.read(cells).count() != real.read(cells).count() else whole

@@ -10,7 +10,7 @@ from hitherto.columns.names import name_key
 from hitherto.errors import FileError, listing
 from hitherto.reader.forms import MISSING, MISSING_TEXT
 from hitherto.reader.options import Options, option
-from hitherto.reader.remedies import Choice, refusal
+from hitherto.reader.remedies import Choice, skipping
 from hitherto.reader.sources import Source
 
 MAX_COLUMNS = 20_000
@@ -46,12 +46,16 @@ class Header:
     # The line of the names, or 0 for none.
     line: int
 
-    def widen(self, width: int) -> None:
+    def widen(self, source: Source, width: int) -> None:
         """Add columns with no name, up to a width."""
-        if width > MAX_COLUMNS:
-            raise FileError(f"A row has more than the limit of {MAX_COLUMNS:,} columns.")
+        check_width(source, width)
         self.names += [_unnamed("", at + 1, self.names) for at in range(len(self.names), width)]
         self.width = len(self.names)
+
+
+def check_width(source: Source, width: int) -> None:
+    if width > MAX_COLUMNS:
+        raise FileError(f"{source.label} has more than the limit of {MAX_COLUMNS:,} columns.")
 
 
 def is_value(cell: str) -> bool:
@@ -60,12 +64,12 @@ def is_value(cell: str) -> bool:
 
 
 def find_header(
-    source: Source, rows: Rows, options: Options, needed: Collection[str] | None, unit: str = "line"
+    source: Source, rows: Rows, options: Options, needed: Collection[str] | None
 ) -> Header:
     """`rows` holds the first rows by line number, with their cells stripped."""
     rows = {line: row for line, row in rows.items() if any(row)}
     if options.header and options.header not in rows:
-        raise source.error(options.header, "there are no column names here.", unit)
+        raise source.error(options.header, "there are no column names here.")
     if not rows:
         raise FileError(f"{source.label} is empty.")
     table = [row for row in rows.values() if not row[0].startswith("# ")] or [*rows.values()]
@@ -74,75 +78,61 @@ def find_header(
     widths = Counter(map(len, reversed(valued if len(valued) > 1 else table)))
     width = widths.most_common(1)[0][0]
     first = next((at for at, row in rows.items() if not _is_comment(row, width)), min(rows))
-    if options.header is not None:
-        line = options.header
-    elif options.names:
-        line = (
-            first if list(map(name_key, rows[first])) == list(map(name_key, options.names)) else 0
-        )
+    if options.header is not None or options.names:
+        repeats = [*map(name_key, rows[first])] == [*map(name_key, options.names)]
+        line = first * repeats if options.header is None else options.header
+        names = options.names or rows.get(line) or [f"column_{at + 1}" for at in range(width)]
     else:
-        line = _guess(source, rows, width, unit)
-
-    names = options.names or rows.get(line) or [f"column_{at + 1}" for at in range(width)]
-    if options.header is None and not options.names and (levels := _levels(rows, line)):
-        names, line = levels
+        names, line = _with_levels(rows, _guess(source, rows, width))
     given = len(names)
-    if given > MAX_COLUMNS or width > MAX_COLUMNS:
-        raise FileError(f"{source.label} has more than the limit of {MAX_COLUMNS:,} columns.")
+    check_width(source, max(given, width))
     # Data rows may end in a separator that the header lacks.
     start = line + 1 if line else first
     body = [row for at, row in rows.items() if at >= start]
     if body and all(len(row) == width > given and not any(row[given:]) for row in body):
         names = names + [""] * (width - given)
     top = next((at for at in rows if at >= start), line)
-    is_other = bool(body) and width != len(names) and all(len(row) == width for row in body)
-    if is_other and options.names and not options.ragged:
+    is_other = body and not options.ragged and {*map(len, body)} == {width} != {len(names)}
+    if is_other and options.names:
+        cause = f"the rows have {width} fields, but {option('names', options.names)} names {given}."
+        raise source.error(top, f"{cause} Name every column, also those that are not used.")
+    if is_other and width == given + 1 > 2:
+        first_is_new = {"names": [_unnamed("", 1, names), *names], "header": line}
         raise source.error(
             top,
-            f"the rows have {width} fields, but {option('names', options.names)} names {given}. "
-            "Name every column, also those that are not used.",
-            unit,
-        )
-    if is_other and width == given + 1 > 2 and not options.ragged:
-        cause = f"the rows have {width} fields, but the header names {given}."
-        first_is_new = {"names": [_unnamed("", 1, names), *names], "header": line}
-        raise refusal(
-            source.error(top, cause, unit),
+            f"the rows have {width} fields, but the header names {given}.",
             Choice(first_is_new, "if the first field has no name, as with R's row names"),
             Choice({"ragged": "pad"}, "if the last has none"),
             is_even=True,
         )
     if len(body) > 1 and (mark := _unit_mark(names, body, options, needed)):
         cause = f"{listing([*filter(None, body[0])], 5)} look like units, not data."
-        raise refusal(
-            source.error(top, cause, unit),
-            Choice({"skip_lines": [top]}, "to leave them out"),
-            Choice({"missing": [mark]}, "if that means missing"),
-        )
-    source.notes["header"] = f"{unit} {line}" if line else "none"
-    return Header(_distinct(source, line, names, needed, unit), start, given, line)
+        missing = Choice({"missing": [mark]}, "if that means missing")
+        raise source.error(top, cause, skipping([top], why="the units"), missing)
+    source.notes["header"] = f"{source.unit} {line}" if line else "none"
+    return Header(_distinct(source, line, names, needed), start, given, line)
 
 
 def _is_comment(row: list[str], width: int) -> bool:
     return bool(COMMENT.match(row[0])) and (len(row) != width or ":" in row[0])
 
 
-def _levels(rows: Rows, line: int) -> tuple[list[str], int] | None:
-    """The names and last line of a header of several levels, as pandas writes it.
+def _with_levels(rows: Rows, line: int) -> tuple[list[str], int]:
+    """A header's names and last line. It may have several levels, as pandas writes them.
 
-    Its last line names only the index. A level that is the same throughout tells nothing.
+    The last then names only the index. A level that is the same throughout tells nothing.
     """
     lines = [*takewhile(lambda at: not any(map(is_value, rows[at])), rows)]
     if len(lines) < 3 or len(lines) == len(rows) or line not in lines:
-        return None
+        return rows[line], line
     *levels, index = (rows[at] for at in lines)
     if any(index[1:]) or not all(len(row) == len(index) > 1 and all(row[1:]) for row in levels):
-        return None
+        return rows[line], line
     levels = [row for row in levels if len({*row[1:]}) > 1] or levels[:1]
     return [index[0], *[*map(" ".join, zip(*levels, strict=True))][1:]], lines[-1]
 
 
-def _guess(source: Source, rows: Rows, width: int, unit: str) -> int:
+def _guess(source: Source, rows: Rows, width: int) -> int:
     """The wordiest well-filled row above the data. Titles and notes fill few cells."""
     table = [row for row in rows.values() if len(row) == width]
     used = [at for at in range(width) if any(row[at] for row in table)]
@@ -153,8 +143,10 @@ def _guess(source: Source, rows: Rows, width: int, unit: str) -> int:
         # An index column, as pandas writes it, has no name.
         return sum(map(bool, row)) + (len(row) == width and not row[used[0]])
 
-    def words(row: list[str]) -> int:
-        return filled(row) - sum(bool(_VALUE.fullmatch(cell)) for cell in row)
+    def rank(line: int) -> tuple[bool, bool, int]:
+        row = rows[line]
+        words = filled(row) - sum(map(is_value, row))
+        return not _is_comment(row, width), filled(row) <= width, words
 
     # Titles such as "Updated, 2024-01-31" may have a value, yet they are narrow.
     wide = next((row for row in rows.values() if sum(map(bool, row)) > 2), [])
@@ -172,36 +164,22 @@ def _guess(source: Source, rows: Rows, width: int, unit: str) -> int:
         if len(row) >= len(used) and _names_periods(row, lower) and not _is_comment(row, width):
             return line
         cells = [row[at] for at in typed if len(row) == width and name_key(row[at]) not in MISSING]
-        values = [bool(_VALUE.fullmatch(cell)) for cell in cells]
+        values = [*map(is_value, cells)]
         if above and any(values) and (all(values) or filled(rows[above[-1]]) >= len(used)):
             break
         if values and all(values):
             cause = f"the row {listing(row, 5)} looks like data, not column names."
-            choices = [
-                Choice(
-                    {"header": 0},
-                    f"to number the columns (or name all {width} in {option('names', ['...'])})",
-                ),
-                Choice({"header": line}, "if these are the names"),
-            ]
+            number = f"to number the columns (or name all {width} in {option('names', ['...'])})"
+            choices = [Choice({"header": 0}, number), Choice({"header": line}, "if they are names")]
             comment = " ".join(rows.get(line - 1, [])).split()
             if comment[:1] == ["#"] and len({*comment}) == len(comment) == width + 1:
                 choices.insert(0, Choice({"names": comment[1:]}, "for the names in the comment"))
-            raise refusal(source.error(line, cause, unit), *choices)
+            raise source.error(line, cause, *choices)
         above.append(line)
         # It names every column of numbers or times, so any later row could be data.
-        if (
-            len(row) == width
-            and len(values) == len(typed)
-            and not any(values)
-            and not _is_comment(row, width)
-        ):
+        if len(row) == width and values == [False] * len(typed) and not _is_comment(row, width):
             break
-    ranks = {
-        at: (not _is_comment(rows[at], width), filled(rows[at]) <= width, words(rows[at]))
-        for at in above or [min(rows)]
-    }
-    return max(ranks, key=ranks.__getitem__)
+    return max(above or [min(rows)], key=rank)
 
 
 def _names_periods(row: list[str], lower: list[list[str]]) -> bool:
@@ -222,9 +200,7 @@ def _unit_mark(
     codes, marks = {*MISSING_TEXT, *chain(*options.missing.values())}, []
     for at, (name, cell) in enumerate(zip(names, body[0], strict=False)):
         is_read = needed is None or name_key(name) in needed
-        if _VALUE.fullmatch(cell) or (
-            is_read and name_key(cell) not in MISSING and cell not in codes
-        ):
+        if is_value(cell) or (is_read and name_key(cell) not in MISSING and cell not in codes):
             return None
         if cell not in codes and _mostly_values([row[at] for row in body[1:20] if at < len(row)]):
             marks.append(cell)
@@ -233,28 +209,24 @@ def _unit_mark(
 
 def _mostly_values(cells: list[str]) -> bool:
     present = [cell for cell in cells if name_key(cell) not in MISSING]
-    return sum(bool(_VALUE.fullmatch(cell)) for cell in present) * 2 > len(present)
+    return sum(map(is_value, present)) * 2 > len(present)
 
 
 def _distinct(
-    source: Source, line: int, names: list[str], needed: Collection[str] | None, unit: str
+    source: Source, line: int, names: list[str], needed: Collection[str] | None
 ) -> list[str]:
-    places: dict[str, int] = {}
-    taken = set(names)
-    for place, name in enumerate(names, 1):
-        if name in places and (needed is None or name_key(name) in needed):
-            cause = f"columns {places[name]} and {place} are both called {name!r}."
-            new = [
-                _unnamed(each, at + 1, names) if not each or each in names[:at] else each
-                for at, each in enumerate(names)
-            ]
-            renamed = Choice({"names": new, "header": line}, "or other names")
-            raise refusal(source.error(line or 1, cause, unit), renamed)
-        name = not_a_pattern(name, place)
-        if not name or name in places:
-            name = _unnamed(name, place, taken)
-        places[name] = place
-    return list(places)
+    """A column with no name, or with a repeated one that is not needed, is named for its place."""
+    firsts, taken = {name: at for at, name in reversed([*enumerate(names, 1)])}, {*names}
+    distinct = [
+        not_a_pattern(name, at) if name and firsts[name] == at else _unnamed(name, at, taken)
+        for at, name in enumerate(names, 1)
+    ]
+    for at, name in enumerate(names, 1):
+        if name and firsts[name] != at and (needed is None or name_key(name) in needed):
+            cause = f"columns {firsts[name]} and {at} are both called {name!r}."
+            renamed = Choice({"names": distinct, "header": line}, "or other names")
+            raise source.error(line or 1, cause, renamed)
+    return distinct
 
 
 def not_a_pattern(name: str, place: int) -> str:

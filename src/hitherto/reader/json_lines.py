@@ -9,9 +9,9 @@ import polars as pl
 
 from hitherto.errors import FileError, shorten
 from hitherto.reader.decoding import decode, text_chunks
-from hitherto.reader.header import MAX_COLUMNS
+from hitherto.reader.header import check_width
 from hitherto.reader.options import Options
-from hitherto.reader.remedies import Choice, refusal, skipping
+from hitherto.reader.remedies import skipping
 from hitherto.reader.sources import Block, Source
 
 
@@ -39,37 +39,31 @@ _DECODER = json.JSONDecoder(
 )
 
 
-def read_json(source: Source, options: Options) -> Block:
+def read_json(source: Source, options: Options) -> tuple[list[str], list[Block]]:
+    source.check_packed()
     text = decode(source, b"".join(text_chunks(source, options.encoding)), 1)
-    unit = "item" if text.lstrip().startswith("[") else "line"
-    rows: dict[int, dict[str, Any]] = {}
-    for at, row in _items(source, text) if unit == "item" else _lines(source, text, options):
-        if not isinstance(row, dict):
-            raise source.error(
-                at, f"expected an object, not {shorten(_cell(row) or 'null')}.", unit
-            )
-        rows[at] = row
-    names = dict.fromkeys(name for row in rows.values() for name in row)
-    if not names:
-        raise FileError(f"{source.label} is empty.")
-    if len(names) > MAX_COLUMNS:
-        raise FileError(f"{source.label} has more than the limit of {MAX_COLUMNS:,} columns.")
-    columns = {name: [row.get(name) for row in rows.values()] for name in names}
-    source.strings = frozenset(
-        name for name, values in columns.items() if {*map(type, values)} - {NoneType} == {str}
-    )
     try:
-        texts = {name: list(map(_cell, values)) for name, values in columns.items()}
-        cells = pl.DataFrame(texts, dict.fromkeys(names, pl.String))
+        if text.lstrip().startswith("["):
+            source.unit, rows = "item", dict(enumerate(_DECODER.decode(text), 1))
+        else:
+            rows = dict(_lines(source, text, options))
+        for at, row in rows.items():
+            if not isinstance(row, dict):
+                raise source.error(at, f"expected an object, not {shorten(_cell(row) or 'null')}.")
+        if not (names := [*dict.fromkeys(name for row in rows.values() for name in row)]):
+            raise FileError(f"{source.label} is empty.")
+        check_width(source, len(names))
+        columns = {name: [row.get(name) for row in rows.values()] for name in names}
+        texts = [pl.Series(name, [*map(_cell, columns[name])], pl.String) for name in names]
+    except FileError:
+        raise
     except (UnicodeError, TypeError) as error:
         raise FileError(f"{source.label} holds half of a Unicode character: {error}.") from error
     except (ValueError, RecursionError) as error:
-        raise FileError(f"{source.label} holds a list that cannot be read: {error}.") from error
-    numbers = {
-        name: pl.Series([isinstance(value, bytes) for value in values], dtype=pl.Boolean)
-        for name, values in columns.items()
-    }
-    return Block(source, cells, list(rows).__getitem__, unit, numbers=numbers)
+        raise FileError(f"{source.label} cannot be read as JSON: {error}.") from error
+    source.strings = frozenset(n for n in names if {*map(type, columns[n])} - {NoneType} == {str})
+    numbers = {name: [type(value) is bytes for value in columns[name]] for name in names}
+    return names, [Block(source, pl.DataFrame(texts), list(rows), True, numbers)]
 
 
 def _cell(value: object) -> str | None:
@@ -78,13 +72,6 @@ def _cell(value: object) -> str | None:
     if isinstance(value, bytes):
         return value.decode()
     return json.dumps(value, ensure_ascii=False, default=json.loads)
-
-
-def _items(source: Source, text: str) -> Iterator[tuple[int, Any]]:
-    try:
-        return enumerate(_DECODER.decode(text), 1)
-    except (ValueError, RecursionError) as error:
-        raise FileError(f"{source.label} cannot be read as JSON: {error}.") from error
 
 
 def _lines(source: Source, text: str, options: Options) -> Iterator[tuple[int, Any]]:
@@ -100,5 +87,4 @@ def _lines(source: Source, text: str, options: Options) -> Iterator[tuple[int, A
     if len(faults) * 2 > len(lines):
         raise source.error(min(faults), f"{faults[min(faults)]} Save one object on each line.")
     if faults:
-        cause = source.error(min(faults), faults[min(faults)])
-        raise refusal(cause, Choice(skipping(faults, len(lines)), "to leave out such lines"))
+        raise source.error(min(faults), faults[min(faults)], skipping(faults, len(lines)))

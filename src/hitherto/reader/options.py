@@ -5,10 +5,10 @@ import difflib
 import json
 import re
 import shlex
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from contextvars import ContextVar
-from dataclasses import dataclass, field, fields
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Annotated, Any
 
 import polars as pl
 
@@ -17,6 +17,7 @@ from hitherto.errors import FileError, did_you_mean, shorten, warn
 
 # The key of a per-column option that stands for every column.
 EVERY = "*"
+_SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " "}
 
 on_command_line = ContextVar("on_command_line", default=False)
 
@@ -51,41 +52,125 @@ def for_column(values: Mapping[str, list[str]], name: str) -> list[str]:
     return [*values.get(EVERY, []), *values.get(name, [])]
 
 
+def _like(pattern: str, *kinds: type) -> Callable[[object], Any]:
+    """A check that a value is text, or of other `kinds`, and is written as the pattern says."""
+
+    def check(value: object) -> object:
+        is_kind = isinstance(value, kinds or str) and not isinstance(value, bool)
+        if not is_kind or not re.fullmatch(pattern, str(value), re.DOTALL):
+            raise ValueError
+        return str(value) if isinstance(value, str) else value
+
+    return check
+
+
+# Refuses half of a character.
+_text = _like(r"[^\ud800-\udfff]*")
+
+
+def _many(check: Callable[[Any], Any]) -> Callable[[object], list[Any]]:
+    return lambda value: [*map(check, value if isinstance(value, list | tuple | set) else [value])]
+
+
+def _by_column(check: Callable[[Any], Any]) -> Callable[[object], dict[str, Any]]:
+    return lambda value: {
+        _text(column): check(each)
+        for column, each in (value if isinstance(value, Mapping) else {EVERY: value}).items()
+    }
+
+
+def _code(value: object) -> Any:
+    return _text(str(_like(".*", str, int, float)(value))).strip()
+
+
+def _zone(value: object) -> Any:
+    pl.Series([0], dtype=pl.Datetime).dt.replace_time_zone(_like(".+")(value))
+    return _text(value)
+
+
+def _date_format(value: object) -> Any:
+    if "%" in _text(value):
+        pl.Series(["?"]).str.to_datetime(_text(value).replace("%q", "%m"), strict=False)
+    return _like("excel|epoch_[mun]?s|.*%.*")(value)
+
+
+def _lines(value: object) -> Any:
+    number = r"-?[1-9]\d{0,17}"
+    return _like(f"{number}:({number})?" if isinstance(value, str) else number, int, str)(value)
+
+
+def _months(value: object) -> list[str]:
+    if len(names := _many(_text)(value)) not in (0, 12):
+        raise ValueError
+    return names
+
+
+def _separator(value: str) -> Any:
+    return _like(r'2?spaces|tabs|(?!["\r\n])[\x01-\x7f]')(_SEPARATORS.get(value, value))
+
+
+def _encoding(value: object) -> str:
+    "".encode(_text(value))  # Refuses codecs that are not for text, such as "zip".
+    return codecs.lookup(_text(value)).name
+
+
+# Each option's type carries its check, and the words for what passes it.
+_Codes = Annotated[
+    dict[str, list[str]],
+    _by_column(_many(_code)),
+    "a value, a list of values, or such lists by column",
+]
+_Formats = Annotated[
+    dict[str, str], _by_column(_date_format), 'a format such as "%d/%m/%Y", or one by column'
+]
+_Marks = Annotated[dict[str, str], _by_column(_like("[.,]")), '"." or ",", or one by column']
+_Columns = Annotated[list[str], _many(_text), "a column's name or a list of names"]
+_Header = Annotated[
+    int | None, _like(r"\d+", int), "the number of the line of names, or 0 for none"
+]
+_Lines = Annotated[list[int | str], _many(_lines), 'line numbers or spans, such as [2, "5:9", -1]']
+_Flags = Annotated[list[str], _many(_code), 'marks that follow numbers, such as ["*", "p"]']
+_Months = Annotated[list[str], _months, "a list of the twelve months' names"]
+_Separator = Annotated[
+    str | None, _separator, 'one character, such as ";", or "tab", "spaces", "2spaces" or "tabs"'
+]
+
+
 @dataclass(frozen=True)
 class Options:
     """What the user has said about a file. `hitherto.read` explains each field."""
 
-    missing: dict[str, list[str]] = field(default_factory=dict)
-    not_missing: dict[str, list[str]] = field(default_factory=dict)
-    date_format: dict[str, str] = field(default_factory=dict)
-    decimal: dict[str, str] = field(default_factory=dict)
-    time_zone: str | None = None
-    time: list[str] = field(default_factory=list)
-    text: list[str] = field(default_factory=list)
-    boolean: list[str] = field(default_factory=list)
-    names: list[str] = field(default_factory=list)
-    header: int | None = None
-    skip_lines: list[int | str] = field(default_factory=list)
-    ragged: str | None = None
-    flags: list[str] = field(default_factory=list)
-    months: list[str] = field(default_factory=list)
-    table: str | None = None
-    totals: str | None = None
-    separator: str | None = None
-    quote: str | None = None
-    encoding: str | None = None
-    sheet: str | int | None = None
-    file_column: str | None = None
+    missing: _Codes = field(default_factory=dict)
+    not_missing: _Codes = field(default_factory=dict)
+    date_format: _Formats = field(default_factory=dict)
+    decimal: _Marks = field(default_factory=dict)
+    time_zone: Annotated[str | None, _zone, 'a time zone such as "Europe/Berlin"'] = None
+    time: _Columns = field(default_factory=list)
+    text: _Columns = field(default_factory=list)
+    boolean: _Columns = field(default_factory=list)
+    names: _Columns = field(default_factory=list)
+    header: _Header = None
+    skip_lines: _Lines = field(default_factory=list)
+    ragged: Annotated[str | None, _like("pad"), '"pad"'] = None
+    flags: _Flags = field(default_factory=list)
+    months: _Months = field(default_factory=list)
+    table: Annotated[str | None, _text, "the name of a SQLite table, or of a file in a zip"] = None
+    totals: Annotated[str | None, _like("drop|keep"), '"drop" or "keep"'] = None
+    separator: _Separator = None
+    quote: Annotated[str | None, _like('"|none'), '\'"\' or "none"'] = None
+    encoding: Annotated[str | None, _encoding, 'an encoding such as "utf-8" or "shift_jis"'] = None
+    sheet: Annotated[str | int | None, _like(".*", str, int), "a name, or a number from 1"] = None
+    file_column: Annotated[str | None, _text, "a name for the column"] = None
 
     @classmethod
     def of(cls, given: Mapping[str, object]) -> "Options":
         """Check options as users write them, and bring each to one form."""
-        checked = {}
+        checked, types = {}, cls.__annotations__
         for name, value in given.items():
-            if name not in _CHECKS:
-                known = did_you_mean(name, (each.name for each in fields(cls)))
+            if name not in types:
+                known = did_you_mean(name, types)
                 raise FileError(f"There is no reading option {shorten(repr(name))}. {known}")
-            check, wanted = _CHECKS[name]
+            check, wanted = types[name].__metadata__
             try:
                 if value is not None:
                     checked[name] = check(value)
@@ -105,14 +190,12 @@ class Options:
 
     def match(self, columns: list[str]) -> "Options":
         """The same options, with column names spelled as the file spells them."""
-        spellings: dict[str, list[str]] = {}
-        for column in columns:
-            spellings.setdefault(name_key(column), []).append(column)
 
         def own(name: str) -> str:
-            found = spellings.get(name_key(name), [])
-            return found[0] if len(found) == 1 else name
+            key = name_key(name)
+            return columns[keys.index(key)] if name not in exact and keys.count(key) == 1 else name
 
+        keys, exact = [*map(name_key, columns)], {*columns}
         values, named = vars(self).copy(), set()
         for name in ("missing", "not_missing", "date_format", "decimal"):
             values[name] = {own(column): each for column, each in values[name].items()}
@@ -148,113 +231,5 @@ def merge_options(*layers: Mapping[str, Any] | None) -> dict[str, Any]:
     return merged
 
 
-def _union(first: Iterable[str], second: Iterable[str]) -> list[str]:
-    return list(dict.fromkeys([*first, *second]))
-
-
-def _require(value: Any, *kinds: type, holds: Callable[[Any], object] = lambda _: True) -> Any:
-    if isinstance(value, bool) or not isinstance(value, kinds) or not holds(value):
-        raise ValueError
-    return value
-
-
-def _text(value: object) -> str:
-    text: str = _require(value, str)
-    text.encode()  # Refuses half of a character.
-    return str(text)
-
-
-def _many(check: Callable[[Any], Any]) -> Callable[[object], list[Any]]:
-    return lambda value: [
-        check(each) for each in (value if isinstance(value, list | tuple | set) else [value])
-    ]
-
-
-def _by_column(check: Callable[[Any], Any]) -> Callable[[object], dict[str, Any]]:
-    return lambda value: {
-        _text(column): check(each)
-        for column, each in (value if isinstance(value, Mapping) else {EVERY: value}).items()
-    }
-
-
-def _code(value: object) -> str:
-    return _text(str(_require(value, str, int, float))).strip()
-
-
-def _zone(value: object) -> str:
-    pl.Series([0], dtype=pl.Datetime).dt.replace_time_zone(_require(value, str, holds=bool))
-    return _text(value)
-
-
-def _date_format(value: object) -> str:
-    if _text(value) not in ("excel", "epoch_s", "epoch_ms", "epoch_us", "epoch_ns"):
-        written = _require(value, str, holds=_has_field).replace("%q", "%m")
-        pl.Series(["?"]).str.to_datetime(written, strict=False)
-    return _text(value)
-
-
-def _has_field(date_format: str) -> bool:
-    return "%" in date_format
-
-
-def _lines(value: object) -> int | str:
-    number = r"-?[1-9]\d{0,17}"
-    form = f"{number}:({number})?" if isinstance(value, str) else number
-    line: int | str = _require(value, int, str, holds=lambda each: re.fullmatch(form, str(each)))
-    return line
-
-
-def _months(value: object) -> list[str]:
-    names: list[str] = _require(_many(_text)(value), list, holds=lambda all: len(all) in (0, 12))
-    return names
-
-
-def _separator(value: object) -> str:
-    if value in ("spaces", "2spaces", "tabs"):
-        return str(value)
-    text = {"tab": "\t", "\\t": "\t", "space": " "}.get(_text(value), _text(value))
-    if len(text.encode()) != 1 or text in '"\r\n\0':
-        raise ValueError
-    return text
-
-
-def _encoding(value: object) -> str:
-    "".encode(_text(value))  # Refuses codecs that are not for text, such as "zip".
-    return codecs.lookup(_text(value)).name
-
-
-def _one_of(*choices: str) -> Callable[[object], Any]:
-    return lambda value: _require(value, str, holds=choices.__contains__)
-
-
-_CODES = _by_column(_many(_code)), "a value, a list of values, or such lists by column"
-_COLUMNS = _many(_text), "a column's name or a list of names"
-_CHECKS: dict[str, tuple[Callable[[Any], Any], str]] = {
-    "missing": _CODES,
-    "not_missing": _CODES,
-    "date_format": (_by_column(_date_format), 'a format such as "%d/%m/%Y", or one by column'),
-    "decimal": (_by_column(_one_of(".", ",")), '"." or ",", or one of them by column'),
-    "time_zone": (_zone, 'a time zone such as "Europe/Berlin"'),
-    "time": _COLUMNS,
-    "text": _COLUMNS,
-    "boolean": _COLUMNS,
-    "names": _COLUMNS,
-    "header": (
-        lambda value: _require(value, int, holds=lambda line: line >= 0),
-        "the number of the line that holds the column names, or 0 for none",
-    ),
-    "skip_lines": (_many(_lines), 'a list of line numbers or spans, such as [2, "5:9", -1]'),
-    "ragged": (_one_of("pad"), '"pad"'),
-    "flags": (_many(_code), 'a list of marks that follow numbers, such as ["*", "p"]'),
-    "months": (_months, "a list of the twelve months' names"),
-    "table": (_text, "the name of a table in a SQLite file, or of a file in a zip"),
-    "totals": (_one_of("drop", "keep"), '"drop" or "keep"'),
-    "separator": (
-        _separator,
-        'one character, such as ";", or "tab", "spaces", "2spaces" or "tabs"',
-    ),
-    "quote": (_one_of('"', "none"), '\'"\' or "none"'),
-    "encoding": (_encoding, 'an encoding such as "utf-8" or "shift_jis"'),
-    "sheet": (lambda value: _require(value, str, int), "a sheet's name or its number, from 1"),
-    "file_column": (_text, "a name for the column"),
-}
+def _union(first: list[str], second: list[str]) -> list[str]:
+    return list(dict.fromkeys(first + second))

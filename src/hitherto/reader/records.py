@@ -9,10 +9,8 @@ import polars as pl
 
 from hitherto.errors import FileError, shorten
 from hitherto.reader.decoding import MAX_LINE_BYTES, count
-from hitherto.reader.remedies import Choice, refusal
+from hitherto.reader.remedies import Choice
 from hitherto.reader.sources import Source
-
-_RECORD = r'[^"\n]*(?:"[^"]*"[^"\n]*)*\n'
 
 
 @dataclass
@@ -28,7 +26,8 @@ class Records:
     def listed(self) -> pl.DataFrame:
         """Each record's `text`, the `line` on which it starts, and its `width` in fields."""
         whole = pl.Series("text", [self.data.decode(errors="replace")])
-        texts = whole.str.extract_all(_RECORD if self.quoted else r".*\n").explode()
+        record = r'[^"\n]*(?:"[^"]*"[^"\n]*)*\n' if self.quoted else r".*\n"
+        texts = whole.str.extract_all(record).explode()
         spans = texts.str.count_matches("\n", literal=True).cast(pl.Int64)
         bare = texts.str.replace_all('"[^"]*"', "") if self.quoted else texts
         return pl.select(
@@ -36,13 +35,6 @@ class Records:
             line=spans.cum_sum() - spans + self.first_line,
             width=bare.str.count_matches(self.separator, literal=True).cast(pl.Int64) + 1,
         )
-
-    def line_of(self, row: int) -> int:
-        return int(self.listed()["line"][row])
-
-    def of_several_lines(self) -> Iterator[re.Match[bytes]]:
-        found = re.finditer(_RECORD.encode(), self.data)
-        return (each for each in found if each[0].count(b"\n") > 1)
 
 
 def whole_records(
@@ -109,4 +101,4 @@ def _unclosed(source: Source, line: int, data: bytes) -> FileError:
     text = shorten(data[:400].decode(errors="replace").splitlines()[0])
     cause = f"the quote in {text!r} is not closed at the end of its field. It may need closing."
     plain = Choice({"quote": "none"}, "if quotes are plain text in this file")
-    return refusal(source.error(line, cause), plain)
+    return source.error(line, cause, plain)

@@ -2,7 +2,7 @@
 
 import re
 import warnings
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Iterable
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -28,7 +28,10 @@ class RefusalError(FileError):
     is_even = False
 
 
-def refusal(cause: object, *choices: Choice, is_even: bool = False) -> RefusalError:
+def refusal(cause: str, *choices: Choice, is_even: bool = False) -> FileError:
+    """An error that offers the choices, if there are any."""
+    if not choices:
+        return FileError(cause)
     offers = [f"{spell(options)} {condition}" for options, condition in choices]
     offers[-1] = "or " * (len(offers) > 1) + offers[-1]
     error = RefusalError(f"{cause} Pass {', '.join(offers)}.")
@@ -36,10 +39,10 @@ def refusal(cause: object, *choices: Choice, is_even: bool = False) -> RefusalEr
     return error
 
 
-def skipping(lines: Collection[int], last: int = 0) -> dict[str, Any]:
-    """The option that leaves out these lines. Those that run up to `last` count from the end.
+def skipping(lines: Iterable[int], last: int = 0, why: str = "what is not data") -> Choice:
+    """The choice that leaves out these lines. Those that run up to `last` count from the end.
 
-    >>> skipping([2, 5, 6, 7, 8, 19, 20], last=20)
+    >>> skipping([2, 5, 6, 7, 8, 19, 20], last=20).options
     {'skip_lines': [2, '5:8', -2, -1]}
     """
     spans: list[int | str] = []
@@ -47,19 +50,16 @@ def skipping(lines: Collection[int], last: int = 0) -> dict[str, Any]:
         run = [line for _, line in pairs]
         run = [line - last - 1 for line in run] if run[-1] == last else run
         spans += run if len(run) < 4 else [f"{run[0]}:{run[-1]}"]
-    return {"skip_lines": spans}
+    return Choice({"skip_lines": spans}, f"to leave out {why}")
 
 
 def whole_remedy(
-    first: RefusalError,
-    given: Mapping[str, Any],
-    attempt: Callable[[dict[str, Any]], None],
-    files: int,
+    first: FileError, given: dict[str, Any], attempt: Callable[[dict[str, Any]], None], files: int
 ) -> FileError:
     """Apply each fault's remedy until `attempt` passes, and name the faults and the options."""
     faults: list[FileError] = []
     fault: FileError | None = first
-    tried, added = merge_options(given), dict[str, Any]()
+    tried, added = given, dict[str, Any]()
     while fault and len(faults) < MAX_ATTEMPTS and str(fault) not in map(str, faults):
         faults.append(fault)
         if not isinstance(fault, RefusalError):

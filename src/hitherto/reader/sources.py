@@ -8,9 +8,10 @@ import re
 import sys
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import IO, cast
 from urllib.parse import unquote
@@ -42,6 +43,8 @@ class Source:
     name: str = ""
     # What was assumed in reading it, in words.
     notes: dict[str, str] = field(default_factory=dict)
+    # What its rows are called in messages.
+    unit: str = "line"
     # The columns whose every value it marks as text.
     strings: frozenset[str] = frozenset()
     # Its detected encoding, once a byte beyond ASCII has called for one.
@@ -85,13 +88,16 @@ class Source:
         with self.open() as file:
             return file.read(size)
 
+    def check_packed(self) -> bool:
+        """Whether it is zipped or gzipped. Refuses it if it is too large to be held unpacked."""
+        with self.open() as file:
+            if is_packed := isinstance(file, gzip.GzipFile | zipfile.ZipExtFile):
+                self._check_size(file.seek(MAX_UNPACKED_BYTES + 1))
+        return is_packed
+
     def unpacked(self) -> Path | bytes:
         """The file in a form that a library can open."""
-        with self.open() as file:
-            if not self.member and not isinstance(file, gzip.GzipFile):
-                return self.content
-            self._check_size(file.seek(MAX_UNPACKED_BYTES + 1))
-        return self.read()
+        return self.read() if self.check_packed() else self.content
 
     def enter_archive(self, wanted: str | None) -> bool:
         """Take a zip's one table, or the `wanted` one, as the file. False for a workbook."""
@@ -104,7 +110,7 @@ class Source:
         tables = [name for name in names if _TABLE_NAME.fullmatch(name.rpartition("/")[2])]
         # The largest is the likeliest to be the data.
         choices = sorted(names if wanted or not tables else tables, key=lambda name: -sizes[name])
-        self.member = self.notes["table"] = choose(self, choices, wanted)
+        self.member = self.choose("table", choices, wanted)
         self._check_size(sizes[self.member])
         if self.read(4) == b"PK\x03\x04":
             self.enter_archive(None)
@@ -117,8 +123,21 @@ class Source:
                 "Unpack an archive first, and save a workbook as CSV."
             )
 
-    def error(self, line: int, message: str, unit: str = "line") -> FileError:
-        return FileError(f"{self.label}, {unit} {line}: {message}")
+    def choose(self, kind: str, names: list[str], wanted: str | None) -> str:
+        """The wanted one of its tables or sheets, or the only one. `kind` is the option's name."""
+        found = [name for name in names if name == wanted or wanted is None]
+        found = found or [name for name in names if name_key(name) == name_key(wanted or "")]
+        if not found:
+            hint = f" {wanted!r}. {did_you_mean(wanted, names)}" if wanted else "."
+            raise FileError(f"{self.label} has no {kind}{hint}")
+        if len(found) > 1:
+            cause = f"{self.label} holds the {kind}s {listing(found)}."
+            raise refusal(cause, Choice({kind: found[0]}, "for the first, or name another"))
+        self.notes[kind] = found[0]
+        return found[0]
+
+    def error(self, line: int, message: str, *choices: Choice, is_even: bool = False) -> FileError:
+        return refusal(f"{self.label}, {self.unit} {line}: {message}", *choices, is_even=is_even)
 
 
 @dataclass
@@ -127,36 +146,26 @@ class Block:
 
     source: Source
     cells: pl.DataFrame
-    # The line on which a row starts.
-    line: Callable[[int], int]
-    unit: str = "line"
-    # Whether only blank rows follow it in its file.
-    is_last: bool = True
+    # The line on which each row starts.
+    lines: range | list[int] | pl.Series
+    # Whether only blank rows follow it, in a kind of file that may end in notes or totals.
+    is_last: bool = False
     # Among cells of text, those that the file holds as numbers.
-    numbers: dict[str, pl.Series] = field(default_factory=dict)
+    numbers: dict[str, list[bool]] = field(default_factory=dict)
 
-    def error(self, row: int, message: str) -> FileError:
-        return self.source.error(self.line(row), message, self.unit)
+    def error(self, row: int, message: str, *choices: Choice) -> FileError:
+        return self.source.error(self.lines[row], message, *choices)
 
-    def filled(self, among: pl.Series | None = None) -> pl.Series:
+    @cached_property
+    def filled(self) -> pl.Series:
         """The rows that have a cell that is not blank."""
-        cells = self.cells if among is None else self.cells[among]
-        is_filled = pl.any_horizontal(pl.all().cast(pl.String).str.strip_chars() != "")
-        found = cells.select(is_filled.fill_null(False)).to_series()
-        return found.arg_true() if among is None else among.filter(found)
-
-
-def choose(source: Source, tables: list[str], wanted: str | None) -> str:
-    """The wanted one of a file's tables, or its only one."""
-    found = [name for name in tables if name == wanted or wanted is None]
-    found = found or [name for name in tables if name_key(name) == name_key(wanted or "")]
-    if not found:
-        hint = f" {wanted!r}. {did_you_mean(wanted, tables)}" if wanted else "."
-        raise FileError(f"{source.label} has no table{hint}")
-    if len(found) > 1:
-        cause = f"{source.label} holds the tables {listing(found)}."
-        raise refusal(cause, Choice({"table": found[0]}, "for the first, or name another"))
-    return found[0]
+        is_filled = pl.repeat(False, self.cells.height, eager=True)
+        for cells in self.cells:
+            is_text = cells.dtype == pl.String
+            is_filled |= cells.is_not_null() & (cells.str.strip_chars() != "" if is_text else True)
+            if is_filled.all():
+                break
+        return is_filled.arg_true()
 
 
 def find_sources(path: str | os.PathLike[str]) -> tuple[list[Source], bool]:
@@ -167,14 +176,12 @@ def find_sources(path: str | os.PathLike[str]) -> tuple[list[Source], bool]:
         return [Source("standard input", sys.stdin.buffer.read(), "-")], False
     place = Path(path).expanduser()
     try:
-        if place.is_file():
-            return [Source(str(path), place, place.name)], False
-        if place.is_dir():
-            files = _tables_in(place)
-        elif place.exists():  # A pipe can be read only once.
-            return [Source(str(path), place.read_bytes(), place.name)], False
-        else:
-            files = [Path(file) for file in glob.glob(str(place), recursive=True)]  # noqa: PTH207
+        if place.exists() and not place.is_dir():
+            # A pipe can be read only once.
+            content = place if place.is_file() else place.read_bytes()
+            return [Source(str(path), content, place.name)], False
+        matches = map(Path, glob.iglob(str(place), recursive=True))  # noqa: PTH207
+        files = _tables_in(place) if place.is_dir() else list(matches)
         files = sorted(filter(Path.is_file, files), key=_natural_order)
         if not files:
             raise FileError(_nothing_at(place))

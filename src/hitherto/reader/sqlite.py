@@ -3,15 +3,14 @@
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from functools import partial
-from operator import add
+from itertools import count, pairwise
 from pathlib import Path
 
 import polars as pl
 
 from hitherto.errors import FileError
 from hitherto.reader.header import not_a_pattern
-from hitherto.reader.sources import Block, Source, choose
+from hitherto.reader.sources import Block, Source
 
 BLOCK_CELLS = 500_000
 
@@ -24,10 +23,9 @@ _TABLES = (
 
 class Sqlite:
     def __init__(self, source: Source, wanted: str | None) -> None:
-        self.source = source
+        self.source, source.unit = source, "row"
         with self._connect() as database:
-            table = choose(source, [name for (name,) in database.execute(_TABLES)], wanted)
-            source.notes["table"] = table
+            table = source.choose("table", [name for (name,) in database.execute(_TABLES)], wanted)
             self._query = 'SELECT * FROM "{}"'.format(table.replace('"', '""'))
             columns = enumerate(database.execute(self._query).description, 1)
             self.names = [not_a_pattern(each[0], place) for place, each in columns]
@@ -36,17 +34,14 @@ class Sqlite:
 
     def __iter__(self) -> Iterator[Block]:
         with self._connect() as database:
-            cursor, start = database.execute(self._query), 1
-            while rows := cursor.fetchmany(max(BLOCK_CELLS // len(self.names), 1)):
-                columns = dict(zip(self.names, zip(*rows, strict=True), strict=True))
-                texts = {name: list(map(_cell, values)) for name, values in columns.items()}
-                cells = pl.DataFrame(texts, dict.fromkeys(self.names, pl.String))
-                numbers = {
-                    name: pl.Series([isinstance(value, float) for value in values])
-                    for name, values in columns.items()
-                }
-                yield Block(self.source, cells, partial(add, start), "row", False, numbers)
-                start += len(rows)
+            cursor, step = database.execute(self._query), max(BLOCK_CELLS // len(self.names), 1)
+            for start, end in pairwise(count(1, step)):
+                if not (rows := cursor.fetchmany(step)) and start > 1:
+                    return
+                columns = {name: [row[at] for row in rows] for at, name in enumerate(self.names)}
+                texts = [pl.Series(n, [*map(_cell, columns[n])], pl.String) for n in columns]
+                numbers = {n: [type(value) is float for value in columns[n]] for n in columns}
+                yield Block(self.source, pl.DataFrame(texts), range(start, end), numbers=numbers)
 
     @contextmanager
     def _connect(self) -> Iterator[sqlite3.Connection]:

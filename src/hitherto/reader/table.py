@@ -3,18 +3,19 @@
 import copy
 import os
 import re
+from collections import deque
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
+from datetime import timedelta
 from itertools import chain, islice
-from operator import itemgetter
 from typing import Any
 
 import polars as pl
 
 from hitherto.columns.forks import check_polars_runs
 from hitherto.columns.names import name_key
-from hitherto.errors import FileError, warn
+from hitherto.errors import warn
 from hitherto.reader.column import Column
 from hitherto.reader.files import Files
 from hitherto.reader.forms import Empty, Form, Number, Text, Truth
@@ -23,7 +24,7 @@ from hitherto.reader.header import Unnamed
 from hitherto.reader.options import EVERY, Options, for_column, merge_options
 from hitherto.reader.remedies import Choice, RefusalError, refusal, whole_remedy
 from hitherto.reader.sources import Block, Source, find_sources
-from hitherto.reader.strays import NoteRows, stray_error
+from hitherto.reader.strays import NoteRows, format_error, stray_error
 from hitherto.reader.times import Serial, Stamp
 from hitherto.reader.zones import in_zone
 
@@ -56,15 +57,15 @@ class Table:
         self._given = merge_options(options)
         self.sources, self._several = find_sources(path)
         self._keys = None if needed is None else {*map(name_key, needed)}
-        by_use = sorted((uses or {}).items(), key=itemgetter(1))
+        by_use = sorted((uses or {}).items(), key=lambda pair: pair[1])
         self._uses = {name_key(name): use for name, use in by_use}
         with self._remedied():
             self._open(Options.of(self._given))
 
     def _open(self, given: Options) -> None:
         keys, several = self._keys, self._several
-        self._files = Files(self.sources, given, keys)
-        names = self._files.names
+        self._files = files = Files(self.sources, given, keys)
+        names = files.names
         self._needed = {name for name in names if keys is None or name_key(name) in keys}
 
         file_column = given.file_column or ("file" if several or "file" in (keys or ()) else None)
@@ -75,16 +76,8 @@ class Table:
                 raise refusal(cause, Choice(other, "to put the file names in another"))
             file_column = None
         self.options = replace(given.match(names), file_column=file_column)
-        in_1904 = {source.starts_in_1904 for source in self.sources}
-        self._epochs_differ, self._notes = len(in_1904) > 1, NoteRows()
         self._columns = {
-            name: Column(
-                name,
-                self.options,
-                self._uses.get(name_key(name)),
-                name in self._files.strings,
-                True in in_1904,
-            )
+            name: Column(name, self.options, self._uses.get(name_key(name)), name in files.strings)
             for name in names
             if name in self._needed and self._is_text(name)
         }
@@ -93,6 +86,8 @@ class Table:
 
     def read(self) -> pl.DataFrame:
         """The whole table."""
+        for source in self.sources:
+            source.check_packed()
         with self._remedied():
             surveyed = [(block, self._forms()) for block in self._survey()]
             # Blocks that came before a column's last change of form are read again.
@@ -100,7 +95,8 @@ class Table:
             stale = max((at for at, (_, was) in enumerate(surveyed, 1) if was != forms), default=0)
             fresh = [block for block, _ in surveyed[stale:]]
             del surveyed
-            return pl.concat(self._frames(chain(islice(self._convert(), stale), fresh)))
+            again = map(self._read, islice(self._files, stale))
+            return pl.concat(self._frames(chain(again, fresh)))
 
     def batches(self) -> Iterator[pl.DataFrame]:
         """The rows of `read` in one or more batches, all of one schema.
@@ -108,9 +104,8 @@ class Table:
         Workbooks and JSON are held whole. Text is read twice: for its types, then its values.
         """
         with self._remedied():
-            for _ in self._survey() if self._columns else ():
-                pass
-        return self._frames(self._convert())
+            deque(self._survey() if self._columns else (), maxlen=0)
+        return self._frames(map(self._read, self._files))
 
     @property
     def reading(self) -> dict[str, Any]:
@@ -118,28 +113,17 @@ class Table:
         given = {name: getattr(self.options, name) for name in _LASTING}
         if self.options.names or self.options.header == 0:
             given["header"] = self.options.header
-        forms = self._forms()
         sure = {name: each.form for name, each in self._columns.items() if len(each.forms) == 1}
-        own_types = dict(self._files.schema or {})
+        usual = Number(".") if self._point_is_usual else None
+        # The type of a column that was read from text is its form.
+        types = {**(self._files.schema or {}), **{n: type(x) for n, x in self._forms().items()}}
+        needed = [name for name in self._files.names if name in self._needed]
         found = {
-            "date_format": {
-                name: form.formats[0] for name, form in sure.items() if isinstance(form, Stamp)
-            },
-            "decimal": {
-                name: form.decimal
-                for name, form in sure.items()
-                if isinstance(form, Number) and not (form == Number(".") and self._point_is_usual)
-            },
-            "text": [
-                name
-                for name in self._files.names
-                if isinstance(forms.get(name), Text)
-                or (name in self._needed - {*forms} and own_types.get(name) == pl.String)
-            ],
-            "boolean": [name for name, form in forms.items() if isinstance(form, Truth)],
-            "not_missing": {
-                name: sorted(each.kept) for name, each in self._columns.items() if each.kept
-            },
+            "date_format": {n: x.formats[0] for n, x in sure.items() if isinstance(x, Stamp)},
+            "decimal": {n: x.habit for n, x in sure.items() if type(x) is Number and x != usual},
+            "text": [name for name in needed if types[name] is Text or types[name] == pl.String],
+            "boolean": [name for name in needed if types[name] is Truth],
+            "not_missing": {n: sorted(x.kept) for n, x in self._columns.items() if x.kept},
         }
         return merge_options(given, found)
 
@@ -160,10 +144,8 @@ class Table:
         trial = copy.copy(self)
         trial.sources = [Source(each.label, each.content, each.name) for each in self.sources]
         trial._open(Options.of(options))
-        for _ in chain(
-            trial._survey(), trial._frames(trial._convert()) if "time_zone" in options else ()
-        ):
-            pass
+        zoned = trial._frames(map(trial._read, trial._files)) if "time_zone" in options else ()
+        deque(chain(trial._survey(), zoned), maxlen=0)
 
     def _is_text(self, name: str) -> bool:
         """Whether to read a column from text. One with a type keeps it, unless told otherwise."""
@@ -172,73 +154,58 @@ class Table:
         dtype, options = self._files.schema[name], self.options
         if name in options.time or name in options.date_format:
             return dtype == pl.String or dtype.is_numeric()
-        return (
-            dtype.is_integer()
-            if name in options.text
-            else dtype == pl.String and name in options.boolean
-        )
+        if name in options.text:
+            return dtype.is_integer()
+        return dtype == pl.String and name in options.boolean
 
     def _forms(self) -> dict[str, Form]:
         return {name: column.form for name, column in self._columns.items()}
 
-    def _decimals(self) -> set[str]:
-        return {name for name, column in self._columns.items() if column.is_plain_decimal}
+    def _read(self, block: Block, notes: NoteRows | None = None) -> Block:
+        """The block with values in place of its text, less its empty rows.
 
-    def _read(self, block: Block, is_settled: bool) -> Block:
-        """The block with values in place of its text, less its empty rows."""
-        found, values = dict(zip(block.cells.columns, block.cells, strict=True)), {}
-        as_written = found.copy()
+        With `notes`, the forms are still open, and the rows that fit none are noted there.
+        """
+        columns, values = [], {}
         for name, column in self._columns.items():
-            if found[name].dtype == pl.Float64 and column.is_plain_decimal:
-                values[name] = column.accept(found[name])
-                continue
-            is_number = block.numbers.get(name)
-            if found[name].dtype != pl.String:
-                is_number = found[name].is_not_null() if found[name].dtype.is_numeric() else None
-                found[name] = as_written[name] = found[name].cast(pl.String)
-            if is_number is not None:
-                found[name] = column.respell(found[name], is_number[: block.cells.height])
-            if not is_settled:
-                column.sample(found[name])
-        block = replace(block, cells=pl.DataFrame(list(found.values())))
+            if name in self._files.decimals and block.cells[name].dtype == pl.Float64:
+                values[name] = column.accept(block.cells[name])
+            else:
+                columns.append(column)
+        texts = pl.DataFrame([each.prepare(block) for each in columns])
         # The first attempts are made in parallel.
-        texts = [column for name, column in self._columns.items() if name not in values]
-        attempts = block.cells.lazy().select(each.quick() for each in texts)
-        for column, quick in zip(texts, attempts.collect(engine="streaming"), strict=True):
-            name, read = column.name, column.convert if is_settled else column.survey
-            values[name] = read(block, quick)
-            if isinstance(column.form, Text) and found[name] is not as_written[name]:
-                values[name] = column.form.read(as_written[name])
-        if not is_settled:
-            self._notes.add(block, [each.strays.latest for each in texts], values.values())
-
-        for name in found.keys() - self._needed:
-            found[name] = pl.Series(name).clear(block.cells.height)
-        cells = pl.DataFrame(list((found | values).values()))
-        if "header" in block.source.notes and all(each.has_nulls() for each in values.values()):
-            blank = _blank_rows(block, list(values.values()))
-            if len(blank):
-                keep = pl.repeat(True, cells.height, eager=True).scatter(blank, False)
-                line, rows = block.line, keep.arg_true()
-                return replace(block, cells=cells.filter(keep), line=lambda row: line(rows[row]))
-        return replace(block, cells=cells)
+        attempts = texts.lazy().select(each.attempt(each.form) for each in columns)
+        attempted = attempts.collect(engine="streaming")
+        for column, *cells in zip(columns, texts, attempted, strict=True):
+            name = column.name
+            values[name] = (column.survey if notes else column.convert)(block, *cells)
+            if isinstance(column.form, Text) and (block.numbers or self._files.schema):
+                # Numbers among words keep the file's spelling.
+                values[name] = column.form.read(block.cells[name].cast(pl.String))
+            if isinstance(column.form, Serial) and block.source.starts_in_1904:
+                values[name] += timedelta(days=1462)
+        self._files.decimals = {n for n, x in self._columns.items() if x.is_plain_decimal}
+        if notes:
+            notes.add(block, columns, values.values())
+        for name in {*block.cells.columns} - self._needed:
+            values[name] = pl.Series(name).clear(block.cells.height)
+        read = pl.DataFrame([values.get(each.name, each) for each in block.cells])
+        if "header" in block.source.notes and len(rows := _data_rows(block)) < read.height:
+            return replace(block, cells=read[rows], lines=pl.Series(block.lines)[rows])
+        return replace(block, cells=read)
 
     def _survey(self) -> Iterator[Block]:
         """Read each block in the forms that fit so far, and settle the forms at the end."""
-        columns, has_rows = self._columns.values(), False
-        for block in self._files.blocks(self._decimals):
+        columns, notes, has_rows = self._columns.values(), NoteRows(), False
+        for block in self._files:
             has_rows |= bool(block.cells.height)
-            yield self._read(block, is_settled=False)
+            yield self._read(block, notes)
         if not has_rows:
             self._say_no_rows()
         self._check_date_formats()
         if faulty := [each for each in columns if each.is_faulty()]:
-            raise stray_error(faulty, self._notes)
-        if self._epochs_differ and any(isinstance(each.form, Serial) for each in columns):
-            raise FileError(
-                "Some of the files count days from 1900 and some from 1904. Read them apart."
-            )
-        sure = [each for each in columns if len(each.forms) == 1 and not each.strays.count]
+            raise stray_error(faulty, notes)
+        sure = [each for each in columns if len(each.forms) == 1 and not each.strays]
         habits = {each.form.habit for each in sure}
         point_is_usual = self._point_is_usual and "," not in habits
         # A workbook's own numbers have points, whatever its text cells have.
@@ -267,7 +234,7 @@ class Table:
         for columns, written in groups:
             if not columns or any(not x.witnesses or x.follows(written) for x in columns):
                 continue
-            by_column, error = [*formats] != [EVERY], columns[0].format_error(written)
+            by_column, error = [*formats] != [EVERY], format_error(columns[0], written)
             # A plan keeps its file's formats by column, but its next file may be saved otherwise.
             if by_column and self._keys is not None and isinstance(columns[0].form, Stamp):
                 continue
@@ -277,29 +244,20 @@ class Table:
             if is_delimited:
                 warn(f"{error} It was read that way.")
 
-    def _convert(self) -> Iterator[Block]:
-        for block in self._files.blocks(self._decimals):
-            yield self._read(block, is_settled=True)
-
     def _frames(self, blocks: Iterator[Block]) -> Iterator[pl.DataFrame]:
         options, forms = self.options, self._forms()
         unnamed = [name for name in self._files.names if isinstance(name, Unnamed)]
         empty = [name for name in unnamed if forms.get(name, Empty()) == Empty()]
         for block in blocks:
-            frame = block.cells.drop(empty) if empty else block.cells
-            if options.missing or options.time_zone:
-                frame = pl.DataFrame([self._finish(values, block) for values in frame])
-            if options.file_column:
-                names = pl.repeat(block.source.name, block.cells.height, eager=True)
-                frame = pl.DataFrame([*frame, names.alias(options.file_column)])
-            yield frame
-
-    def _finish(self, values: pl.Series, block: Block) -> pl.Series:
-        if codes := for_column(self.options.missing, values.name):
-            values = _without(values, codes)
-        if self.options.time_zone and values.dtype == pl.Datetime:
-            values = in_zone(values, self.options.time_zone, block)
-        return values
+            columns = []
+            for values in block.cells.drop(empty) if empty else block.cells:
+                if codes := for_column(options.missing, values.name):
+                    values = _without(values, codes)
+                if options.time_zone and values.dtype == pl.Datetime:
+                    values = in_zone(values, options.time_zone, block)
+                columns.append(values)
+            frame, name = pl.DataFrame(columns), options.file_column
+            yield frame.with_columns(pl.lit(block.source.name).alias(name)) if name else frame
 
 
 def _may_be_dates(column: Column) -> bool:
@@ -308,16 +266,14 @@ def _may_be_dates(column: Column) -> bool:
     return isinstance(column.form, Stamp) or (is_text and is_dated)
 
 
-def _blank_rows(block: Block, values: list[pl.Series]) -> pl.Series:
-    cells = block.cells
-    if cells.width > 1:
-        unread = [each.is_null() for each in values] or [pl.repeat(True, cells.height, eager=True)]
-        rows = pl.select(pl.all_horizontal(unread).arg_true()).to_series()
-        return rows.filter(~rows.is_in(block.filled(rows).implode())) if len(rows) else rows
+def _data_rows(block: Block) -> pl.Series:
+    if block.cells.width > 1:
+        return block.filled
     # With one column, an empty row and a missing value look alike, unless that is quoted.
-    rows = cells.to_series().is_null().arg_true()
-    if len(rows) and (rows[0] < cells.height - len(rows) or not block.is_last):
-        warn(str(block.error(rows[0], "blank lines are skipped. For a missing value, write NA.")))
+    is_blank = block.cells.to_series().is_null()
+    blank, rows = is_blank.arg_true(), (~is_blank).arg_true()
+    if len(blank) and (blank[0] < len(rows) or not block.is_last):
+        warn(str(block.error(blank[0], "blank lines are skipped. For a missing value, write NA.")))
     return rows
 
 

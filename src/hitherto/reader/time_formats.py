@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
 import polars as pl
 
 from hitherto.reader.forms import Form
@@ -41,17 +42,15 @@ _CLOCK = re.compile(
     r"(?P<half>\s?[AaPp][Mm])?(?P<zone>Z| ?UTC| ?GMT| ?[-+]\d\d(?::?\d\d)?)?"
 )
 _DIGITS = {6: "%Y%m", 8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
-
-
 # What follows the start of a period that is written as "start - end", or as ISO 8601 does.
-_ENDS = ((r" (?:[-–]|to) (.*)$", ""), (r"/(\d{4}-\d\d-.*)$", ""))
+_ENDS = r" (?:[-–]|to) (.*)$", r"/(\d{4}-\d\d-.*)$"
 _FAR_YEAR = re.compile(r"(?<![\d.,+:])(?!1[7-9]|2[01])\d{4}(?=[-/]| \d)")
 
 
-def given_form(written: str, values: list[str], months: Sequence[str], in_1904: bool) -> Form:
+def given_form(written: str, values: list[str], months: Sequence[str]) -> Form:
     """The form for a format that the user gave. It may leave out the time of day."""
     if written == "excel":
-        return serial_form(values, in_1904)
+        return Serial(all(map(str.isdigit, values)))
     if written in PER_SECOND:
         return Epoch(written)
     if not re.search(r"%[-_0]?[YyFDxcs+G]", written):
@@ -80,22 +79,15 @@ def written_forms(values: list[str], months: Sequence[str]) -> list[Form]:
     # Most dates such as 15-01-24 could also have the year first. That is worth asking about
     # only if it brings them closer together.
     if len(forms) == 3 and forms[2].habit == "y":
-        cells = pl.Series(values)
-        spans = [_span(form.read(cells)) for form in forms]
+        spans = [_span(form.read(pl.Series(values))) for form in forms]
         if spans[2] >= min(spans[:2]):
             forms.pop()
     return list(forms)
 
 
 def clock_forms(values: list[str]) -> list[Form]:
-    found = [_CLOCK.fullmatch(value) for value in values]
-    formats = [
-        _clock_format(each)
-        for each in found
-        if each
-        and not (each["gap"] or each["zone"])
-        and (each["mark"] == ":" or (each["mark"] and each["seconds"]))
-    ]
+    found = [x for x in map(_CLOCK.fullmatch, values) if x and not (x["gap"] or x["zone"])]
+    formats = [_clock_format(x) for x in found if x["mark"] == ":" or (x["mark"] and x["seconds"])]
     return [Clock(tuple(dict.fromkeys(formats))[:MAX_FORMATS])] if formats else []
 
 
@@ -107,19 +99,15 @@ def digit_forms(values: list[str], is_time: bool) -> list[Form]:
     return [Stamp((_DIGITS[length],))] if all(len(value) == length for value in values) else []
 
 
-def serial_form(values: list[str], in_1904: bool, guessed: bool = False) -> Form:
-    return Serial(all(map(str.isdigit, values)), guessed, in_1904)
-
-
 def _rewriting(values: list[str], months: Sequence[str]) -> tuple[Stamp, list[str]]:
     """A form, so far without formats, that puts the values in English and drops their ends."""
     rewrites = [(rf"\b{word}\b", name) for word, name in english_months(values, months).items()]
     for pattern, name in rewrites:
         values = [re.sub(pattern, name, value, count=1) for value in values]
-    for pattern, nothing in _ENDS:
+    for pattern in _ENDS:
         if any(_is_period(value, re.search(pattern, value)) for value in values):
-            rewrites.insert(0, (pattern, nothing))
-            values = [re.sub(pattern, nothing, value) for value in values]
+            rewrites.insert(0, (pattern, ""))
+            values = [re.sub(pattern, "", value) for value in values]
     is_far = any(_FAR_YEAR.search(value) for value in values if re.search(r"[.,]\d{9}", value))
     return Stamp((), tuple(rewrites), is_far), values
 
@@ -133,10 +121,7 @@ def _is_period(value: str, end: re.Match[str] | None) -> bool:
 
 
 def _span(times: pl.Series) -> float:
-    if times.has_nulls():
-        return float("inf")
-    days = times.cast(pl.Date).cast(pl.Int32)
-    return float((days - days.min()).sort()[-1])
+    return np.inf if times.has_nulls() else np.ptp(times.cast(pl.Date).cast(int).to_numpy())
 
 
 def _formats(values: list[str], order: str) -> tuple[str, ...]:

@@ -27,30 +27,25 @@ class Stamp(Form):
         return next(filter(None, map(order_of, self.formats)), None)
 
     def quick(self, cells: pl.Expr) -> pl.Expr:
-        return self._one(self._rewritten(cells), self.formats[0])
+        return self._one(cells, self.formats[0])
 
     def parse(self, cells: pl.Expr) -> pl.Expr:
-        return pl.coalesce(self._one(self._rewritten(cells), each) for each in self.formats)
-
-    def _rewritten(self, cells: pl.Expr) -> pl.Expr:
-        for pattern, replacement in self.rewrites:
-            cells = cells.str.replace(pattern, replacement)
-        return cells
+        return pl.coalesce(self._one(cells, each) for each in self.formats)
 
     def describe(self) -> str:
         return " or ".join(self.formats)
 
     def _one(self, cells: pl.Expr, written: str) -> pl.Expr:
+        for pattern, replacement in self.rewrites:
+            cells = cells.str.replace(pattern, replacement)
         every = " ".join(self.formats)
         unit: Literal["us", "ns"] = "ns" if "9f" in every and not self.is_far else "us"
         if unit == "ns":  # Polars wraps around at other years.
             years = cells.str.to_datetime(written, time_unit="us", strict=False).dt.year()
             cells = pl.when(years.is_between(1678, 2261)).then(cells)
         if found := re.search("([QSH])%q", written):  # A quarter or a half, as its first month.
-            letter, months = found[1], 3 if found[1] == "Q" else 6
-            firsts = {
-                f"{letter}{at // months + 1}": f"<{at + 1:02}>" for at in range(0, 12, months)
-            }
+            months = range(1, 13, 3 if found[1] == "Q" else 6)
+            firsts = {f"{found[1]}{at}": f"<{month:02}>" for at, month in enumerate(months, 1)}
             cells, written = cells.str.replace_many(firsts), written.replace(found[0], "<%m>")
         if re.search("%[bB]$", written) and not re.search("%-?[de]", written):
             cells, written = cells + " 1", written + " %d"
@@ -65,11 +60,8 @@ class Stamp(Form):
         if re.search("%[:#]*z|%\\+", written):
             values = values.dt.replace_time_zone(None)
         if "%y" in written:
-            values = (
-                pl.when(values.dt.year() < 2050)
-                .then(values)
-                .otherwise(values.dt.offset_by("-100y"))
-            )
+            earlier = values.dt.offset_by("-100y")
+            values = pl.when(values.dt.year() < 2050).then(values).otherwise(earlier)
         elif unit == "us":  # %Y would take 24 for the year 24.
             values = pl.when(values >= pl.date(1000, 1, 1)).then(values)
         if written.startswith("%Y%m") and "T" not in written:
@@ -109,14 +101,10 @@ class Serial(Form):
 
     noun = "times"
     whole: bool
-    guessed: bool
-    starts_in_1904: bool
+    guessed: bool = False
 
     def parse(self, cells: pl.Expr) -> pl.Expr:
-        days = cells.str.replace(",", ".").cast(
-            pl.Int64 if self.whole else pl.Float64, strict=False
-        )
-        days += 1462 * self.starts_in_1904
+        days = cells.str.replace(",", ".").cast(int if self.whole else float, strict=False)
         low, high = (20_000, 60_000) if self.guessed else (61, 2_958_465)
         days = pl.when(days.is_between(low, high)).then(days - 25_569)
         if self.whole:

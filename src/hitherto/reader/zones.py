@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from hitherto.errors import warn
-from hitherto.reader.remedies import Choice, refusal, skipping
+from hitherto.reader.remedies import skipping
 from hitherto.reader.sources import Block
 
 
@@ -12,22 +12,21 @@ def in_zone(times: pl.Series, zone: str, block: Block) -> pl.Series:
     """Show instants in `zone`, or take naive times as its wall clock."""
     if getattr(times.dtype, "time_zone", None):
         return times.dt.convert_time_zone(zone)
-    zoned = times.dt.replace_time_zone(zone, ambiguous="null", non_existent="null")
-    if zoned.null_count() == times.null_count():
-        return zoned
-    earlier = times.dt.replace_time_zone(zone, ambiguous="earliest", non_existent="null")
-    if earlier.null_count() > times.null_count():
-        skipped = (earlier.is_null() & times.is_not_null()).arg_true()[:100]
-        cause = block.error(
+    earlier, latest = (
+        times.dt.replace_time_zone(zone, ambiguous=which, non_existent="null")
+        for which in ("earliest", "latest")
+    )
+    if len(skipped := (earlier.is_null() & times.is_not_null()).arg_true()[:100]):
+        raise block.error(
             skipped[0],
             f"{times[skipped[0]]} in column {times.name!r} never happened in {zone}, because the "
             f"clocks went forward. If this clock ignores summer time, name a fixed zone, such as "
             "Etc/GMT+5 for UTC-5.",
+            skipping((block.lines[row] for row in skipped), why="such rows"),
         )
-        raise refusal(
-            cause, Choice(skipping([*map(block.line, skipped)]), "to leave out such rows")
-        )
-    rows = (zoned.is_null() & times.is_not_null()).arg_true().to_numpy().astype(np.intp)
+    rows = (earlier != latest).arg_true().to_numpy().astype(np.intp)
+    if not len(rows):
+        return earlier
     later, unsure = _second_time_round(times.to_physical().fill_null(0).to_numpy(), rows)
     if unsure:
         message = (
@@ -36,8 +35,7 @@ def in_zone(times: pl.Series, zone: str, block: Block) -> pl.Series:
             "the times with their offsets."
         )
         warn(str(block.error(unsure[0], message)))
-    latest = times.gather(later).dt.replace_time_zone(zone, ambiguous="latest")
-    return earlier.scatter(later, latest) if later else earlier
+    return earlier.scatter(later, latest[later]) if later else earlier
 
 
 def _second_time_round(ticks: np.ndarray, rows: np.ndarray) -> tuple[list[int], list[int]]:
