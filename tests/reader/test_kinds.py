@@ -66,6 +66,8 @@ def test_header_of_several_levels(read):
         ("Q3 2024", date(2024, 7, 1)),
         ("2024-S2", date(2024, 7, 1)),
         ("1960M02", date(1960, 2, 1)),
+        ("2024M3", date(2024, 3, 1)),
+        ("3/2024", date(2024, 3, 1)),
         ("1960 FEB", date(1960, 2, 1)),
         ("2024-01-01/2024-01-07", date(2024, 1, 1)),
         ("13.01.2024 - 19.01.2024", date(2024, 1, 13)),
@@ -82,6 +84,12 @@ def test_periods_and_other_times(saved, cell, start):
     table = Table(path := saved(f"n;x\n1;{cell}\n"))
     assert table.read()[0, "x"] == start
     assert ht.read(path, **table.reading)[0, "x"] == start
+
+
+def test_seasons_are_not_months(column):
+    assert column("2008-09", "2009-10") == ["2008-09", "2009-10"]
+    assert column("2008-09", "2009-09") == [date(2008, 9, 1), date(2009, 9, 1)]
+    assert column("2008-09", "2009-10", date_format="%Y-%m")[1] == date(2009, 10, 1)
 
 
 def test_a_far_year_late_in_the_file(column, small_chunks):

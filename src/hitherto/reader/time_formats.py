@@ -72,7 +72,7 @@ def given_form(written: str, values: list[str], months: Sequence[str]) -> Form:
 def written_forms(values: list[str], months: Sequence[str]) -> list[Form]:
     """Day-first and month-first readings of values that look like dates."""
     stamp, plain = _rewriting(values, months)
-    if not (day_first := _formats(plain, "d")):
+    if not (day_first := _formats(plain, "d")) or _are_seasons(values):
         return []
     readings = day_first, _formats(plain, "m"), _formats(plain, "y")
     forms = [replace(stamp, formats=each) for each in dict.fromkeys(readings)]
@@ -118,6 +118,12 @@ def _is_period(value: str, end: re.Match[str] | None) -> bool:
         return False
     is_date = any(pattern.match(end[1]) for pattern, _ in _DATE_PATTERNS)
     return is_date or ("%M" in start and bool(_CLOCK.fullmatch(end[1])))
+
+
+def _are_seasons(values: list[str]) -> bool:
+    """Whether values such as 2008-09 and 2009-10 each name two years, and not a month."""
+    found = (re.fullmatch(r"\d\d(\d\d)[-/](\d\d)", value) for value in values)
+    return len({*values}) > 1 and all(x and (int(x[1]) + 1) % 100 == int(x[2]) for x in found)
 
 
 def _span(times: pl.Series) -> float:

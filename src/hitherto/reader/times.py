@@ -47,7 +47,7 @@ class Stamp(Form):
             months = range(1, 13, 3 if found[1] == "Q" else 6)
             firsts = {f"{found[1]}{at}": f"<{month:02}>" for at, month in enumerate(months, 1)}
             cells, written = cells.str.replace_many(firsts), written.replace(found[0], "<%m>")
-        if re.search("%[bB]$", written) and not re.search("%-?[de]", written):
+        if re.search("%[bBm]", written) and not re.search("%[-_0]?[de]", written):  # Its first day.
             cells, written = cells + " 1", written + " %d"
         if "%V" in written and not re.search("%[uwaA]", written):  # A week, as its Monday.
             cells, written = cells + " 1", written.replace("%Y", "%G") + " %u"
