@@ -59,10 +59,11 @@ class Column:
 
     @property
     def is_plain_decimal(self) -> bool:
+        """Whether a CSV parser may read the next cells as numbers."""
         return self.forms == [Number(".")] and not self.strays
 
     def accept(self, numbers: pl.Series) -> pl.Series:
-        """Take cells that a parser has read as decimals."""
+        """Take cells that a parser has read as decimals. A sum is the quickest search for NaN."""
         numbers = numbers.fill_nan(None) if math.isnan(numbers.sum()) else numbers
         self.read_count += numbers.count()
         return numbers
@@ -95,9 +96,7 @@ class Column:
         for choices in range(MAX_CHOICES + 1):
             forms = self.forms
             results = [self._read(form, cells, attempts.get(form)) for form in forms]
-            failed = dict.fromkeys(
-                value for _, _, strays in results for value in strays[:20].to_list()
-            )
+            failed = dict.fromkeys(value for _, _, strays in results for value in strays[:20])
             fresh = [value for value in failed if value not in self.witnesses]
             if fresh and choices < MAX_CHOICES and len(self.witnesses) < 20 * SAMPLE:
                 self.witnesses += fresh
@@ -107,7 +106,7 @@ class Column:
         values, self.stray_rows, strays = results[0]
         self.read_count += values.count()
         self.stray_count += len(strays)
-        for at in strays.arg_unique()[: MOST_KEPT - len(self.strays)] if len(strays) else ():
+        for at in strays.arg_unique()[: MOST_KEPT - len(self.strays)]:
             cell = Cell(strays[at], block.source, block.lines[self.stray_rows[at]])
             self.strays.setdefault(cell.value, cell)
         for other, _, _ in results[1:]:
@@ -237,10 +236,8 @@ class Column:
                 choices.append(Choice({"date_format": written}, f"for {value.day} {value:%B %Y}"))
             else:
                 choices.append(Choice({"decimal": form.habit}, f"for {value}"))
-        cause = (
-            f"{shorten(cell.value)!r} in column {self.name!r} can be read in more than one way, "
-        )
-        cause += "and no other value tells which."
+        cause = f"{shorten(cell.value)!r} in column {self.name!r} can be read in more than one way"
+        cause += ", and no other value tells which."
         return cell.source.error(cell.line, cause, *choices, is_even=True)
 
 

@@ -41,9 +41,8 @@ class Delimited:
         head = next(self._chunks(first), b"")
         # Comments above the table, however many, do not use up the sample.
         most = SAMPLE_ROWS + len([*takewhile(lambda line: line[:1] == b"#", io.BytesIO(head))])
-        lines = [
-            decode(source, x, at) for at, x in enumerate(islice(io.BytesIO(head), most), first)
-        ]
+        sample = enumerate(islice(io.BytesIO(head), most), first)
+        lines = [decode(source, line, at) for at, line in sample]
         self.between = options.separator or (
             declared[1].decode() if declared else find_separator(lines, self.quoted)
         )
@@ -90,18 +89,15 @@ class Delimited:
                 line if COMMENT.match(line) and at != self.options.header else cut
                 for at, (line, cut) in enumerate(zip(lines, marked, strict=True), first)
             ]
-        quote = '"' if self.quoted else None
-        spaced = self.separator != " "
-        reader = csv.reader(
-            lines, delimiter=self.separator, quotechar=quote, skipinitialspace=spaced
-        )
+        quote, spaced = '"' if self.quoted else None, self.separator != " "
+        read = csv.reader(lines, delimiter=self.separator, quotechar=quote, skipinitialspace=spaced)
         rows, line = {}, first
         # The csv module refuses fields far shorter than our own limit.
         limit = csv.field_size_limit(2**31 - 1)
         try:
-            for row in reader:
+            for row in read:
                 rows[line] = [cell.strip() for cell in row]
-                line = first + reader.line_num
+                line = first + read.line_num
         finally:
             csv.field_size_limit(limit)
         return rows
@@ -130,8 +126,8 @@ class Delimited:
         return whole_records(self.source, chunks, line, self.separator, self.quoted)
 
     def _parse(self, records: Records, decimals: Collection[str]) -> pl.DataFrame:
-        if (cells := self._cells(records, decimals)) is None and decimals:
-            self._is_typed, cells = False, self._cells(records, ())
+        if (cells := self._cells(records, decimals, cut=False)) is None and decimals:
+            self._is_typed, cells = False, self._cells(records, (), cut=False)
         # Polars refuses a long row, but pads a short one with nulls.
         if (cells is None or self._may_be_short(records, cells)) and self._uneven(records).height:
             raise self._uneven_error()
@@ -140,9 +136,7 @@ class Delimited:
             raise self.source.error(records.first_line, "the rows from here on are not CSV.")
         return cells
 
-    def _cells(
-        self, rows: Records, real: Collection[str], cut: bool = False
-    ) -> pl.DataFrame | None:
+    def _cells(self, rows: Records, real: Collection[str], cut: bool) -> pl.DataFrame | None:
         try:
             return pl.read_csv(
                 rows.data,

@@ -7,6 +7,7 @@ from collections.abc import Collection
 import fastexcel
 import polars as pl
 
+from hitherto.columns.names import name_key
 from hitherto.errors import FileError
 from hitherto.reader.header import SAMPLE_ROWS, find_header
 from hitherto.reader.options import Options
@@ -23,7 +24,7 @@ def read_sheet(
     source: Source, options: Options, needed: Collection[str] | None
 ) -> tuple[list[str], list[Block]]:
     source.unit = "row"
-    source.check_packed()
+    source.check_gzip()
     data = source.read()
     try:
         parts, book = Workbook(source.label, data), fastexcel.read_excel(data)
@@ -59,18 +60,14 @@ def read_sheet(
     cells = pl.DataFrame({name: _tidy_times(column) for name, column in body.items()})
     marks = {name: numbers[each.name].to_list()[start - 1 :] for name, each in body.items()}
     block = Block(source, cells, range(start, start + cells.height), True, marks)
-    if may_be_merged:
-        _refuse_gaps(block)
+    # Where merged cells cannot be placed, an empty cell under a value may be part of one.
+    for name in cells.columns if may_be_merged else ():
+        gaps = (cells[name].is_null() & cells[name].shift().is_not_null())[block.filled]
+        if gaps.any() and (needed is None or name_key(name) in needed):
+            cause = f"column {name!r} is empty here, and the workbook has merged cells, "
+            cause += "which can be read only in .xlsx. Save it as .xlsx."
+            raise block.error(block.filled.filter(gaps)[0], cause)
     return header.names, [block]
-
-
-def _refuse_gaps(block: Block) -> None:
-    """Where merged cells cannot be placed, an empty cell under a value may be part of one."""
-    for cells in block.cells:
-        gaps = (cells.is_null() & cells.shift().is_not_null()).arg_true()
-        if len(gaps := gaps.filter(gaps.is_in(block.filled.implode()))):
-            cause = f"column {cells.name!r} is empty here, and the workbook has merged cells, "
-            raise block.error(gaps[0], f"{cause}which are read only in .xlsx. Save it as that.")
 
 
 def _fill_merged(
@@ -133,6 +130,8 @@ def _exact(texts: pl.Series, numbers: pl.Series) -> pl.Series:
 def _tidy_times(cells: pl.Series) -> pl.Series:
     """Dates and times of day both arrive as datetimes."""
     stamps = cells.filter(cells.str.contains(_STAMP))
+    if stamps.is_empty():
+        return cells
     if stamps.str.contains(_NO_DATE).all():
         return cells.str.replace(_NO_DATE, "")
     if stamps.str.ends_with(" 00:00:00").all():

@@ -52,8 +52,9 @@ class Files:
         """Give a block the types of the whole table, and the columns of its folders."""
         # A column with no values may be of a type that cannot be cast.
         typed = (
-            (pl.col(name) if block.cells[name].count() else pl.lit(None)).cast(dtype).alias(name)
-            for name, dtype in (self.schema or {}).items()
+            (each if each.count() else pl.lit(None)).cast(self.schema[each.name]).alias(each.name)
+            for each in block.cells
+            if self.schema
         )
         keys = (pl.lit(block.source.partition.get(key), pl.String).alias(key) for key in self.keys)
         return replace(block, cells=block.cells.with_columns(*typed, *keys))

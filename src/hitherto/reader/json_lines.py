@@ -40,7 +40,7 @@ _DECODER = json.JSONDecoder(
 
 
 def read_json(source: Source, options: Options) -> tuple[list[str], list[Block]]:
-    source.check_packed()
+    source.check_gzip()
     text = decode(source, b"".join(text_chunks(source, options.encoding)), 1)
     try:
         if text.lstrip().startswith("["):

@@ -88,16 +88,16 @@ class Source:
         with self.open() as file:
             return file.read(size)
 
-    def check_packed(self) -> bool:
-        """Whether it is zipped or gzipped. Refuses it if it is too large to be held unpacked."""
+    def check_gzip(self) -> bool:
+        """Whether it is gzipped. Refuses it if it is too large to be held unpacked."""
         with self.open() as file:
-            if is_packed := isinstance(file, gzip.GzipFile | zipfile.ZipExtFile):
+            if is_gzipped := isinstance(file, gzip.GzipFile):
                 self._check_size(file.seek(MAX_UNPACKED_BYTES + 1))
-        return is_packed
+        return is_gzipped
 
     def unpacked(self) -> Path | bytes:
         """The file in a form that a library can open."""
-        return self.read() if self.check_packed() else self.content
+        return self.read() if self.check_gzip() or self.member else self.content
 
     def enter_archive(self, wanted: str | None) -> bool:
         """Take a zip's one table, or the `wanted` one, as the file. False for a workbook."""

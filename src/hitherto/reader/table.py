@@ -87,7 +87,7 @@ class Table:
     def read(self) -> pl.DataFrame:
         """The whole table."""
         for source in self.sources:
-            source.check_packed()
+            source.check_gzip()
         with self._remedied():
             surveyed = [(block, self._forms()) for block in self._survey()]
             # Blocks that came before a column's last change of form are read again.
