@@ -13,6 +13,7 @@ from .errors import NotFittedError as NotFittedError
 from .errors import PlanError as PlanError
 from .forecasting.forecaster import Forecaster as Forecaster
 from .forecasting.forecaster import forecast as forecast
+from .forecasting.load import load as load
 from .graph.expressions import Col as Col
 from .graph.selectors import Columns as Columns
 from .graph.sources import Source as Source
@@ -21,7 +22,6 @@ from .plan import Plan as Plan
 from .reader import read as read
 from .run.cutoffs import cutoffs as cutoffs
 from .run.live import Live as Live
-from .run.load import load as load
 from .run.resample import resample as resample
 from .run.stream import stream as stream
 from .steps.calendar.calendar import Calendar as Calendar

@@ -19,18 +19,24 @@ from hitherto.graph.graph import Graph
 from hitherto.graph.lineage import lineages
 from hitherto.graph.literals import as_literal
 from hitherto.graph.roles import Roles
-from hitherto.graph.selectors import has_selectors
 from hitherto.graph.sources import Source
 from hitherto.graph.step import Input, Inputs, Step, as_step
 from hitherto.io.estimator import Transformer, not_fitted
 from hitherto.io.frames import Frame
-from hitherto.io.inputs import can_label, read_history, read_input, read_training
+from hitherto.io.inputs import (
+    among_history,
+    can_label,
+    read_history,
+    read_input,
+    read_training,
+    suggesting_spellings,
+)
 from hitherto.io.labelled import labelled
 from hitherto.io.meaning import meanings
 from hitherto.io.output import to_numpy, to_pandas, to_polars, to_sparse
 from hitherto.io.passed_target import take_y
 from hitherto.io.saved import write_plan
-from hitherto.io.selection import selected
+from hitherto.io.selection import any_selectors, selected
 from hitherto.io.sources import read_sources, source_frames
 from hitherto.kernels.arrays import Array
 from hitherto.time.grid import Grid
@@ -167,7 +173,7 @@ class Plan(Transformer):
         """
         frame, tables = Frame(X), self._tables(sources)
         own = Rows(read_input(tables, frame), tables)
-        return self._features(frame, self._after(history, own, tables))
+        return self._features(frame, self._after(history, frame, own, tables))
 
     def table(
         self,
@@ -180,6 +186,8 @@ class Plan(Transformer):
         sources: Any = None,
     ) -> Any:
         """A frame of time, entity and target, then the features.
+
+        A target whose column or source is not at hand, as for tomorrow's rows, is left out.
 
         Args:
             df: As for `transform`.
@@ -195,15 +203,19 @@ class Plan(Transformer):
         frame, tables, graph = Frame(df), self._tables(sources), self.fitted.graph
         has_label, name = can_label(tables, frame), graph.roles.target
         own = Rows(read_input(tables, frame, has_label, with_roles=rows == "last"), tables)
-        target = computed = label_of(graph, own) if has_label else None
+        target = computed = (
+            label_of(graph, among_history(tables, own, history)) if has_label else None
+        )
         if label != "last" and graph.label is None and name and frame.find(name):
             target = frame.column(name)[1]
-        kept = keep(graph, own, self._after(history, own, tables), target, max_overlap, label, rows)
+        kept = keep(
+            graph, own, self._after(history, frame, own, tables), target, max_overlap, label, rows
+        )
         blocks, dtype = kept.rows.outputs(graph.outputs), self._dtype()
         return labelled(graph, frame, kept.places, blocks, dtype, computed, kept.label_places)
 
     def describe(self) -> pl.DataFrame:
-        """Each output column: what it means, its step, its columns, its reach and what it learned."""
+        """Each output column: its meaning, step, sources and reach, and what it learned."""
         graph = self.fitted.graph
         found, texts = lineages(graph), [repr(node.step) for node in graph.outputs]
         origins = [lineage for node in graph.outputs for lineage in found[node]]
@@ -251,17 +263,18 @@ class Plan(Transformer):
         is_listed = isinstance(features, Collection) and not isinstance(features, Set | Mapping)
         if not is_listed or not len(features):
             raise PlanError(f"features= takes a list of steps and column names, not {features!r}.")
-        steps, known = list(map(as_step, features)), self.known
-        if has_selectors([*steps, known]):
-            roles = self._roles(())
-            steps, known = selected(steps, known, roles, frame, others) if frame else ([], ())
-        return Graph(steps, self._roles(known))
+        given: dict[str, Any] = {"features": list(map(as_step, features)), "known": self.known}
+        given |= {"target": self.target, "sources": self.sources}
+        if any_selectors(given, roles := self._roles(known=())):
+            bare: dict[str, Any] = {"features": [], "known": (), "target": roles.target}
+            given = bare if frame is None else selected(given, roles, frame, others)
+        return Graph(given.pop("features"), self._roles(**given))
 
     def read_training(
         self, frame: Frame, y: Any = None, history: Any = None, sources: Any = None
     ) -> TrainingInput:
         """What `fit` makes of its arguments, before the grid is settled. Changes nothing."""
-        others = source_frames(self._roles(()), sources, self.features, frame)
+        others = source_frames(self._roles(known=()), sources, self.features, frame)
         graph = self.resolve(frame, others)
         if y is not None:
             take_y(graph, frame, y)
@@ -298,10 +311,10 @@ class Plan(Transformer):
         ]
         return f"Plan({', '.join([repr(self.features), *changed])})"
 
-    def _roles(self, known: object) -> Roles:
+    def _roles(self, **changes: Any) -> Roles:
         grid = Grid.declare(as_literal(self.freq, str), self.stamps, self.unit, self.workdays)
-        given = (self.time, self.by, self.target, self.horizon, known, self.delay)
-        return Roles.parse(*given, grid, self.id, self.sources, self.response)
+        names = ("time", "by", "target", "horizon", "known", "delay", "id", "sources", "response")
+        return Roles.parse(grid=grid, **{name: getattr(self, name) for name in names} | changes)
 
     def _fit(self, frame: Frame, y: Any, history: Any, sources: Any) -> Rows:
         self._fitted, rows = fit(
@@ -314,10 +327,11 @@ class Plan(Transformer):
     def _tables(self, sources: Any) -> SourceTables:
         return self.fitted.sources(read_sources(self.fitted.graph, sources))
 
-    def _after(self, history: Any, rows: Rows, tables: SourceTables) -> Rows:
+    def _after(self, history: Any, frame: Frame, rows: Rows, tables: SourceTables) -> Rows:
         if history is not None and history is not CARRIED:
             history = read_history(tables, history)
-        return self.fitted.rows(rows, history)
+        with suggesting_spellings(tables.graph, frame):
+            return self.fitted.rows(rows, history)
 
     def _features(self, frame: Frame, rows: Rows) -> Any:
         graph, dtype = self.fitted.graph, self._dtype()

@@ -182,3 +182,37 @@ def test_own_keys_under_a_horizon_of_rows_get_a_remedy_that_works():
     with pytest.raises(ht.PlanError, match="Give the horizon and any delay in clock time"):
         feature(step, table, target="y", horizon=2)
     assert feature(step, table, target="y", horizon="2d") == [None, None, 1]
+
+
+def test_with_no_time_input_that_runs_on_from_inside_its_history_is_refused():
+    table = pl.DataFrame({"y": [1, 2, 4, 8, 16, 32]})
+    plan = ht.Plan([ht.Lag("y", 1)], target="y").fit(table)
+    with pytest.raises(ht.HistoryError, match="id="):
+        plan.transform(table[2:], history=table[:5])
+
+
+def test_a_row_that_fit_has_summed_up_cannot_move():
+    events = daily([1, 2, 4, 7, 11], x=[1, 2, 4, 8, 16], order=range(5))
+    plan = ht.Plan([ht.Rolling("x", "sum", ["all", "30d"])], time="day", id="order").fit(events)
+    moved = daily([12], x=[2], order=[1])
+    with pytest.raises(ht.HistoryError, match=r"moves the row at 2024-01-02.*history="):
+        plan.transform(moved)
+    assert plan.transform(moved, history=events).row(0) == (31, 31)
+
+
+def test_an_unread_float_of_another_width_is_the_same_value():
+    events = ORDERS.with_columns(weight=0.1)
+    plan = ht.Plan([TOTAL], time="day").fit(events)
+    assert values(plan.transform(events[3:].cast({"weight": pl.Float32}), history=events)) == [
+        20,
+        21,
+    ]
+
+
+def test_a_late_column_that_is_misspelt_or_empty_does_not_pass_in_silence():
+    plan = ht.Plan([ht.Rolling("x", "sum", "7d")], time="day", horizon="2d")
+    plan.fit(daily(range(1, 21), x=[1.0] * 20))
+    with pytest.raises(ht.ColumnError, match="Did you mean 'xx'"):
+        plan.transform(daily([21, 22, 23], xx=[1] * 3))
+    with pytest.warns(ht.HithertoWarning, match="'x' is missing from 2024-01-21 on"):
+        plan.transform(daily([21, 22, 23], x=[None] * 3))

@@ -33,6 +33,10 @@ PLANS = {
         [ht.Ewm("x", "1d"), ht.Rolling("sum", "sum", "2d"), ht.Lag("y", "1d")],
         {**ROLES, "horizon": "6h", "delay": {"x": "1d"}},
     ),
+    "horizon-and-counts": (
+        [ht.Since(), ht.Lag(ht.Rolling("x", "sum", "1d"), 1)],
+        {**ROLES, "horizon": "6h"},
+    ),
     "horizon-of-rows": ([ht.Rolling("x", "sum", 3), ht.Lag("x", 2)], {**ROLES, "horizon": 2}),
     "no-time": ([ht.Rolling("x", "mean", "all"), ht.Lag("x", 1)], {"by": "user", "target": "y"}),
 }

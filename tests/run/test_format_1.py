@@ -17,7 +17,9 @@ FOLDER = Path(__file__).with_name("fixtures") / "format-1-logs"
 LOG, INPUT = (pl.read_parquet(FOLDER / f"{name}.parquet") for name in ("log", "input"))
 
 
-@pytest.mark.parametrize("name", ["nested", "horizon", "horizon-of-rows", "no-time"])
+@pytest.mark.parametrize(
+    "name", ["nested", "horizon", "horizon-and-counts", "horizon-of-rows", "no-time"]
+)
 def test_a_log_becomes_the_source_history(name, tmp_path):
     expected, plan = pl.read_parquet(FOLDER / f"{name}.parquet"), ht.load(FOLDER / f"{name}.json")
     assert list(plan.sources) == ["history"]
@@ -50,3 +52,9 @@ def test_rows_stay_known_where_the_horizon_did_not_delay_them(tmp_path):
     loaded = ht.load(path)
     assert loaded.known == ["day"]
     assert loaded.transform(daily([4])).rows() == [(1, 2)]
+
+
+def test_a_horizon_stays_unless_it_would_change_the_numbers():
+    assert ht.load(FOLDER / "horizon.json").horizon == "6h"
+    with pytest.warns(ht.HithertoWarning, match="could see events within it"):
+        assert ht.load(FOLDER / "horizon-and-counts.json").delay["history.x"] == "6h"

@@ -136,3 +136,24 @@ def test_raw_recordings_become_an_activity_classifier(data):
     example = runpy.run_path(str(Path(__file__).parents[2] / "examples/crowdsignals.py"))
     result = example["evaluate"](data / "crowdsignals")
     assert result.scores["accuracy"] > 0.55 > 2 * result.baseline["accuracy"]
+
+
+@pytest.mark.parametrize("kind", [pl.Date, pl.Datetime])
+def test_readings_at_midnight_stay_in_their_cells(kind):
+    days = pl.DataFrame({"t": [date(2024, 1, day) for day in (1, 2, 3)], "x": [1, 2, 3]})
+    assert ht.resample(days.cast({"t": kind}), "t", "12h")["x"].to_list() == [1, None, 2, None, 3]
+
+
+def test_a_skipped_midnight_loses_no_reading():
+    ends = datetime(2024, 9, 6), datetime(2024, 9, 10)
+    times = pl.datetime_range(*ends, "30m", time_zone="America/Santiago", eager=True)
+    found = ht.resample(pl.DataFrame({"t": times, "x": 1}), "t", "1d", how="count")
+    assert found["x"].to_list() == [48, 48, 46, 48, 1]
+
+
+def test_any_column_has_a_last_value_and_keys_may_differ_in_type():
+    first = TABLE.with_columns(who=pl.lit("a", pl.Enum(["a"])), seen=pl.col("t"))
+    found = ht.resample({"p": first, "q": TABLE.with_columns(who=pl.lit("b"))}, "t", "1y", "who")
+    assert found.drop("t").rows() == [("a", 1.5, second(10**6), None), ("b", None, None, 1.5)]
+    with pytest.raises(ht.ColumnError, match=r"^'seen' holds times.*another statistic in how="):
+        ht.resample(first, "t", "1y", "who", how={"seen": "mean"})

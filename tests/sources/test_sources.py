@@ -257,3 +257,40 @@ def test_formula_one_reaches_the_figures_of_features_made_by_hand(data):
     found = [score(data / "f1", task) for task in ("dnf", "top3", "position")]
     assert np.greater(found[:2], [0.819, 0.906]).all()
     assert found[2] < 2.72
+
+
+def test_a_label_made_of_a_lookup_is_no_feature():
+    users = pl.DataFrame({"user": ["u"], "left": [1], "age": [30]})
+    plan = planned(ht.Columns("log.*"), source=ht.Source(), target=ht.Col("log.left") > 0)
+    assert row(plan, at(2), users) == (30,)
+    with pytest.raises(ht.LeakError, match="The label is made from it"):
+        plan.set_params(features=[ht.Lag("log.age", 1), "log.left"]).resolve()
+
+
+def test_columns_skip_what_a_label_is_made_of_and_work_in_a_source():
+    source = ht.Source("day", columns={"size": ht.Norm(ht.Columns(kind="number"))})
+    plan = planned(ht.Columns("?"), ht.Last("log.size"), source=source, target=ht.Col("y") > 3)
+    assert row(plan, at(7, x=[1], y=[5])) == (1, 20)
+
+
+def test_each_series_ends_its_own_labels():
+    table = daily([*range(1, 6), *range(1, 9)], user=[*"aaaaa", *"bbbbbbbb"], x=[1] * 13)
+    plan = ht.Plan([ht.Lag("x", 1)], "day", "user", ht.Ahead("x", "sum", "3d")).fit(table)
+    assert plan.table(table)["target"].to_list()[:5] == [3, 3, 3, None, None]
+    assert plan.table(table[[0, 2, 3]], history=table)["target"].to_list() == [3, 3, None]
+
+
+def test_the_next_rows_that_match_may_lie_any_way_ahead():
+    plan = ht.Plan([ht.Lag("target", 2)], "day", target=ht.Ahead("x", "sum", 2, where="f"))
+    with pytest.raises(ht.LeakError, match="never at hand"):
+        plan.resolve()
+
+
+def test_minutes_on_a_source_of_dates_get_a_warning():
+    with pytest.warns(ht.HithertoWarning, match="Months are written 'mo'"):
+        row(planned(ht.Rolling("log", "count", "3m")), at(6))
+
+
+def test_a_sources_rows_are_delayed_by_the_source():
+    with pytest.raises(ht.PlanError, match="give its Source a delay="):
+        planned(SUM, delay={"log.day": "5d"}).resolve()

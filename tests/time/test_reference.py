@@ -170,6 +170,8 @@ def test_the_hour_is_the_one_that_the_frame_shows(tmp_path):
     plan = ht.Plan([ht.Calendar("hour")], time="t")
     polars = pl.from_pandas(table)
     assert plan.fit_transform(polars)["hour"][0] == polars["t"].dt.hour()[0]
+    by_name = pd.DataFrame({"t": pd.to_datetime(["2027-01-01"]).tz_localize("America/Vancouver")})
+    assert plan.fit_transform(by_name)["hour"][0] == 0
     assert plan.fit_transform(table)["hour"][0] == 0
     plan.save(tmp_path / "plan.json")
     assert ht.Live(ht.load(tmp_path / "plan.json")).features({"t": moment}) == {"hour": 0}

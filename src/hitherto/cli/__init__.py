@@ -10,6 +10,7 @@ import typer
 from hitherto import __version__
 from hitherto.cli.apply import apply
 from hitherto.cli.build import build
+from hitherto.cli.forecast import forecast
 from hitherto.cli.inspect import inspect
 from hitherto.cli.report import report
 from hitherto.cli.resample import resample
@@ -30,6 +31,7 @@ app.command()(suggest)
 app.command()(build)
 app.command()(report)
 app.command()(apply)
+app.command()(forecast)
 app.command()(resample)
 app.command()(serve)
 

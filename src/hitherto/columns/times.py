@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from hitherto.columns.zones import SystemZone, periods
+from hitherto.columns.zones import ZONE_RULES, periods
 from hitherto.errors import ColumnError
 from hitherto.kernels import clock
 from hitherto.kernels.arrays import Array, Ints
@@ -47,7 +47,7 @@ class Times:
     def rules(self) -> str | None:
         """The zone, under the rules of the library whose frame the plan was fitted on."""
         return (
-            SystemZone(self.zone)
+            ZONE_RULES[self.grid.system_zone](self.zone)
             if self.zone and self.grid and self.grid.system_zone
             else self.zone
         )

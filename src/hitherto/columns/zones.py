@@ -3,6 +3,8 @@
 import datetime as dt
 import re
 from functools import lru_cache
+from importlib import import_module
+from importlib.util import find_spec
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -28,6 +30,15 @@ class SystemZone(str):
     """
 
     __slots__ = ()
+
+
+class PytzZone(SystemZone):
+    """The same for the rules of `pytz`, which pandas before version 3 takes for a name."""
+
+    __slots__ = ()
+
+
+ZONE_RULES = {"zoneinfo": SystemZone, "pytz": PytzZone}
 
 
 @lru_cache(None, typed=True)
@@ -85,7 +96,9 @@ def _changes(zone: str) -> tuple[Ints, Ints]:
 
 def _offsets_at(seconds: Ints, zone: str) -> Ints:
     if isinstance(zone, SystemZone):
-        rules, second = ZoneInfo(str(zone)), dt.timedelta(seconds=1)
+        has_pytz = isinstance(zone, PytzZone) and find_spec("pytz")
+        rules = (import_module("pytz").timezone if has_pytz else ZoneInfo)(str(zone))
+        second = dt.timedelta(seconds=1)
         moments = ((UTC_EPOCH + each * second).astimezone(rules) for each in seconds.tolist())
         return np.array([(moment.utcoffset() or 0 * second) // second for moment in moments], int)
     instants = pl.Series(seconds * 1000).cast(pl.Datetime("ms", "UTC"))

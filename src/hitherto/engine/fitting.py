@@ -67,8 +67,7 @@ def fit(given: TrainingInput, output: str) -> tuple[Fitted, Rows]:
         return node.step.learn(context, LocalTraining(own, node))
 
     graph.bind(schema, output, learn)
-    if schema.time is not None and schema.time.is_date:
-        _warn_of_spans_within_a_day(graph)
+    _warn_of_spans_within_a_day(graph)
     for name in graph.roles.by if graph.history_nodes or graph.source_nodes else ():
         if schema.columns[name].sort == "text":
             warn_of_lookalikes(name, as_categories(given.rows.table.columns[name]))
@@ -106,7 +105,10 @@ class LocalTraining:
 
 def _warn_of_spans_within_a_day(graph: Graph) -> None:
     for node in graph.nodes:
-        for reach in () if node.table or node.source else node.reaches:
+        table = node.source or node.table
+        time = graph.schema.time if table is None else graph.schema.times.get(table)
+        are_days = time and time.is_date and (node.source is None or graph.schema.is_daily)
+        for reach in node.reaches if are_days else ():
             span = reach.over if isinstance(reach, Window) else reach.back
             if span is not None and 0 < span.usual_nanos < DAY:
                 warn(

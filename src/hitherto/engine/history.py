@@ -22,6 +22,12 @@ USE_A_SOURCE = (
 )
 
 
+class AbsentColumnError(ColumnError):
+    """Input rows would read, from each other, a column that they lack."""
+
+    column: str
+
+
 def identity_of(graph: Graph, schema: Schema | None = None) -> Identity:
     return Identity(graph.roles.id, graph.roles.by, (schema or graph.schema).grid.is_series)
 
@@ -43,10 +49,11 @@ def follow(graph: Graph, rows: Rows, earlier: Table | None, schema: Schema | Non
     if absent:
         own = np.arange(table.n) if asked is None else asked
         refuse_unknown(nodes, events, own, absent, slice(first_new, None), bool(first_new))
-    elif (target := graph.roles.target) in graph.history_columns:
-        assert target is not None
-        if is_missing(table.columns[target]).any():
-            _warn_past_last_target(graph, target, events, asked)
+    for name in () if absent else filter(graph.roles.delay_of, columns_of(nodes)):
+        # A gap at the end of another column may be a sensor's, unless the input has none of it.
+        missing = is_missing(table.columns[name])
+        if missing.any() if name == graph.roles.target else missing.all():
+            _warn_past_last_target(graph, name, events, asked)
     return rows
 
 
@@ -68,11 +75,13 @@ def refuse_unknown(
     for name in absent:
         if read[name][own].any():
             step = next(node.step for node in history_nodes if name in node.columns)
-            raise ColumnError(
+            error = AbsentColumnError(
                 f"The input lacks {name!r}, which {step!r} needs from the input's own rows. Pass "
                 "only rows within the horizon of the history, or fit a plan with a longer horizon; "
                 f"to forecast, use ht.Forecaster.{f' {USE_A_SOURCE}' * has_history}"
             )
+            error.column = name
+            raise error
 
 
 def absent_columns(nodes: Sequence[Node], table: Table) -> list[str]:

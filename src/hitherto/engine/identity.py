@@ -69,9 +69,9 @@ class Identity:
             found = _pair_alike(moments, len(old), comparable(history, old, table, new))
         if table.time is not None:
             return old[found[0]], new[found[1]]
-        if len(found[1]) == table.n:
+        if len(found[1]) == table.n or _runs_on(old[found[0]], new[found[1]], history.n):
             raise HistoryError(
-                "Every input row is also in the history, and with no time it is unclear which "
+                "The input's rows are also in the history, and with no time it is unclear which "
                 "rows come before it. Name a column that tells rows apart in id=, or pass only "
                 "earlier rows as history=."
             )
@@ -86,6 +86,7 @@ class Identity:
         old, new = self.pairs(history, table, both)
         if not len(old):
             return both, places
+        _refuse_moving_summed_rows(both.table, old, new + history.n)
         kept = np.delete(np.arange(both.table.n), new + history.n)
         places = kept.searchsorted(places)
         places[new] = old
@@ -105,6 +106,25 @@ def revised(table: Table, kept: Ints, old: Ints, new: Ints) -> Table:
     if table.time is not None:
         result.time = as_times(newest(table.time))
     return result
+
+
+def _runs_on(old: Ints, new: Ints, first_new: int) -> bool:
+    """Whether the input starts with the last two or more rows of the history, in their order."""
+    count = first_new - int(old[new == 0].min(initial=first_new))
+    return 1 < count == int(((new < count) & (old == first_new - count + new)).sum())
+
+
+def _refuse_moving_summed_rows(table: Table, old: Ints, new: Ints) -> None:
+    """A checkpoint would go on counting the row at its old time."""
+    summed = [checkpoints.rows for checkpoints in table.checkpoints.values()]
+    if table.time is not None and any(map(len, summed)):
+        ticks = table.time.ticks
+        moved = (ticks[old] != ticks[new]) & (ticks[old] <= ticks[np.concatenate(summed)].max())
+        if moved.any():
+            raise HistoryError(
+                f"The input moves the row at {table.time.spell(old[moved.argmax()])} to another "
+                "time, but fit has summed it up already. Pass the earlier rows as history=."
+            )
 
 
 def _at_shared_times(both: Rows, by: tuple[str, ...], first_new: int) -> tuple[Ints, Ints, Ints]:

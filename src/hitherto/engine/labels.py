@@ -31,8 +31,10 @@ def _passes_the_end(graph: Graph, rows: Rows, node: Node, over: Span) -> Mask:
     passes = np.ones(queries.n + 1, bool)  # The last is for rows with no time.
     if len(queries.ticks):
         last = queries.clock.like(queries.ticks.max(keepdims=True))
+        if node.source is None and graph.schema.grid.is_series:  # Each series has its own end.
+            last = last.like(queries.ticks[queries.offsets[1:] - 1].repeat(np.diff(queries.splits)))
         end = last if queries.timeline.at_day_ends else _after(graph, node, last)
-        passes[:-1] = back(queries.clock, over * -1).ticks > end.ticks[0]
+        passes[:-1] = back(queries.clock, over * -1).ticks > end.ticks
     return passes[:-1] if places is None else passes[places]
 
 

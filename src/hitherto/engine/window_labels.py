@@ -52,7 +52,11 @@ def keep(
         places = np.arange(own.table.n) if places is None else places
         label_places, distinct = _commonest(graph, own, places, target, which == "last")
         if label == "pure":
-            places, label_places = places[distinct < 2], label_places[distinct < 2]
+            pure = distinct < 2
+            if which == "all" and isinstance(rows, Subset):  # The history's targets are not read.
+                firsts = window_rows(graph, Subset(rows.table.take(places), rows, places))[0]
+                pure &= (firsts < 0) | np.isin(firsts, rows.rows)
+            places, label_places = places[pure], label_places[pure]
     if places is not None:
         rows = Subset(rows.table.take(places), rows, places)
     return Kept(rows, places, label_places)

@@ -205,7 +205,7 @@ class Resolver:
         if horizon.rows and not known:
             raise LeakError(
                 f"A horizon of {horizon} cannot be checked against the source {join.name!r}. "
-                "Give it in clock time, such as '7d'."
+                "Give it in clock time, such as '7d' (for a time of numbers, with unit=)."
             )
         wait = join.delay + (Span() if known else horizon)
         spans = frozenset(filter(None, [wait + span for span in delay.spans or [Span()]]))
@@ -247,7 +247,9 @@ class Resolver:
         if delay.origin and not delay.causes:
             return "Read it with a history step, such as Last"
         if not delay.causes:
-            return "Use it in target=, or, for a source that is planned, declare known=True"
+            return "Use it in target=, or on a Source that has known=True and no delay"
+        if delay.never and delay.causes <= self.roles.label_columns:
+            return "The label is made from it, so leave it out"
         if delay.never:
             return "Leave it out"
         column, shortest = min(delay.causes), delay.longest.literal or 1

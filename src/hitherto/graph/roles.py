@@ -147,8 +147,8 @@ class Roles:
         is_own = owner is None and column not in self.identifiers + self.known
         if self.horizon and is_own:
             span = span + self.horizon if span else self.horizon
-        strict = column == self.target or (is_own and column in self._label_columns)
-        never = column in self.never
+        strict = column == self.target or column in self.label_columns
+        never = column in self.never or (column in self.label_columns and not is_own)
         delay = NO_DELAY
         origin = self.forecasts and is_own
         if span or strict or never or origin:
@@ -191,8 +191,17 @@ class Roles:
         return Delay(frozenset([self.horizon]), why=why)
 
     @cached_property
-    def _label_columns(self) -> frozenset[str]:
-        return frozenset(() if self.label is None else _columns_under(self.label))
+    def label_columns(self) -> frozenset[str]:
+        """The columns that give away a row's label: those of its own that are not known in advance.
+
+        If the label is made of lookups alone, it is their columns.
+        """
+        names = set(() if self.label is None else _columns_under(self.label))
+        owners = {name: source_of(name, self.joins) for name in names - {*self.identifiers}}
+        late = {name for name, owner in owners.items() if owner is None} - {*self.known}
+        if late or any(owner and self.joins[owner].table for owner in owners.values()):
+            return frozenset(late)
+        return frozenset(name for name, owner in owners.items() if owner)
 
     def _check(self) -> None:
         if len(self.time) > 6:
@@ -228,6 +237,11 @@ class Roles:
             raise PlanError(
                 f"{lacking} has no time, so it is unclear which rows of {join.name!r} come before "
                 "a row. Name its time column in time=."
+            )
+        if late := {*self.delays, *self.never}.intersection([*join.time, *join.theirs, join.name]):
+            raise PlanError(
+                f"{min(late)!r} cannot have a delay of its own. To delay the rows of "
+                f"{join.name!r}, give its Source a delay=."
             )
         for key in (*join.ours, *join.theirs):
             if (owner := source_of(key, self.joins)) and key in self.joins[owner].computed:

@@ -1,22 +1,24 @@
 """Reads from users' frames just the columns that a graph needs."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from hitherto.columns.columns import Column, Text
+from hitherto.columns.columns import Column, Text, as_numbers
 from hitherto.columns.names import name_key
 from hitherto.columns.table import Table, Unread
+from hitherto.engine.fitted import CARRIED
 from hitherto.engine.fitting import TrainingInput
-from hitherto.engine.history import USE_A_SOURCE, identity_of
-from hitherto.engine.rows import Rows
+from hitherto.engine.history import USE_A_SOURCE, AbsentColumnError, identity_of
+from hitherto.engine.rows import Rows, Subset
 from hitherto.engine.sources import SourceTables
 from hitherto.errors import ColumnError, close_match, did_you_mean, listing
 from hitherto.graph.graph import Graph, Schema
-from hitherto.graph.node import descend
+from hitherto.graph.node import columns_of, descend, history_nodes_of
 from hitherto.graph.sources import source_of
 from hitherto.io.frames import Frame
 from hitherto.io.plan_time import grid_for
@@ -62,7 +64,7 @@ def read_input(
     """
     graph, roles = sources.graph, sources.graph.roles
     keys, label = (
-        roles.keys if graph.history_nodes or with_roles else (),
+        roles.keys if graph.history_nodes or with_roles or with_label else (),
         graph.label_columns * with_label,
     )
     for name in graph.given([*graph.own_columns, *label, *keys]):
@@ -98,6 +100,37 @@ def read_history(sources: SourceTables, history: Any) -> Table | None:
         return None
     table = _read_history(graph, frame, graph.schema)[0]
     return _completed(sources, frame, table, graph.history_columns, "The history")
+
+
+def among_history(sources: SourceTables, rows: Rows, history: Any) -> Rows:
+    """The rows among those of a `history=` that may hold later ones, which their label reads."""
+    graph = sources.graph
+    nodes = [] if graph.label is None else history_nodes_of([graph.label])
+    if not nodes or history is None or history is CARRIED:
+        return rows
+    frame, names = Frame(history), [*columns_of(nodes), *graph.roles.keys]
+    for name in graph.given(names):
+        frame.require(name, "The history")
+    others = frame.read(graph.given(names), graph.roles.time, graph.schema)[0]
+    others = _completed(sources, frame, others, names, "The history")
+    whole, places = identity_of(graph).append(others, rows.table.select(names), sources)
+    return Subset(rows.table, whole, places)
+
+
+@contextmanager
+def suggesting_spellings(graph: Graph, frame: Frame) -> Iterator[None]:
+    """A late column that the input lacks may only be misspelt."""
+    try:
+        yield
+    except AbsentColumnError as error:
+        _refuse_misspelt(graph, frame, error.column)
+        raise
+
+
+def _refuse_misspelt(graph: Graph, frame: Frame, name: str) -> None:
+    strays = [n for n in frame.names if n not in {*graph.schema.columns, *graph.roles.named}]
+    if near := close_match(name, strays):
+        raise ColumnError(f"The input lacks {name!r}. Did you mean {near!r}?") from None
 
 
 def _holds_history(graph: Graph, frame: Frame) -> bool:
@@ -139,19 +172,22 @@ class _OtherColumns:
 
 def _any_column(frame: Frame, name: str) -> Column:
     try:
-        return frame.column(name)[1]
+        field, column = frame.column(name)
     except ColumnError:  # No step could read it, but its values can still be told apart.
         series = frame.series(name) if frame.names.count(name) == 1 else None
         values = [None] * frame.n if series is None else np.asarray(series).tolist()
         return Text(pl.Series([v if v is None else repr(v) for v in values], dtype=pl.String))
+    if field.bits == 32:  # As the decimal that it prints as, which is what a Float64 would hold.
+        return (
+            pl.Series(as_numbers(column), dtype=pl.Float32).cast(pl.String).cast(float).to_numpy()
+        )
+    return column
 
 
 def _require_late(graph: Graph, frame: Frame, name: str) -> None:
     """Only a column that is not in yet may be absent."""
-    strays = [n for n in frame.names if n not in {*graph.schema.columns, *graph.roles.named}]
     if not graph.roles.delay_of(name):
-        if near := close_match(name, strays):
-            raise ColumnError(f"The input has no column {name!r}. Did you mean {near!r}?")
+        _refuse_misspelt(graph, frame, name)
         raise ColumnError(
             f"The input has no column {name!r}, which history steps read. Add it, or, if it comes "
             f"late, declare a horizon= or a delay=. {USE_A_SOURCE}"

@@ -54,7 +54,10 @@ def read_plan_time(frame: Columns, names: Sequence[str], grid: Grid) -> tuple[Fi
     parts = [frame.column(name) for name in names]
     if grid.axis is None and not isinstance(frame.series(names[0]), pl.Series):
         zones = [field.zone for field, _ in parts if field.zone]
-        grid = replace(grid, system_zone=any(fixed_offset(zone) is None for zone in zones))
+        if any(fixed_offset(zone) is None for zone in zones):
+            tzinfo = getattr(frame.series(names[0]).dtype, "tz", None)
+            is_pytz = type(tzinfo).__module__.startswith("pytz")
+            grid = replace(grid, system_zone="pytz" if is_pytz else "zoneinfo")
     return plan_time(parts, grid)
 
 

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any, Literal, get_args
 
 from hitherto.columns.times import DAY, HOUR, SECOND, Times
+from hitherto.columns.zones import ZONE_RULES
 from hitherto.errors import PlanError, shorten
 from hitherto.time.months import FIRST_WORKDAY, LAST_DAY, LAST_WORKDAY, StampDay
 from hitherto.time.spans import Span, parse_clock, spell_step
@@ -51,7 +52,7 @@ class Grid:
     # None until a time column has been read.
     axis: Axis | None = None
     # Whether the zone follows Python's rules, as pandas does, and not those built into Polars.
-    system_zone: bool = False
+    system_zone: str | None = None
     # The step of a series: clock time, or a number where the time only orders rows.
     freq: str | float | None = None
     # In a series of months, the day that is stamped, if there is a rule to it.
@@ -99,9 +100,11 @@ class Grid:
         grid = cls.declare(saved["declared"], saved["stamps"], saved["unit"], saved["workdays"])
         axis, freq, day = saved["axis"], _parse_freq(saved["freq"]), saved["day"]
         days = (None, FIRST_WORKDAY, LAST_WORKDAY, *range(1, LAST_DAY + 1))
+        if saved["system_zone"] not in (None, *ZONE_RULES):
+            raise ValueError("the grid has zone rules that are unknown")
         if axis not in (None, *get_args(Axis)) or freq == "auto" or day not in days:
             raise ValueError("the grid is not one that fit could have settled")
-        grid = replace(grid, axis=axis, system_zone=bool(saved["system_zone"]), freq=freq, day=day)
+        grid = replace(grid, axis=axis, system_zone=saved["system_zone"], freq=freq, day=day)
         return replace(grid, is_settled=bool(saved["is_settled"]))
 
     def for_events(self) -> "Grid":

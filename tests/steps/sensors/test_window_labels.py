@@ -45,3 +45,9 @@ def test_one_row_a_recording(flavour):
 def test_bad_options_are_refused(options, message):
     with pytest.raises(ht.PlanError, match=message):
         table(lambda frame: frame, ht.Ewm("x", 2), **options)
+
+
+def test_a_window_that_reaches_into_the_history_is_not_known_to_be_pure():
+    rows = pl.DataFrame({"t": range(6), "x": range(6), "y": [*"wwwrrr"]})
+    plan = ht.Plan([ht.Rolling("x", "mean", 3)], time="t", target="y").fit(rows[:3])
+    assert plan.table(rows[3:], label="pure")["t"].to_list() == [5]

@@ -5,10 +5,11 @@ becomes a source named `history`.
 """
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from hitherto.errors import FileError, HithertoError, LeakError
+from hitherto.errors import FileError, HithertoError, LeakError, warn
 from hitherto.graph.expressions import Col
 from hitherto.graph.graph import Graph
 from hitherto.graph.literals import column_names
@@ -108,14 +109,27 @@ def _move_delays(plan: Document, in_log: list[str], keys: list[str], names: list
         plan["known"] = [name for name in known if name in own]
         return graph
 
-    try:
-        declare(delays, plan["horizon"])
-    except LeakError:
-        # The horizon cannot delay the whole log, so each column takes it as its own delay.
-        horizon = parse_span(plan["horizon"])
-        late = {name: parse_span(delays.get(name, 0)) for name in names if name not in keys}
-        spans = {name: span + (Span() if name in known else horizon) for name, span in late.items()}
-        declare({name: span.literal for name, span in spans.items() if span}, None)
+    horizon = plan["horizon"]
+    late = {name: parse_span(delays.get(name, 0)) for name in names if name not in keys}
+    spans = {n: s + (Span() if n in known else parse_span(horizon or 0)) for n, s in late.items()}
+    by_column = {name: span.literal for name, span in spans.items() if span}
+    as_saved = _waits(declare(by_column, None))
+    with suppress(LeakError):
+        if _waits(declare(delays, horizon)) == as_saved:
+            return
+    declare(by_column, None)
+    warn(
+        f"In release 0.1.0, which saved this plan, the horizon of {horizon!r} delayed the log's "
+        "values but not its rows, so counts and Since() could see events within it. To keep the "
+        "plan's numbers, each column now has the horizon as its delay. To stop that leak, write "
+        "the plan with a Source and the horizon, fit it again and retrain."
+    )
+
+
+def _waits(graph: Graph) -> list[frozenset[Span]]:
+    """How long each step that reads the log waits for its rows."""
+    nodes = (node for node in graph.nodes if node.source or node.table)
+    return [reach.delay.spans for node in nodes for reach in node.reaches]
 
 
 @dataclass

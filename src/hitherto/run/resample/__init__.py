@@ -1,6 +1,8 @@
 """Puts tables of different rates on one grid."""
 
+import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,7 +10,7 @@ import polars as pl
 
 from hitherto.columns.fields import NUMERIC
 from hitherto.engine.fitting import fit
-from hitherto.errors import ColumnError, PlanError, did_you_mean
+from hitherto.errors import ColumnError, HithertoError, PlanError, did_you_mean
 from hitherto.graph.literals import as_literal, as_tuple, column_names
 from hitherto.graph.sources import Source
 from hitherto.graph.step import Step
@@ -18,12 +20,17 @@ from hitherto.kernels.arrays import Ints
 from hitherto.plan import Plan
 from hitherto.run.resample.cells import Cells
 from hitherto.run.resample.intervals import covering_rows
+from hitherto.steps.history.last import Last
 from hitherto.steps.history.rolling import Rolling
 from hitherto.time.grid import Grid
 from hitherto.time.spans import parse_clock
 
 # These are 0 in an empty cell. Every other statistic is missing there.
 _COUNTS = ("count", "distinct")
+_INTERVALS = (
+    "intervals= takes, for each label, a table and the names of its start and end, as in "
+    "{'label': (labels, 'start', 'end')}."
+)
 
 
 def resample(
@@ -46,7 +53,8 @@ def resample(
 
     The row at `t` summarises `[t - every, t)`, so it holds nothing from after its time. Each entity
     has a row for every cell from its first reading to its last, and an empty cell's values are
-    missing. Cells start at whole multiples of `every` on the wall clock, weeks on Monday.
+    missing. Days and months follow the wall clock, and weeks start on Monday. Shorter
+    cells start at whole multiples of `every` in the zone's standard time.
 
     Args:
         tables: A Polars or pandas frame, or a dict of them by name. The columns of a dict's
@@ -77,23 +85,46 @@ def resample(
     steps = list(_summaries(frames, [*times, *keys], how, str(span)))
     declared = {name: Source(time=times) for name in sources}
     plan = Plan(steps, cells.time_name, keys, freq=None, unit=unit, sources=declared)
-    given = plan.read_training(Frame(cells.frame), sources=sources).settled()
-    given.sources.warns = False  # A table may well end before the others, or lack an entity.
-    fitted, rows = fit(given, "frame")
-    graph = fitted.graph
-    result = labelled(graph, Frame(cells.frame), None, rows.outputs(graph.outputs), "float64")
+    try:
+        result = _summarised(plan, cells, sources)
+    except HithertoError as error:
+        # The message would name a step and a source that the caller never wrote.
+        message = re.sub(r"table \d+\.", "", str(error).removeprefix(f"{error.step}: "))
+        remedy = "Give it another statistic in how=, such as 'last' or 'mode'."
+        raise type(error)(re.sub(r"(?<=numbers are needed\. ).*", remedy, message)) from None
+    if not isinstance(intervals or {}, Mapping):
+        raise PlanError(_INTERVALS)
     for name, spans in (intervals or {}).items():
         if not (isinstance(spans, tuple | list) and len(spans) == 3):
-            raise PlanError(
-                "intervals= takes, for each label, a table and the names of its start and end, "
-                "as in {'label': (labels, 'start', 'end')}."
-            )
+            raise PlanError(_INTERVALS)
         if name in result.columns:
             raise ColumnError(f"The label {name!r} is also a resampled column. Rename one.")
         frame = Frame(spans[0])
         found = covering_rows(cells, name, frame, spans[1], spans[2])
         result = _with_levels(result, name, frame.series(name), found)
     return result
+
+
+def _summarised(plan: Plan, cells: Cells, sources: Mapping[str, Frame]) -> Any:
+    """The plan's table at the cells, with each reading taken at its very time."""
+    frame = Frame(cells.frame)
+    given = plan.read_training(frame, sources=sources).settled()
+    schema, tables = given.schema, [given.rows.table, *given.sources.tables.values()]
+    times = {name: replace(field, is_date=False) for name, field in schema.times.items()}
+    if cells.by_days:
+        # On the wall clock every day starts at midnight, even where the clocks skip that.
+        for table in tables:
+            assert table.time is not None
+            table.time = replace(table.time, ticks=table.time.local(), zone=None)
+        ends = given.rows.table.time
+        assert ends is not None
+        ends.ticks = ends.ticks - ends.ticks % ends.per_day
+        times = {name: replace(field, zone=None) for name, field in times.items()}
+        schema = replace(schema, time=schema.time and replace(schema.time, zone=None))
+    given = given.on(replace(schema, times=times, is_daily=False))
+    given.sources.warns = False  # A table may well end before the others, or lack an entity.
+    fitted, rows = fit(given, "frame")
+    return labelled(fitted.graph, frame, None, rows.outputs(fitted.graph.outputs), "float64")
 
 
 def _with_levels(result: Any, name: str, levels: Any, rows: Ints) -> Any:
@@ -120,7 +151,8 @@ def _summaries(frames: Mapping[str, Frame], skipped: list[str], how: Any, every:
             for stat in () if given is None else as_tuple(given, "statistic"):
                 least, own = None if stat in _COUNTS else 1, f"table {place}.{column}"
                 full = name if isinstance(given, str) else f"{name}_{stat}"
-                steps.append(Rolling(own, stat, every, min_values=least, name=full))
+                step = Rolling(own, stat, every, min_values=least, name=full)
+                steps.append(Last(own, every, name=full) if stat == "last" else step)
     for name in how if isinstance(how, Mapping) else ():
         if name not in offered:
             raise ColumnError(

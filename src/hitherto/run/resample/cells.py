@@ -39,6 +39,8 @@ class Cells:
     schema: Schema
     # The cells' ends and keys, in the kind of frame that was given.
     frame: Any
+    # Whether they are whole days, weeks or months in a time zone.
+    by_days: bool
 
     @classmethod
     def covering(
@@ -82,7 +84,15 @@ class Cells:
         keys = {name: [held[row] for row in rows] for name, held in values.items()}
         first = next(iter(frames.values()))
         frame = _as_frame(first, schema, ends, every, keys, np.arange(len(sizes)).repeat(sizes))
-        return cls(np.append(0, sizes.cumsum()), starts, ends, outermost.take(rows), schema, frame)
+        return cls(
+            np.append(0, sizes.cumsum()),
+            starts,
+            ends,
+            outermost.take(rows),
+            schema,
+            frame,
+            bool(clock.zone) and not every.nanos,
+        )
 
     @property
     def time_name(self) -> str:
@@ -145,9 +155,16 @@ def _first_day(time: Times, every: Span) -> int:
 
 
 def _offset(time: Times) -> int:
-    """Fixed lengths keep to the zone's winter clock of 2020, since they cannot follow a change."""
+    """Fixed lengths cannot follow a clock change, so they keep to the standard time of 2020."""
     new_year = np.array(["2020-01-01", "2020-07-01"], time.dtype).view(np.int64)
     return int((time.like(new_year).local() - new_year).min())
+
+
+def _keys(name: str, values: list[Any], dtype: pl.DataType) -> pl.Series:
+    """Of the first table's type, unless that cannot hold the other tables' keys."""
+    series = pl.Series(name, values, strict=False)
+    narrow = series.cast(dtype, strict=False)
+    return narrow if narrow.null_count() == series.null_count() else series
 
 
 def _as_frame(
@@ -164,7 +181,7 @@ def _as_frame(
             elapsed = ends.ticks // int(ticks) if is_whole else ends.ticks / ticks
     if not like.is_pandas:
         times = to_polars([field], [ends], "float64") if elapsed is None else {field.name: elapsed}
-        named = (pl.Series(name, held, like.series(name).dtype) for name, held in keys.items())
+        named = (_keys(name, held, like.series(name).dtype) for name, held in keys.items())
         return pl.DataFrame(times).with_columns(series.gather(owners) for series in named)
     import pandas as pd
 
