@@ -102,6 +102,18 @@ class Refuses(BrokenWindow):
         return np.zeros(queries.n)
 
 
+class OnTimelineOnly(BrokenWindow):
+    """Right only if the rows asked for are on the timeline."""
+
+    def value(self, queries, x):
+        return np.full(queries.n, float(queries.cutoffs))
+
+
+class LastOfAll(BrokenWindow):
+    def value(self, queries, x):
+        return np.full(queries.n, x[-1])
+
+
 BROKEN = [
     ("later_rows_change_nothing", Peek, "later rows"),
     ("delayed_values_change_nothing", OwnRow, "within the horizon"),
@@ -122,6 +134,9 @@ BROKEN = [
     ("live_rows_agree", Demean, "live rows"),
     ("streamed_chunks_agree", Demean, "a stream"),
     ("dask_agrees", Demean, "Dask"),
+    ("sources_are_read_alike", OnTimelineOnly, "a source is read as"),
+    ("later_source_rows_need_not_exist", LastOfAll, "only earlier source rows"),
+    ("every_run_reads_a_source", CountsAsked, "live rows"),
 ]
 
 

@@ -6,14 +6,14 @@ from typing import Any
 import polars as pl
 
 from hitherto.graph.step import Step
-from hitherto.testing import batch, runs
+from hitherto.testing import batch, runs, sources
 from hitherto.testing.case import Case, Check
 from hitherto.testing.sizes import as_if_long
 from hitherto.testing.tables import sample_table
 
 __all__ = ["CHECKS", "Case", "as_if_long", "check_step", "sample_table"]
 
-CHECKS: list[Check] = [*batch.CHECKS, *runs.CHECKS]
+CHECKS: list[Check] = [*batch.CHECKS, *runs.CHECKS, *sources.CHECKS]
 
 
 def check_step(
@@ -31,7 +31,8 @@ def check_step(
     of the whole process, so no other thread should use Hitherto meanwhile.
 
     Args:
-        step: A step that reads the columns of `table`.
+        step: A step that reads the columns of `table`, or of the known source `schedule`,
+            which holds every other row of it.
         table: By default `sample_table()`. One of your own needs a datetime column `time` and a
             column `entity`, with rows in time order and no two at one time.
         flavour: Turns a Polars frame into the kind of frame to test with.

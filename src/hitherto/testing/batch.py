@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from hitherto.errors import ColumnError, HithertoError, LeakError
-from hitherto.graph.node import groupings_of
+from hitherto.graph.node import descend, groupings_of
 from hitherto.io.plan_text import parse_step
 from hitherto.plan import Plan
 from hitherto.testing.case import Case, Check, as_polars, quietly
@@ -31,9 +31,9 @@ def later_rows_change_nothing(case: Case) -> None:
 
 def delayed_values_change_nothing(case: Case) -> None:
     """With a horizon the step is refused as a leak, or blind to what the horizon hides."""
-    if _is_leak(case, horizon=_HORIZON, known=_keys(case)):
+    if _is_leak(case, horizon=_HORIZON, known=keys_of(case)):
         return
-    plan = case.fitted(horizon=_HORIZON, known=_keys(case))
+    plan = case.fitted(horizon=_HORIZON, known=keys_of(case))
     for now in _moments(case.table):
         unknown = pl.col("time") > pl.lit(now).dt.offset_by(f"-{_HORIZON}")
         _expect_blind(case, plan, case.table, now, unknown, "values within the horizon are unknown")
@@ -179,12 +179,13 @@ def _moments(table: pl.DataFrame) -> Iterator[datetime]:
     return (table["time"][len(table) * part // 5] for part in (1, 3, 4))
 
 
-def _keys(case: Case) -> list[str]:
-    return [key for grouping in groupings_of(case.plan().resolve().outputs) for key in grouping]
+def keys_of(case: Case) -> list[str]:
+    nodes = descend(case.plan().resolve().outputs)
+    return [key for node in nodes if node.reaches for key in sorted(node.own_columns)]
 
 
 def _values(case: Case) -> list[str]:
-    return sorted(set(case.plan().resolve().columns) - {"time", "entity", *_keys(case)})
+    return sorted(set(case.plan().resolve().columns) - {"time", "entity", *keys_of(case)})
 
 
 def _expect_blind(

@@ -1,7 +1,7 @@
 """One step on one table, and the comparisons that the checks share."""
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property, wraps
 from typing import Any
@@ -9,11 +9,25 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from hitherto.engine.fitting import TrainingInput
 from hitherto.errors import HithertoWarning
+from hitherto.graph.sources import Source
 from hitherto.graph.step import Step
+from hitherto.io.frames import Frame
 from hitherto.plan import Plan
 
 TOLERANCE = 1e-9
+
+
+class _WithTables(Plan):
+    """Brings the tables of its sources to `fit`, so that no check has to."""
+
+    tables: Mapping[str, Any]
+
+    def read_training(
+        self, frame: Frame, y: Any = None, history: Any = None, sources: Any = None
+    ) -> TrainingInput:
+        return super().read_training(frame, y, history, {**self.tables, **(sources or {})})
 
 
 @dataclass(frozen=True)
@@ -21,13 +35,23 @@ class Case:
     step: Step
     table: pl.DataFrame
     flavour: Callable[[pl.DataFrame], Any] | None = None
+    sources: Mapping[str, Source] | None = None
+    tables: Mapping[str, pl.DataFrame] | None = None
 
     def frame(self, table: pl.DataFrame) -> Any:
         """The table as the kind of frame under test."""
         return table if self.flavour is None else self.flavour(table)
 
     def plan(self, **options: Any) -> Plan:
-        return Plan([self.step], time="time", by="entity", **options)
+        sources, tables = self.sources, self.tables
+        if sources is None and "'schedule" in self.step.key:
+            sources, tables = (
+                {"schedule": Source("time", known=True)},
+                {"schedule": self.table[::2]},
+            )
+        plan = _WithTables([self.step], time="time", by="entity", sources=sources, **options)
+        plan.tables = {name: self.frame(table) for name, table in (tables or {}).items()}
+        return plan
 
     def fitted(self, table: pl.DataFrame | None = None, **options: Any) -> Plan:
         return self.plan(**options).fit(self.frame(self.table if table is None else table))
