@@ -107,19 +107,21 @@ for label, shape in SHAPES.items():
 job("Filtered windows at cutoffs", goal=1)(partial(windows, filtered=True))
 
 
-@job("By hand: where=", goal=1 / 1.1)
-def condition():
+def beside_by_hand(x, prepare):
     log, rows = tables()
-
-    def by_hand():
-        food = pl.when(pl.col("kind") == "food").then("amount").alias("food")
-        return at_cutoffs(rolling("log.food"), log.with_columns(food), rows)()
-
-    def filtered():
-        return at_cutoffs(rolling(), log.filter(pl.col("kind") == "food"), rows)()
-
-    peers = {"a column made in Polars": by_hand, "the log filtered in Polars": filtered}
+    peers = {"Hitherto, after Polars": lambda: at_cutoffs(rolling(x), prepare(log), rows)()}
     return Race(at_cutoffs(rolling(where=IS_FOOD), log, rows), peers, same_numbers)
+
+
+@job("By hand: where=, beside a column of the matching values", goal=1 / 1.1)
+def beside_a_column():
+    food = pl.when(pl.col("kind") == "food").then("amount")
+    return beside_by_hand("log.food", lambda log: log.with_columns(food=food))
+
+
+@job("By hand: where=, beside a log of the matching rows", goal=1 / 1.1)
+def beside_a_log():
+    return beside_by_hand("log.amount", lambda log: log.filter(kind="food"))
 
 
 @job("By hand: Columns", goal=1 / 1.1)

@@ -160,7 +160,7 @@ class _Index(NamedTuple):
 def _key_codes(key: Column) -> tuple[Codes, int]:
     """As `group_codes`, of one key. No level is needed, so none is made where that costs."""
     n = len(key)
-    if n > _FEW_ROWS and isinstance(key, np.ndarray) and (span := _span(key, n)):
+    if n and isinstance(key, np.ndarray) and (span := _span(key, n)):
         values, least, bound = key, span.start, len(span)
     elif n > _FEW_ROWS and isinstance(key, np.ndarray | Times):
         values, firsts = factorise(key)
