@@ -140,7 +140,7 @@ def durable_rows():
     hour, meters = START + dt.timedelta(hours=3), np.random.default_rng(0).permutation(entities)
     rounds = [
         [{"time": hour, "meter": meter, "load": meter / 7} for meter in some.tolist()]
-        for some in meters[: 6 * calls].reshape(6, calls)
+        for some in np.resize(meters, (25, calls))
     ]
     our_rounds, their_rounds = iter(rounds), iter(rounds)
 
@@ -158,11 +158,14 @@ def durable_rows():
     def check(rows, _):
         asked = [row | {"time": hour + dt.timedelta(hours=1)} for row in rows]
         kept = [found["load_lag_1h"] for found in live.features(asked)]
-        inserted = bare.execute("SELECT load FROM rows WHERE rowid > ?", [len(table)])
+        inserted = bare.execute("SELECT load FROM rows WHERE rowid > ?", [len(table) + 4 * calls])
         same_numbers(kept, [load for (load,) in inserted])
 
+    # Until a log has reached its full size, a flush must also write the file's new length.
+    for _ in range(4):
+        ours(), theirs()
     notes = [f"{entities:,} entities", f"{calls} calls"]
-    return Race(ours, {"SQLite insert and commit": theirs}, check, notes=notes)
+    return Race(ours, {"SQLite insert and commit": theirs}, check, runs=20, notes=notes)
 
 
 def store(entities=1_000_000):
