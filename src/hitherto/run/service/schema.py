@@ -95,7 +95,7 @@ def _row(table: LiveTable, call: str) -> Schema:
     for name in table.time_names:
         assert table.time is not None
         is_dated = table.grid.is_dated and table.time.kind is Kind.TIME
-        whole = _type(table.time) if is_dated else {"type": ["number"]}
+        whole = _type(table.time) | {"type": ["string"]} if is_dated else {"type": ["number"]}
         properties[name] = whole if len(table.time_names) == 1 else {"type": ["number", "string"]}
     for name in table.given:
         found = _type(fields[name])
