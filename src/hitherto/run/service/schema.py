@@ -69,7 +69,7 @@ def openapi(plan: Plan, has_token: bool) -> Schema:
 
 def descriptions(plan: Plan) -> list[str]:
     """What each feature is."""
-    return plan.describe()["step"].to_list()
+    return plan.describe()["meaning"].to_list()
 
 
 def _post(call: str, tables: list[LiveTable], answer: Schema) -> Schema:
