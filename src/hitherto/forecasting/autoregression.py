@@ -8,8 +8,8 @@ from hitherto.kernels.arrays import Array, Floats
 PENALTY, ROUNDS = 0.2, 2
 # How far a value may lie from the median of itself and its neighbours a season to either side.
 _ODD = 1.5
-# Past this, squares would lose the other values' digits.
-_WILD = 1e4
+# An origin with a value past this counts for less, or it would decide the fit alone.
+_WILD = 100
 
 
 def cleaned(recent: Array, season: int) -> Array:

@@ -73,7 +73,7 @@ class DefaultModel:
         residuals /= self._unit
         median_loss = {"objective": partial(_huber, residuals, importance)}
         options = BOOSTING | (MEAN_LOSS if self._aims_at_mean else median_loss)
-        options["min_data_in_leaf"] = min(max(len(X) // 500, 20), 100)
+        options |= {"min_data_in_leaf": min(max(len(X) // 500, 20), 100), "lambda_l2": len(X) / 1000}
         data = lightgbm.Dataset(X, residuals, weight=importance)
         self.trees = lightgbm.train(options | {"num_threads": thread_count()}, data, TREES)
 
