@@ -45,13 +45,14 @@ def error_quantiles(errors: Floats, steps: Ints, ahead: int) -> Floats | None:
     count = min(ENOUGH_ERRORS, len(errors))
     starts = np.clip((edges[:-1] + edges[1:] - count) // 2, 0, len(errors) - count)
     starts, stops = np.minimum(starts, edges[:-1]), np.maximum(starts + count, edges[1:])
+    return np.array([_quantiles(errors[a:b]) for a, b in zip(starts, stops, strict=True)])
+
+
+def _quantiles(errors: Floats) -> Floats:
+    """A shift that the backtest's errors share may as well go the other way next time."""
+    shift = np.median([0, errors.mean(), np.median(errors)])
     # Weibull's positions leave a new error the stated chance of falling below the quantile.
-    return np.array(
-        [
-            np.quantile(errors[start:stop], SHARES, method="weibull")
-            for start, stop in zip(starts, stops, strict=True)
-        ]
-    )
+    return np.quantile(np.append(errors, errors - 2 * shift), SHARES, method="weibull")
 
 
 def at_share(quantiles: Floats, share: float) -> Floats:

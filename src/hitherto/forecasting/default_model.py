@@ -8,6 +8,7 @@ import numpy as np
 
 from hitherto.forecasting.autoregression import cleaned, fit_autoregression
 from hitherto.forecasting.examples import Examples, Features, recent_feature
+from hitherto.forecasting.same_points import same_point_columns
 from hitherto.forecasting.smoothing import smoothed_paths
 from hitherto.graph.graph import Graph
 from hitherto.kernels.arrays import Array, Floats, Mask
@@ -29,8 +30,8 @@ BOOSTING: dict[str, Any] = {
 # Errors count by their size from this many median residuals on, and below that by their square.
 SMALL_ERROR = 0.7
 MEAN_LOSS = {"objective": "l2", "learning_rate": 0.03}
-# How many of the last seasons the trees see.
-_CYCLES = 8
+# A few more trees learn where the errors are large, so that a band widens there.
+_DOUBTING, _DOUBTED_ROWS = {"objective": "l2", "learning_rate": 0.2, "num_leaves": 31}, 50_000
 
 
 def is_mostly_zero(y: Floats) -> bool:
@@ -75,12 +76,18 @@ class DefaultModel:
         options = BOOSTING | (MEAN_LOSS if self._aims_at_mean else median_loss)
         options |= {"min_data_in_leaf": min(max(len(X) // 500, 20), 100), "lambda_l2": len(X) / 1000}
         data = lightgbm.Dataset(X, residuals, weight=importance)
-        self.trees = lightgbm.train(options | {"num_threads": thread_count()}, data, TREES)
+        options["num_threads"] = thread_count()
+        self.trees = lightgbm.train(options, data, TREES)
 
-    def members(self, features: Features) -> Floats:
+        some = slice(None, None, len(X) // _DOUBTED_ROWS + 1)
+        errors = np.abs(residuals[some] - _predicted(self.trees, X[some]))
+        data = lightgbm.Dataset(X[some], np.log(errors + SMALL_ERROR))
+        self._doubts = lightgbm.train(options | _DOUBTING, data, TREES // 4)
+
+    def predict(self, features: Features) -> tuple[Floats, Floats]:
         X, linear, smooth = self._inputs(features, cleaned(features.recent, self._season))
-        corrections = np.asarray(self.trees.predict(X, num_threads=thread_count()))
-        return np.array([linear + self._unit * corrections, linear, smooth])
+        members = np.array([linear + self._unit * _predicted(self.trees, X), linear, smooth])
+        return members, np.exp(_predicted(self._doubts, X))
 
     def lacks_too_much(self, features: Features) -> Mask:
         return np.zeros(len(features.steps), bool)
@@ -103,6 +110,7 @@ class DefaultModel:
             "linear": self._linear.tolist(),
             "unit": self._unit,
             "trees": self.trees.model_to_string(),
+            "doubts": self._doubts.model_to_string(),
         }
 
     def restore(self, saved: dict[str, Any]) -> None:
@@ -111,6 +119,7 @@ class DefaultModel:
         self.weights = np.array(saved["weights"], np.float64).reshape(len(self.weights))
         self._linear = np.array(saved["linear"], np.float32).reshape(self._width + 1, self._steps)
         self._unit, self.trees = float(saved["unit"]), lightgbm.Booster(model_str=saved["trees"])
+        self._doubts = lightgbm.Booster(model_str=saved["doubts"])
 
     def _inputs(self, features: Features, recent: Array) -> tuple[Array, Array, Array]:
         """What the trees see, and the linear and the smoothed forecasts.
@@ -122,16 +131,12 @@ class DefaultModel:
         paths = smoothed_paths(features.recent, season, self._steps, not self._aims_at_mean)
         smooth = paths[origins, steps - 1]
         columns = [features.matrix, linear, smooth - linear, recent[:, :3][origins]]
-        if season > 1 and (cycles := min(self._width // season, _CYCLES)) > 1:
-            by_cycle = recent[:, : cycles * season].reshape(-1, cycles, season)
-            # The values at the row's own point of the season, latest first.
-            same = by_cycle[origins, :, -steps % season] - linear[:, None]
-            means = by_cycle.mean(axis=2)[origins]
-            columns += [same[:, :3], same[:, 6:7], same.std(axis=1), means[:, 1], means[:, -1]]
-            columns += map(_medians, (same[:, :3], same, same - means))
-            changes = by_cycle[:, 0] - by_cycle[:, 1]
-            columns += [changes[origins, 0], np.abs(changes).mean(axis=1)[origins]]
+        columns += same_point_columns(recent, season, origins, steps, linear)
         return np.column_stack(columns), linear, smooth
+
+
+def _predicted(trees: "Booster", X: Array) -> Floats:
+    return np.asarray(trees.predict(X, num_threads=thread_count()))
 
 
 def _huber(wanted: Floats, importance: Floats, predicted: Floats, _: object) -> tuple[Array, Array]:
@@ -145,12 +150,6 @@ def _huber(wanted: Floats, importance: Floats, predicted: Floats, _: object) -> 
 
 
 def _importance(sizes: Floats) -> Floats:
-    """Halfway between counting each series alike and counting errors in the target's units."""
-    relative = np.sqrt(np.clip(sizes / np.median(sizes), 0.05, 20))
+    """Series count nearly alike, but large ones a little more, as their errors cost more."""
+    relative = np.clip(sizes / np.median(sizes), 0.05, 20) ** 0.2
     return np.asarray(relative / relative.mean())
-
-
-def _medians(rows: Array) -> Array:
-    """Several times as quick as `np.median`, for short rows."""
-    ordered, width = np.sort(rows, axis=1), rows.shape[1]
-    return np.asarray((ordered[:, width // 2] + ordered[:, (width - 1) // 2]) / 2)

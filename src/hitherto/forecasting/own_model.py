@@ -50,9 +50,10 @@ class OwnModel:
                 X, y = X[~lacking], y[~lacking]
         self._call(self.regressor.fit, X, y)
 
-    def members(self, features: Features) -> Floats:
+    def predict(self, features: Features) -> tuple[Floats, Floats]:
         predicted = self._call(self.regressor.predict, features.matrix)
-        return np.array(predicted, np.float64).reshape(1, len(features.steps))
+        n = len(features.steps)
+        return np.array(predicted, np.float64).reshape(1, n), np.ones(n)
 
     def lacks_too_much(self, features: Features) -> Mask:
         missing = np.isnan(features.matrix[:, self._of_target])

@@ -40,8 +40,8 @@ class Model(Protocol):
 
     def fit(self, examples: Examples) -> None: ...
 
-    def members(self, features: Features) -> Floats:
-        """A row for each member."""
+    def predict(self, features: Features) -> tuple[Floats, Floats]:
+        """A row for each member, and how large each row's error will be beside the others'."""
 
     def lacks_too_much(self, features: Features) -> Mask:
         """Where too many features are missing for it to predict."""
@@ -51,6 +51,7 @@ class Prediction(NamedTuple):
     """Of each entity's next rows in turn. It is missing where there is too little past."""
 
     members: Floats
+    doubts: Floats
     response: Response
 
     @classmethod
@@ -58,7 +59,8 @@ class Prediction(NamedTuple):
         each = zip(*(part.response.operands for part in parts), strict=True)
         operands = [xs[0] if isinstance(xs[0], float) else np.concatenate(xs) for xs in each]
         members = np.concatenate([part.members for part in parts], axis=1)
-        return cls(members, replace(parts[0].response, operands=operands))
+        doubts = np.concatenate([part.doubts for part in parts])
+        return cls(members, doubts, replace(parts[0].response, operands=operands))
 
 
 @dataclass(frozen=True)
@@ -144,9 +146,9 @@ class Strategy:
         origins = (past.lasts + shifts).repeat(self.ahead)
         asked = ForecastRows(self.graph, whole, rows, origins, rows - origins)
         features = Features.of(asked, model.recent, model.dtype)
-        members = model.members(features)
+        members, doubts = model.predict(features)
         members[:, model.lacks_too_much(features)[:: self.ahead].repeat(self.ahead)] = np.nan
-        return Prediction(members, Response.at(self.graph, asked))
+        return Prediction(members, doubts, Response.at(self.graph, asked))
 
     def _recursive(self, model: Model, past: Table, future: Table) -> Prediction:
         target, count = self.graph.roles.target, future.n // self.ahead
@@ -162,13 +164,13 @@ class Strategy:
             asked = ForecastRows(self.graph, whole, rows, rows, ones, shares=False)
             features = Features.of(asked, model.recent, model.dtype)
             is_short = model.lacks_too_much(features) if is_short is None else is_short
-            predicted = np.where(is_short, np.nan, model.weights @ model.members(features))
-            parts.append(Prediction(predicted[None], Response.at(self.graph, asked)))
+            predicted = np.where(is_short, np.nan, model.weights @ model.predict(features)[0])
+            parts.append(Prediction(predicted[None], np.ones(count), Response.at(self.graph, asked)))
             y[rows] = parts[-1].response.inverted(predicted)
             whole.forget()
-        members, response = Prediction.joined(parts)
+        members, doubts, response = Prediction.joined(parts)
         by_entity = (rising.argsort()[:, None] + count * np.arange(self.ahead)).ravel()
-        return Prediction(members[:, by_entity], response.take(by_entity))
+        return Prediction(members[:, by_entity], doubts, response.take(by_entity))
 
     def _parts(self, panel: Panel, most_entities: int) -> Iterator[tuple[Ints, Panel]]:
         if self.keeps_entities_apart:

@@ -121,7 +121,8 @@ class Trained:
             values = found.response.inverted(predicted)
         is_simple = np.isnan(values).reshape(len(past), ahead).any(axis=1)
         if found is not None and shares and not is_simple.all():
-            errors = self._errors(shares, len(past), of_model=True) * self._units(past)
+            errors = self._errors(shares, len(past), of_model=True)
+            errors *= self._units(past) * found.doubts
             quantiles = np.array([found.response.inverted(predicted + row) for row in errors])
             quantiles = np.where(np.isnan(quantiles), values, quantiles)
         if is_simple.any():
@@ -160,12 +161,12 @@ class Trained:
         simple_bands = error_quantiles(simple, steps, ahead)
         if model is None:
             return Bands(None, simple_bands), None
-        members, response = Prediction.joined([t.predicted for t in tried if t.predicted])
+        members, doubts, response = Prediction.joined([t.predicted for t in tried if t.predicted])
         wanted, weights = response.of(actual), None
         if isinstance(model, DefaultModel) and len(members) > 1:
             weights = model.best_weights(members, wanted, sizes_of(response, len(wanted)))
         with np.errstate(all="ignore"):
-            errors = (wanted - _blended(members, weights)) / units
+            errors = (wanted - _blended(members, weights)) / units / doubts
         return Bands(error_quantiles(errors, steps, ahead), simple_bands), weights
 
     def _units(self, past: Panel) -> Floats:
