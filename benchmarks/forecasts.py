@@ -2,9 +2,11 @@
 
 python -m benchmarks.forecasts FOLDER [--earlier] [WORD ...]
 
+The word `many` fits and forecasts 30,000 made-up series, for the peak memory on Linux.
 With --earlier, each table is first cut before its tested rows. Try changes on those, not on these.
 """
 
+import resource
 import sys
 import time
 import warnings
@@ -63,6 +65,25 @@ def co2(folder):
     return ht.read(folder / "co2_weekly.csv", time="date").select(id=0, t="date", y="co2")
 
 
+def daily_series(count, days):
+    """Made-up sales of very different sizes, with a weekly cycle and a wandering level."""
+    rng = np.random.default_rng(0)
+    y = rng.normal(0, 0.01, (count, days)).cumsum(axis=1) + rng.normal(4, 1.5, (count, 1))
+    y += rng.normal(0, 0.2, (count, 7))[:, np.arange(days) % 7] + rng.normal(0, 0.1, y.shape)
+    t = np.tile(np.datetime64("2023-01-01") + np.arange(days), count)
+    return pl.DataFrame({"id": np.arange(count).repeat(days), "t": t, "y": np.exp(y).ravel()})
+
+
+def forecast_many_series():
+    table, start = daily_series(30_000, 730), time.perf_counter()
+    found = ht.forecast(table, "y", "28d", by="id", quantiles=[0.1, 0.9])
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+    print(
+        f"{len(found):,} forecasts from {len(table):,} rows: {time.perf_counter() - start:.0f} s; "
+        f"the process peaked at {peak:.2f} GB, the table included"
+    )
+
+
 def owa(result):
     """The competition's score: sMAPE and MASE, each over that of its own naive forecast."""
     actual, forecast = result.predictions["actual", "forecast"].to_numpy().T
@@ -114,6 +135,8 @@ if __name__ == "__main__":
     warnings.simplefilter("ignore", ht.HithertoWarning)
     folder, *words = sys.argv[1:]
     names = set(words) - {"--earlier"}
+    if "many" in names:
+        forecast_many_series()
     for case in CASES:
         if case.name in names or not names:
             run(case, Path(folder), "--earlier" in words)

@@ -52,7 +52,7 @@ def _quantiles(errors: Floats) -> Floats:
     """A shift that the backtest's errors share may as well go the other way next time."""
     shift = np.median([0, errors.mean(), np.median(errors)])
     # Weibull's positions leave a new error the stated chance of falling below the quantile.
-    return np.quantile(np.append(errors, errors - 2 * shift), SHARES, method="weibull")
+    return np.asarray(np.quantile(np.append(errors, errors - 2 * shift), SHARES, method="weibull"))
 
 
 def at_share(quantiles: Floats, share: float) -> Floats:

@@ -72,11 +72,14 @@ class DefaultModel:
         residuals = examples.response - linear
         self._unit = float(np.median(np.abs(residuals)) or np.abs(residuals).mean() or 1)
         residuals /= self._unit
-        median_loss = {"objective": partial(_huber, residuals, importance)}
-        options = BOOSTING | (MEAN_LOSS if self._aims_at_mean else median_loss)
-        options |= {"min_data_in_leaf": min(max(len(X) // 500, 20), 100), "lambda_l2": len(X) / 1000}
-        data = lightgbm.Dataset(X, residuals, weight=importance)
+        leaf = min(max(len(X) // 500, 20), 100)
+        options = BOOSTING | {"min_data_in_leaf": leaf, "lambda_l2": len(X) / 1000}
         options["num_threads"] = thread_count()
+        data = lightgbm.Dataset(X, residuals, weight=importance, params=options).construct()
+        # LightGBM refuses a loss of ours where there are too few rows for any split.
+        can_split = any(map(data.feature_num_bin, range(X.shape[1])))
+        loss = {"objective": partial(_huber, residuals, importance)}
+        options |= loss if can_split and not self._aims_at_mean else MEAN_LOSS
         self.trees = lightgbm.train(options, data, TREES)
 
         some = slice(None, None, len(X) // _DOUBTED_ROWS + 1)

@@ -31,7 +31,7 @@ class Features:
         """The feature at the place `recent` is kept apart from the others."""
         others = list(rows.graph.outputs)
         apart = [] if recent is None else [others.pop(recent)]
-        latest = _matrix(rows.one_for_each_origin, apart, dtype)
+        latest = _matrix(rows.one_for_each_origin if rows.shares else rows, apart, dtype)
         return cls(_matrix(rows, others, dtype), rows.steps, latest, rows.origin_numbers)
 
 
@@ -124,4 +124,4 @@ def _matrix(rows: ForecastRows, nodes: Sequence[Node], dtype: str) -> Array:
     if not fields:
         return np.empty((rows.table.n, 0), dtype)
     matrix = to_numpy(fields, rows.outputs(nodes), dtype, rows.table.n)
-    return np.where(np.isinf(matrix), np.nan, matrix)
+    return np.where(infinite, np.nan, matrix) if (infinite := np.isinf(matrix)).any() else matrix

@@ -17,6 +17,7 @@ from hitherto.forecasting.bands import quantile_name
 from hitherto.forecasting.frames import Flavour
 from hitherto.forecasting.future import known_columns, next_rows, with_known
 from hitherto.forecasting.panel import Panel
+from hitherto.forecasting.strategies import Needed
 from hitherto.forecasting.trained import Forecast, Trained
 from hitherto.graph.graph import Graph
 from hitherto.io.frames import Frame
@@ -33,7 +34,7 @@ class FittedForecaster:
     panel: Panel
     flavour: Flavour
     # The few rows of the panel that a recursive forecast reads.
-    needed: Table | None = None
+    needed: Needed | None = None
 
     @property
     def graph(self) -> Graph:

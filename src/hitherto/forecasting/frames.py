@@ -62,6 +62,8 @@ class Flavour:
 
     def _series(self, field: Field, column: Column) -> Any:
         written: Any = self.types.get(field.name, "")
+        if isinstance(column, np.ndarray) and column.dtype.kind in "iu":
+            return self._typed(column, written, field)
         if not isinstance(column, Times):
             found = as_categories(column)
             levels = [*found.levels, *[None] * bool((found.codes < 0).any())]

@@ -26,8 +26,8 @@ from hitherto.time.windows import Point
 class ForecastRows(Subset):
     """Row `rows[i]` of `whole`, which lies `steps[i]` after its origin, the row `origins[i]`.
 
-    The origins rise. Unless `shares` is false, what depends on the origin alone is computed once
-    for each.
+    The origins rise. What depends on the origin alone is computed once for each; with `shares`
+    false, no two rows have the same one.
     """
 
     def __init__(
@@ -35,7 +35,7 @@ class ForecastRows(Subset):
     ) -> None:
         table = replace(whole.table.select(graph.own_columns), checkpoints={})
         super().__init__(table.take(rows), whole, rows)
-        self.graph, self.origins, self.steps, self._shares = graph, origins, steps, shares
+        self.graph, self.origins, self.steps, self.shares = graph, origins, steps, shares
         self._from_origins: dict[tuple[str | None, Keys, Keys], Lookback] = {}
 
     @cached_property
@@ -103,7 +103,7 @@ class ForecastRows(Subset):
     def _evaluate(self, node: Node) -> Sequence[Block]:
         if isinstance(node.step, StepsAhead):
             return [self.steps.astype(np.float64)]
-        if not (self._shares and depends_on_origin_alone(node)):
+        if not (self.shares and depends_on_origin_alone(node)):
             return super()._evaluate(node)
         blocks: list[Block] = []
         for block in self.one_for_each_origin.blocks(node):

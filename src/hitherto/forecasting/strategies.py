@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from hitherto.columns.columns import as_numbers
+from hitherto.columns.indexing import ranges
 from hitherto.columns.table import Table, stack
 from hitherto.engine.demand import tail
 from hitherto.engine.fitting import LocalTraining
@@ -21,10 +22,13 @@ from hitherto.graph.binding import Context, State
 from hitherto.graph.graph import Graph
 from hitherto.graph.node import Node, descend, groupings_of
 from hitherto.kernels.arrays import Floats, Ints, Mask
+from hitherto.run.partition import numbered, numbers_of
 from hitherto.steps.history.steps_ahead import StepsAhead
 
 # The most that are evaluated at once, where entities do not read each other.
 PART_ROWS, PART_FORECASTS = 2_000_000, 250_000
+# A row is trained on from about so many origins, unless that gives few. More add little.
+_DRAWS, _FEW_ROWS = 3, 30_000
 
 
 class Model(Protocol):
@@ -45,6 +49,13 @@ class Model(Protocol):
 
     def lacks_too_much(self, features: Features) -> Mask:
         """Where too many features are missing for it to predict."""
+
+
+class Needed(NamedTuple):
+    """Some of a panel's rows, with checkpoints for the rest, and where each entity's start."""
+
+    table: Table
+    offsets: Ints
 
 
 class Prediction(NamedTuple):
@@ -105,27 +116,31 @@ class Strategy:
         """A seeded sample of origins and steps; None if no row has a response."""
         rng, steps, found = np.random.default_rng(0), self.trained_steps, []
         share = effort * model.most_origins / panel.table.n
+        total = effort * min(model.most_rows, max(_DRAWS * panel.table.n, _FEW_ROWS))
         for _, part in self._parts(panel, len(panel)):
             pairs = draw_pairs(part, steps, share, rng)
             if len(pairs.rows):
                 asked = ForecastRows(self.graph, Rows(part.table, self.sources), *pairs)
-                most = int(effort * model.most_rows * part.table.n / panel.table.n) + 1
+                most = int(total * part.table.n / panel.table.n) + 1
                 y = part.y[pairs.rows]
                 found.append(examples_of(asked, y, steps, most, model.recent, model.dtype, rng))
         found = [part for part in found if len(part.response)]
         return Examples.joined(found) if found else None
 
-    def needed(self, past: Panel) -> Table:
+    def needed(self, past: Panel) -> Needed:
         """The rows that a recursive forecast reads again at each step."""
-        return tail(self.graph.history_nodes, Rows(past.table, self.sources))
+        table = tail(self.graph.history_nodes, Rows(numbered(past.table), self.sources))
+        return Needed(
+            table.select(past.table.columns), numbers_of(table).searchsorted(past.offsets)
+        )
 
     def predict(
-        self, model: Model, past: Panel, future: Table, needed: Table | None = None
+        self, model: Model, past: Panel, future: Table, needed: Needed | None = None
     ) -> Prediction:
         """`future` holds each entity's next rows in turn. Pass `needed(past)` if it is at hand."""
         future = self.sources.with_lookups(future, self.graph.columns)
         if not self.graph.roles.forecasts:
-            found = self._recursive(model, self.needed(past) if needed is None else needed, future)
+            found = self._recursive(model, needed or self.needed(past), future)
         else:
             parts = []
             for entities, part in self._parts(past, PART_FORECASTS // self.ahead + 1):
@@ -136,41 +151,40 @@ class Strategy:
         return found
 
     def _direct(self, model: Model, past: Panel, future: Table) -> Prediction:
-        # Each entity's next rows go straight after its past, so that no step has to sort.
-        shifts = self.ahead * np.arange(len(past))
-        rows = past.offsets[1:].repeat(self.ahead) + np.arange(future.n)
-        order = np.empty(past.table.n + future.n, np.int64)
-        order[np.arange(past.table.n) + shifts.repeat(past.sizes)] = np.arange(past.table.n)
-        order[rows] = past.table.n + np.arange(future.n)
-        whole = Rows(stack(past.table, future).take(order), self.sources)
-        origins = (past.lasts + shifts).repeat(self.ahead)
-        asked = ForecastRows(self.graph, whole, rows, origins, rows - origins)
+        table, rows = self._extended(past.table, past.offsets, future)
+        origins = rows[:: self.ahead].repeat(self.ahead) - 1
+        asked = ForecastRows(self.graph, Rows(table, self.sources), rows, origins, rows - origins)
         features = Features.of(asked, model.recent, model.dtype)
         members, doubts = model.predict(features)
         members[:, model.lacks_too_much(features)[:: self.ahead].repeat(self.ahead)] = np.nan
         return Prediction(members, doubts, Response.at(self.graph, asked))
 
-    def _recursive(self, model: Model, past: Table, future: Table) -> Prediction:
+    def _recursive(self, model: Model, past: Needed, future: Table) -> Prediction:
+        table, places = self._extended(*past, future)
         target, count = self.graph.roles.target, future.n // self.ahead
         assert target is not None
-        both = Rows(stack(past, future))
-        timeline = both.timeline(self.graph.roles.by)
-        whole = _Filling(both.table.take(timeline.sorted_rows()), self.sources)
-        y = whole.table.columns[target] = as_numbers(whole.table.columns[target]).copy()
-        places = timeline.positions_of(past.n + np.arange(future.n)).reshape(count, self.ahead)
+        whole, y = _Filling(table, self.sources), as_numbers(table.columns[target])
         ones, parts, is_short = np.ones(count, np.int64), [], None
-        rising = places[:, 0].argsort()
-        for rows in places[rising].T:
+        for rows in np.ascontiguousarray(places.reshape(count, self.ahead).T):
             asked = ForecastRows(self.graph, whole, rows, rows, ones, shares=False)
             features = Features.of(asked, model.recent, model.dtype)
             is_short = model.lacks_too_much(features) if is_short is None else is_short
             predicted = np.where(is_short, np.nan, model.weights @ model.predict(features)[0])
-            parts.append(Prediction(predicted[None], np.ones(count), Response.at(self.graph, asked)))
+            parts.append(
+                Prediction(predicted[None], np.ones(count), Response.at(self.graph, asked))
+            )
             y[rows] = parts[-1].response.inverted(predicted)
             whole.forget()
         members, doubts, response = Prediction.joined(parts)
-        by_entity = (rising.argsort()[:, None] + count * np.arange(self.ahead)).ravel()
-        return Prediction(members[:, by_entity], doubts, response.take(by_entity))
+        by_entity = np.arange(future.n).reshape(self.ahead, count).T.ravel()
+        return Prediction(members.take(by_entity, axis=1), doubts, response.take(by_entity))
+
+    def _extended(self, past: Table, offsets: Ints, future: Table) -> tuple[Table, Ints]:
+        """Each entity's next rows straight after its past, so that no step sorts; and where."""
+        starts = past.n + self.ahead * np.arange(len(offsets))
+        edges = np.column_stack([offsets, starts])
+        order = ranges(edges[:-1].ravel(), edges[1:].ravel())
+        return stack(past, future).take(order), offsets[1:].repeat(self.ahead) + np.arange(future.n)
 
     def _parts(self, panel: Panel, most_entities: int) -> Iterator[tuple[Ints, Panel]]:
         if self.keeps_entities_apart:

@@ -20,11 +20,11 @@ from hitherto.forecasting.seasons import (
     seasonal_naive,
     seasons_of,
 )
-from hitherto.forecasting.strategies import Model, Prediction, Strategy
+from hitherto.forecasting.strategies import Model, Needed, Prediction, Strategy
 from hitherto.kernels.arrays import Floats, Ints, Mask
 
 # The inner backtest aims at so many forecasts of an entity, within these numbers of origins.
-_TRIED_FORECASTS, _FEWEST_ORIGINS, _MOST_ORIGINS = 1000, 3, 24
+_TRIED_FORECASTS, _FEWEST_ORIGINS, _MOST_ORIGINS = 400, 3, 24
 _TRIED_ENTITIES = 2000
 # Its model is trained on this share of the usual sample.
 _TRIAL_EFFORT = 0.5
@@ -108,7 +108,7 @@ class Trained:
         return weights
 
     def forecast(
-        self, past: Panel, future: Table, shares: Sequence[float], needed: Table | None = None
+        self, past: Panel, future: Table, shares: Sequence[float], needed: Needed | None = None
     ) -> Forecast:
         """As `Strategy.predict`. The first quantiles of a user's model cost a backtest."""
         if shares and self.bands is None:
