@@ -14,7 +14,6 @@ from dask.dataframe.dispatch import concat as concat_frames
 from hitherto.columns.blocks import unpack
 from hitherto.columns.columns import Column, take
 from hitherto.columns.table import Table, concat
-from hitherto.columns.times import NO_TIME
 from hitherto.dask.carrying import carried_after
 from hitherto.dask.exchange import Later, later, shared
 from hitherto.dask.layout import Layout
@@ -39,6 +38,7 @@ from hitherto.run.segments import Segment
 from hitherto.run.source_join import Share, SourceJoin
 from hitherto.steps.arguments import check_whole
 from hitherto.time.grid import Grid
+from hitherto.time.stamps import exceptions
 
 T = TypeVar("T")
 
@@ -203,7 +203,7 @@ def _examples(
 ) -> tuple[int, pd.DataFrame]:
     """The size, and rows that show each column's type, which Dask only guesses of objects.
 
-    With a grid, they also show whether the times are all whole days.
+    With a grid, they also show whether the times are all whole days, or ends of months.
     """
     if not len(frame):
         return 0, frame
@@ -213,7 +213,7 @@ def _examples(
     if grid is not None and time and all(map(own.find, time)):
         found = own.read((), time, grid=grid_for([own], time, grid))[0].time
         if found is not None and found.unit:
-            rows.append(((found.local() % found.per_day != 0) & (found.ticks != NO_TIME)).argmax())
+            rows += exceptions(found)
     return len(frame), frame.iloc[np.unique(rows)]
 
 

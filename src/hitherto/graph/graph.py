@@ -20,6 +20,7 @@ from hitherto.graph.sources import Join, source_of
 from hitherto.graph.step import Step
 from hitherto.time.checks import check_reaches
 from hitherto.time.grid import NO_GRID, Grid
+from hitherto.time.months import StampDay
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,12 @@ class Schema:
     names_sources: bool = True
     # The reading options that `fit` settled for each source that it was given as a file.
     readings: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    # For each source whose dates all end their months: the last day, or the last working day.
+    month_ends: Mapping[str, StampDay] = field(default_factory=dict)
+
+    def grid_of(self, source: str) -> Grid:
+        """A source's rows are events, but months go from one month's end to another's."""
+        return replace(self.grid.for_events(), day=self.month_ends.get(source))
 
 
 class Graph:

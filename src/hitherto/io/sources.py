@@ -14,17 +14,18 @@ from hitherto.columns.columns import is_missing, missing_of
 from hitherto.columns.fields import Field, Kind
 from hitherto.columns.matching import first_repeat, spell_keys
 from hitherto.columns.table import Table
-from hitherto.columns.times import NO_TIME, Times
+from hitherto.columns.times import Times
 from hitherto.engine.identity import Identity
 from hitherto.engine.lookups import require_table
+from hitherto.engine.rows import Rows
 from hitherto.errors import ColumnError, HithertoError, PlanError, did_you_mean, shorten
 from hitherto.graph.graph import Graph, Schema
 from hitherto.graph.roles import Roles
 from hitherto.graph.selectors import Columns
 from hitherto.io.data_files import Expected, FileFrame, FilePath, read_with_keys_alike
 from hitherto.io.frames import Frame
-
-_HEAD_ROWS = 1000
+from hitherto.time.months import StampDay
+from hitherto.time.stamps import are_midnights, month_end_of
 
 
 def source_frames(
@@ -121,8 +122,11 @@ def fit_sources(
         is_daily = are_whole_days(schema.time, own.time)
     readings = {n: f.reading for n in tables if isinstance(f := frames[n], FileFrame)}
     schema = replace(schema, columns=columns, times=times, is_daily=is_daily, readings=readings)
+    ends = {name: _month_end(field, tables[name]) for name, field in times.items()}
+    schema = replace(schema, month_ends={name: day for name, day in ends.items() if day})
     for name in times:
         _check_clocks(schema, name)
+        Rows(tables[name]).put_on(schema.grid_of(name))
     return tables, _with_matching_keys(graph, schema, [own, *tables.values()])
 
 
@@ -133,7 +137,7 @@ def read_source(graph: Graph, name: str, frame: Frame, schema: Schema) -> tuple[
     for column in (*time, *map(join.bare, names)):
         frame.require(column, f"The source {name!r}")
     fitted = {join.bare(c): schema.columns[c] for c in names if c in schema.columns}
-    like = Schema(fitted, schema.times.get(name), schema.grid.for_events())
+    like = Schema(fitted, schema.times.get(name), schema.grid_of(name))
     with blaming(name):
         if like.time and not like.time.is_date and len(time) == 1:
             _refuse_dates(frame, time[0])
@@ -156,10 +160,12 @@ def are_whole_days(field: Field, time: Times) -> bool:
     """pandas has no type for dates, so times that are all midnight are dates too."""
     if field.is_date or field.kind is not Kind.TIME or not time.grid.is_dated:
         return field.is_date
-    for some in (time.like(time.ticks[:_HEAD_ROWS]), time):
-        if ((some.local() % time.per_day != 0) & (some.ticks != NO_TIME)).any():
-            return False
-    return bool((time.ticks != NO_TIME).any())
+    return are_midnights(time)
+
+
+def _month_end(field: Field, table: Table) -> StampDay | None:
+    assert table.time is not None
+    return month_end_of(table.time) if field.is_date and table.n else None
 
 
 def _refuse_dates(frame: Frame, name: str) -> None:

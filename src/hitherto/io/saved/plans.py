@@ -17,6 +17,7 @@ from hitherto.io.saved.document import Document, decode, encode, expect, write_d
 from hitherto.io.saved.tables import decode_field, decode_table, encode_field, encode_table
 from hitherto.reader import merge_options
 from hitherto.time.grid import Grid
+from hitherto.time.months import LAST_DAY, LAST_WORKDAY
 
 
 def write_plan(
@@ -51,6 +52,8 @@ def encode_plan(params: Mapping[str, Any], reading: Mapping[str, Any], fitted: F
     if schema.times:
         body["times"] = {name: encode_field(field) for name, field in schema.times.items()}
         body["daily"] = schema.is_daily
+    if schema.month_ends:
+        body["month_ends"] = dict(schema.month_ends)
     if not schema.names_sources:
         body["names_sources"] = False
     if schema.readings:
@@ -79,6 +82,9 @@ def decode_plan(body: Document, resolve: Callable[[dict[str, Any]], Graph]) -> F
         expect(body.get("names_sources", True), bool),
         {name: merge_options(options) for name, options in readings.items()},
     )
+    if not set((ends := body.get("month_ends", {})).values()) <= {LAST_DAY, LAST_WORKDAY}:
+        raise ValueError("a source is stamped on a day that fit could not have settled")
+    schema = replace(schema, month_ends=ends)
     learned = {(e.get("source"), parse_step(e["step"]).key): e["state"] for e in body["learned"]}
     graph.bind(
         schema,

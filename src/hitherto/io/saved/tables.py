@@ -71,7 +71,7 @@ def decode_table(saved: Document, graph: Graph, source: str | None = None) -> Ta
     time = None
     if (field := schema.time if source is None else schema.times.get(source)) is not None:
         time = _decode_times(saved["time"], field)
-        time.grid = schema.grid if source is None else schema.grid.for_events()
+        time.grid = schema.grid if source is None else schema.grid_of(source)
     if n < 0 or any(len(column) != n for column in [*columns.values(), time] if column is not None):
         raise ValueError(f"a column does not have {n} rows")
     keys = {node.step: node.step.key for node in graph.nodes}

@@ -147,7 +147,7 @@ def no_rows(graph: Graph, source: str | None, names: Sequence[str]) -> Table:
     schema = graph.schema
     time, grid, ticks = schema.time, schema.grid, None
     if source is not None:
-        time, grid = schema.times.get(source), grid.for_events()
+        time, grid = schema.times.get(source), schema.grid_of(source)
     if time is not None:
         unit = MICROS if time.kind is Kind.TIME else ORDER_ONLY
         ticks = Times(np.empty(0, np.int64), unit, time.zone, grid)

@@ -44,7 +44,7 @@ class LiveTable:
         self.time, self.grid = schema.time, schema.grid
         self.time_names = graph.roles.time if graph.reads_time else ()
         if join is not None:
-            self.time, self.grid = schema.times.get(join.name), schema.grid.for_events()
+            self.time, self.grid = schema.times.get(join.name), schema.grid_of(join.name)
             self.time_names = join.time if self.groupings else ()
         self._readers: dict[tuple[Any, ...], RowReader] = {}
 
