@@ -79,7 +79,7 @@ class Splits:
         roles, target = graph.roles, graph.roles.target
         if not (graph.steps or roles.time or self.groups or self.max_overlap is not None):
             # Whether rows have an order then depends on the features, which `Columns` picks.
-            graph = self.plan.resolve(frame, source_frames(roles, self.sources))
+            graph = self.plan.resolve(frame, source_frames(roles, self.sources, self.plan.features, frame))
         for name in (*roles.time, *roles.by, *self.groups):
             frame.require(name)
         table, schema = frame.read([*roles.by, *self.groups], roles.time, grid=roles.grid)
@@ -90,7 +90,7 @@ class Splits:
         computed = None
         waits = bool(roles.time and not self.groups and open_ended(graph))
         if waits or (graph.label is not None and labels is None):
-            others = source_frames(roles, self.sources)
+            others = source_frames(roles, self.sources, self.plan.features, frame)
             computed = ComputedTarget(
                 read_training(Graph([], roles), frame, None, others).settled()
             )
