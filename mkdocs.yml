@@ -5,7 +5,16 @@ theme:
   name: material
   font: false
   features: [content.code.copy, navigation.sections]
-markdown_extensions: [tables, pymdownx.highlight, pymdownx.superfences, pymdownx.snippets]
+extra_css: [manual.css]
+markdown_extensions:
+  - tables
+  - pymdownx.highlight: {pygments_lang_class: true}
+  - pymdownx.superfences
+  - pymdownx.snippets
+  - toc: {permalink: true}
+validation:
+  omitted_files: warn
+  anchors: warn
 plugins:
   - search
   - mkdocstrings:
@@ -14,6 +23,8 @@ plugins:
           paths: [src]
           options:
             extensions: [docs/fence_doctests.py]
+            heading_level: 3
+            line_length: 100
             members: false
             merge_init_into_class: true
             separate_signature: true
@@ -24,8 +35,13 @@ plugins:
             docstring_options: {warn_unknown_params: false, warn_missing_types: false}
 nav:
   - Start: index.md
-  - Time rules: time-rules.md
-  - Plan: plan.md
+  - How do I: how-do-i.md
+  - Concepts:
+      - Plan: plan.md
+      - Time rules: time-rules.md
+      - The time grid: time-grid.md
+      - Several tables: sources.md
+      - Glossary: glossary.md
   - Steps:
       - Calendar: steps/calendar.md
       - History: steps/history.md
@@ -34,17 +50,19 @@ nav:
       - Your own: steps/own.md
   - Recipes:
       - Forecasting: recipes/forecasting.md
+      - Subscriptions and churn: recipes/subscriptions.md
       - Sensors: recipes/sensors.md
       - Text: recipes/text.md
-      - Subscriptions and churn: recipes/subscriptions.md
   - Judging features:
-      - Evaluate and report: evaluate.md
+      - Evaluate: evaluate.md
+      - The report: report.md
       - Suggest: suggest.md
       - Audit: audit.md
   - Running:
       - Command line: command-line.md
       - Files: files.md
-      - Serving and scale: serving.md
+      - Saving and scale: serving.md
+      - In production: production.md
       - Saved format: saved-format.md
   - About:
       - Moving from other tools: moving.md

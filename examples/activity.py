@@ -1,29 +1,19 @@
 """Tells sitting, walking and running apart from an accelerometer, for people it has never seen.
 
-Run it with `python examples/activity.py`. The recordings are simulated: everyone has their own
-pace and vigour, so how hard the sensor shakes says less than how fast.
+Run it with `python examples/activity.py`. The recordings are made up, by `make_recordings.py`.
 """
 
-import numpy as np
+import runpy
+from pathlib import Path
+
 import polars as pl
 from sklearn.ensemble import RandomForestClassifier
 
 import hitherto as ht
 
+record = runpy.run_path(str(Path(__file__).with_name("make_recordings.py")))["record"]
 RATE = 50
 WINDOW = 2 * RATE
-# Steps per second, and the shaking that they cause.
-ACTIVITIES = {"sit": (0.3, 0.15), "walk": (1.8, 0.5), "run": (2.9, 0.7)}
-
-
-def record(person):
-    """Thirty spells of twenty seconds."""
-    rng = np.random.default_rng(person)
-    activity = rng.choice(list(ACTIVITIES), 30).repeat(20 * RATE)
-    pace, shaking = np.array([ACTIVITIES[name] for name in activity]).T
-    phase = 2 * np.pi * np.cumsum(pace * rng.uniform(0.9, 1.1)) / RATE
-    vertical = shaking * rng.uniform(0.6, 1.6) * np.sin(phase) + rng.normal(1, 0.2, len(phase))
-    return pl.DataFrame({"person": person, "vertical": vertical, "activity": activity})
 
 
 def accuracy(features, train, test):
