@@ -79,7 +79,9 @@ class Splits:
         roles, target = graph.roles, graph.roles.target
         if not (graph.steps or roles.time or self.groups or self.max_overlap is not None):
             # Whether rows have an order then depends on the features, which `Columns` picks.
-            graph = self.plan.resolve(frame, source_frames(roles, self.sources, self.plan.features, frame))
+            graph = self.plan.resolve(
+                frame, source_frames(roles, self.sources, self.plan.features, frame)
+            )
         for name in (*roles.time, *roles.by, *self.groups):
             frame.require(name)
         table, schema = frame.read([*roles.by, *self.groups], roles.time, grid=roles.grid)

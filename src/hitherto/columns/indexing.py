@@ -8,6 +8,9 @@ from hitherto.kernels import order as kernels
 from hitherto.kernels.arrays import Array, Codes, Ints
 from hitherto.kernels.threads import CHUNK_ROWS, in_chunks, thread_count
 
+# NumPy sorts this many as quickly, with nothing to compile.
+_SHORT_ROWS = 1000
+
 
 def gather(values: Array, rows: Ints) -> Array:
     """`values[rows]` of flat numbers, on all threads. The rows must exist."""
@@ -55,7 +58,8 @@ def ranges(starts: Ints, ends: Ints) -> Ints:
 
 def counting_sort(codes: Codes, count: int) -> tuple[Ints, Ints]:
     """Sort codes under `count`, stably: each code's total, and each place's row."""
-    n = len(codes)
+    if (n := len(codes)) <= _SHORT_ROWS:
+        return np.bincount(codes, minlength=count), codes.argsort(kind="stable")
     size = max(4 * CHUNK_ROWS, 16 * count, -(-n // thread_count()))
 
     def tally(part: slice) -> Ints:

@@ -24,7 +24,7 @@ def _divide(tick: int, length: int, inverse: float) -> tuple[int, int]:
     return guess + slip, rest - slip * length
 
 
-@kernel
+@compiled_when_busy
 def split_days(ticks: Ints, per_day: int, days: Ints, seconds: Ints) -> int:
     """Each tick's day from 1970-01-01 and second of that day. Counts the missing, which get 0."""
     missing = 0

@@ -49,10 +49,10 @@ def compiled_when_busy(function: F) -> F:
     """A kernel that runs as plain Python until it has met more items than a tiny table holds.
 
     That takes about as long as loading it from the cache, and spares a first run its compiling.
-    Only for kernels that copy, compare and count, since compiled arithmetic may round otherwise,
-    and that no other kernel calls. Its first and last array must measure its work.
+    Only for one that rounds alike both ways, allocates nothing, returns nothing but integers, and
+    is called by no other kernel. Its first and last array must measure its work.
     """
-    compiled, left = kernel(function), _INTERPRETED_ITEMS
+    compiled, left = kernel_with(_nrt=False)(function), _INTERPRETED_ITEMS
 
     @wraps(function)
     def run(*arguments: Any) -> Any:

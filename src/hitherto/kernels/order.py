@@ -55,7 +55,7 @@ def count_disorder(ticks: Ints, offsets: Ints, start: int, stop: int) -> tuple[i
     return faults, ties, pause
 
 
-@compiled_when_busy
+@kernel
 def count_groups(codes: Codes, counts: Ints) -> None:
     for i in range(len(codes)):
         counts[uint64(codes[i])] += 1
@@ -65,7 +65,8 @@ def count_groups(codes: Codes, counts: Ints) -> None:
 def sort_by_group(codes: Codes, first: int, slots: Ints, order: Ints) -> None:
     """One stretch of a counting sort: the rows from `first` take each group's next `slots`."""
     for i in range(len(codes)):
-        prefetch(order, slots[uint64(codes[uint64(min(i + AHEAD, len(codes) - 1))])])
+        prefetch(slots, codes[uint64(min(i + AHEAD, len(codes) - 1))])
+        prefetch(order, slots[uint64(codes[uint64(min(i + AHEAD // 2, len(codes) - 1))])])
         code = uint64(codes[i])
         order[uint64(slots[code])] = first + i
         slots[code] += 1
