@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
-from typing import TYPE_CHECKING, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -24,9 +24,6 @@ from hitherto.time.shifts import back
 from hitherto.time.spans import Span
 from hitherto.time.timeline import Timeline, timeline_of
 
-if TYPE_CHECKING:
-    from hitherto.analysis.splits import Splits
-
 # One part in so many is tested by default.
 _PARTS = 5
 _LEAST_TRAINING_ROWS = 2
@@ -39,11 +36,21 @@ class Split(NamedTuple):
     test: Ints
 
 
+class SplitOptions(Protocol):
+    """The arguments of `Splits` that say which rows to test."""
+
+    test_from: Any
+    splits: int
+    groups: tuple[str, ...]
+    test_groups: Any
+    max_overlap: float | None
+
+
 @dataclass(eq=False)
 class Cutter:
     """Splits one table, of which only the `usable` rows may be trained on or tested."""
 
-    how: "Splits"
+    how: SplitOptions
     graph: Graph
     table: Table
     labels: Column

@@ -9,11 +9,9 @@ import numpy as np
 import polars as pl
 
 from hitherto.analysis.backtest import Backtest
-from hitherto.analysis.baselines import naive
-from hitherto.analysis.gains import gains
 from hitherto.analysis.models import Learner, task_of
+from hitherto.analysis.results import Results
 from hitherto.analysis.splits import Splits
-from hitherto.analysis.trial import Trial
 from hitherto.errors import listing, warn
 from hitherto.io.atomic import atomic
 from hitherto.plan import Plan
@@ -75,32 +73,19 @@ def evaluate(
     return Evaluation(backtest, Learner(backtest.target, model, plan.output))
 
 
-class Evaluation:
+class Evaluation(Results):
     """The result of `evaluate`.
 
     Attributes:
         scores: On all test rows: `mae` and `r2`, or `auc`, `log_loss` and `accuracy`.
         baseline: The same for a guess that uses no feature.
         baseline_name: What that guess is.
+        gains: For each of the plan's features, best first: the rise in MAE or log loss without it.
     """
 
     def __init__(self, backtest: Backtest, learner: Learner) -> None:
-        self.backtest, self.learner, self.target = backtest, learner, backtest.target
-        # The baseline's guesses for each split's test rows.
-        self.baseline_name, self.naive = naive(self.target, backtest.cutter, backtest.splits)
-        self.trials = [
-            Trial.run(backtest, learner, *each)
-            for each in zip(backtest.splits, self.naive, strict=True)
-        ]
-        tested = [split.test for split in backtest.splits]
-        self.scores = self.target.scores(tested, [trial.predicted for trial in self.trials])
-        self.baseline = self.target.scores(tested, self.naive)
+        super().__init__(backtest, learner)
         self._warn_of_odd_tests()
-
-    @cached_property
-    def gains(self) -> dict[str, float]:
-        """For each of the plan's features, best first: the rise in MAE or log loss without it."""
-        return gains(self.learner, self.trials)
 
     @cached_property
     def coefficients(self) -> dict[str, Any]:

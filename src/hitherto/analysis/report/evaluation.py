@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -19,13 +18,11 @@ from hitherto.analysis.report import (
 from hitherto.analysis.report.page import Drawn, Page, Panel, Section
 from hitherto.analysis.report.summary import summarise
 from hitherto.analysis.report.view import View
+from hitherto.analysis.results import Results
 from hitherto.columns.categories import as_categories, group_codes
 
-if TYPE_CHECKING:
-    from hitherto.analysis.evaluate import Evaluation
 
-
-def report(result: "Evaluation") -> Page:
+def report(result: Results) -> Page:
     view = View(result)
     fit = classes.panels(view) if view.target.classes else accuracy.panels(view)
     features = [

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from hitherto.analysis.report.bins import on_axis
 from hitherto.analysis.report.comparison import Comparison
 from hitherto.analysis.report.errors import Errors
+from hitherto.analysis.results import Results
 from hitherto.columns.blocks import unpack
 from hitherto.columns.columns import Column, as_numbers
 from hitherto.engine.rows import Rows, Subset
@@ -16,12 +17,9 @@ from hitherto.graph.node import Node, descend
 from hitherto.io.meaning import Meanings
 from hitherto.kernels.arrays import Array, Floats, Ints
 
-if TYPE_CHECKING:
-    from hitherto.analysis.evaluate import Evaluation
-
 
 class View:
-    def __init__(self, result: "Evaluation") -> None:
+    def __init__(self, result: Results) -> None:
         self.result, self.backtest, self.target = result, result.backtest, result.target
         self.trial = result.trials[-1]
         self.graph, self.table = self.trial.graph, result.backtest.table
