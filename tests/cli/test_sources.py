@@ -7,7 +7,8 @@ import pytest
 
 import hitherto as ht
 from hitherto.cli import main
-from hitherto.io.plan_file import format_plan_file, parse_plan_file
+from hitherto.io.plan_file import parse_plan_file
+from hitherto.io.plan_writing import format_plan_file
 
 PLAN = """
 time = "date"

@@ -1,7 +1,8 @@
 import pytest
 
 import hitherto as ht
-from hitherto.io.plan_file import parse_plan_file, read_plan_file, write_plan_file
+from hitherto.io.plan_file import parse_plan_file, read_plan_file
+from hitherto.io.plan_writing import write_plan_file
 
 
 def test_written_plan_reads_back(tmp_path):

@@ -15,7 +15,8 @@ import hitherto.dask
 from hitherto.analysis.suggest.clock import Pace
 from hitherto.columns.times import ORDER_ONLY, Times
 from hitherto.io.frames import Frame
-from hitherto.io.plan_file import format_plan_file, parse_plan_file
+from hitherto.io.plan_file import parse_plan_file
+from hitherto.io.plan_writing import format_plan_file
 from hitherto.time import gaps
 from hitherto.time.grid import Grid
 from hitherto.time.settling import is_surely_events

@@ -133,7 +133,7 @@ def _suggested(
     """A plan, and the rows that it was chosen on: the first split's training rows."""
     from hitherto.analysis.splits import Splits
     from hitherto.analysis.suggest.setting import Setting
-    from hitherto.io.plan_file import format_plan_file
+    from hitherto.io.plan_writing import format_plan_file
 
     setting = Setting.of(question.frame, task, 1, question.sources or None, **question.roles)
     splits = Splits(setting.splits().plan, **splitting, sources=question.sources)

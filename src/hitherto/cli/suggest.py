@@ -44,7 +44,7 @@ def suggest(
 ) -> None:
     """Choose features by backtest, and write them as a plan file."""
     from hitherto.io.overwriting import check_outputs
-    from hitherto.io.plan_file import format_plan_file, write_plan_file
+    from hitherto.io.plan_writing import format_plan_file, write_plan_file
 
     given = parse_sources(source)
     check_outputs([output], [data, *paths_of(given)])
