@@ -21,6 +21,7 @@ GOALS = [
     "Text: embeddings",
     "Row windows, sorted by time",
     "Row windows, shuffled",
+    "One live row; each call at a time of its own",
     "Durable observe",
     "Start: the README's example, first run",
 ]
@@ -38,7 +39,6 @@ KEPT = [
     "Patterns: 800,000 rows",
     "Text: TF-IDF with stems, 25 MB",
     "Text: 10 topics of the news",
-    "One live row; each call at a time of its own",
 ]
 
 # These stand for every job that has them.

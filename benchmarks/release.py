@@ -29,7 +29,7 @@ def beside_release(checkout, name, race):
         stdout=subprocess.PIPE,
         text=True,
     ) as worker:
-        for _ in range(3 * race.runs + 1):
+        for _ in range(2 * race.runs + 1):
             print(file=worker.stdin, flush=True)
             theirs.append(float(worker.stdout.readline()))
             ours += best_seconds([race.ours], 1)
