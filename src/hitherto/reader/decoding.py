@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 
 import numpy as np
+import polars as pl
 
 from hitherto.errors import FileError, warn
 from hitherto.reader.options import option
@@ -20,7 +21,7 @@ _CONTROLS = re.compile(rb"[\x00-\x08\x0e-\x19\x1c-\x1e]")
 
 def count(data: bytes, mark: str) -> int:
     """How often a character occurs, several times as fast as `bytes.count`."""
-    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord(mark)))
+    return int((pl.Series(np.frombuffer(data, np.uint8)) == ord(mark)).sum())
 
 
 def decode(source: Source, data: bytes, line: int) -> str:

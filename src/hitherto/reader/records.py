@@ -67,11 +67,12 @@ def _regular_quotes(data: bytes, separator: str) -> int | None:
 
     Polars may misread any others.
     """
-    codes = np.frombuffer(data, np.uint8)
-    quotes = np.flatnonzero(codes == ord('"'))
+    codes = pl.Series(np.frombuffer(data, np.uint8))
+    is_quote = codes == ord('"')
     # The text ends in a line feed, which also serves as the byte before its first.
-    outside = codes[quotes[::2] - 1].tobytes() + codes[quotes[1::2] + 1].tobytes()
-    return None if outside.translate(None, f'"\r\n{separator}'.encode()) else len(quotes)
+    before = codes[-1:].append(codes[:-1]).filter(is_quote).to_numpy()
+    outside = before[::2].tobytes() + codes[1:].filter(is_quote[:-1]).to_numpy()[1::2].tobytes()
+    return None if outside.translate(None, f'"\r\n{separator}'.encode()) else len(before)
 
 
 def _requote(source: Source, data: bytes, line: int, separator: str) -> bytes:
