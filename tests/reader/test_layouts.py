@@ -241,3 +241,10 @@ def test_a_late_space_is_stripped(read, small_chunks, space):
 def test_separator_beside_paragraphs(read, separator):
     table = pl.DataFrame({"n": range(20), "note": "\n".join(["well, so it goes"] * 7), "tag": "a"})
     assert_frame_equal(read(table.write_csv(separator=separator)), table)
+
+
+@pytest.mark.parametrize(("cell", "value"), [(' "a"', "a"), ('"a" ', "a"), ('5"', '5"')])
+def test_a_lone_odd_quote_wherever_a_chunk_starts(read, small_chunks, cell, value):
+    for above in range(32, 36):
+        frame = read("x,y\n" + '"b",1\n' * above + f"{cell},2\n" + '"b",1\n' * 5)
+        assert frame["x"].to_list() == ["b"] * above + [value] + ["b"] * 5

@@ -129,3 +129,11 @@ def test_damaged_files_never_crash(read, recwarn):
         except ht.FileError:
             outcomes.add("refused")
     assert {3, "refused"} <= outcomes
+
+
+@pytest.mark.parametrize("end", ["\n", "\n\n", "\r\n\r\n\r\n", "\n,,\n\n", "\n \n"])
+@pytest.mark.parametrize("last", ["5,z", "5", '5,"z,z"'])
+def test_blank_lines_at_the_end_hide_no_short_row(read, last, end):
+    assert read(ROWS + "5,z," + end).height == 3
+    with pytest.raises(ht.FileError, match=r"line 4: .* but there are 3 columns"):
+        read(ROWS + last + end)

@@ -70,9 +70,11 @@ class Column:
 
     def prepare(self, block: Block) -> pl.Series:
         """A block's cells as text. The first block that has values gives the first witnesses."""
-        cells, marks = block.cells[self.name].cast(pl.String), block.numbers.get(self.name)
-        if marks or block.cells[self.name].dtype.is_numeric():
+        held, marks = block.cells[self.name], block.numbers.get(self.name)
+        cells = held if held.dtype == pl.String else held.cast(pl.String)
+        if marks or held.dtype.is_numeric():
             cells = self._respell(cells, marks)
+        cells = cells.replace(self.codes, None) if self.codes else cells
         if not self.witnesses:
             found = self._present(_spread(cells)).drop_nulls()
             if len(found) < SAMPLE // 4 and len(cells) >= SAMPLE:
@@ -82,16 +84,11 @@ class Column:
                 self._choose(least=1 / 3)
         return cells
 
-    def attempt(self, form: Form) -> pl.Expr:
-        """Reads the cells that are written in the form's usual way."""
-        cells = pl.col(self.name)
-        # Numbers are compared with the codes once they are read, however they were written.
-        if self.codes and not isinstance(form, Integer | Number):
-            cells = cells.replace(self.codes, None)
-        return form.quick(cells).alias(self.name)
-
     def survey(self, block: Block, cells: pl.Series, attempt: pl.Series) -> pl.Series:
         """Finish the attempt at a block's prepared cells, changing form if they call for it."""
+        if len(self.forms) == 1 and attempt.null_count() == cells.null_count():
+            self.read_count, self.stray_rows = self.read_count + attempt.count(), _NO_ROWS
+            return attempt
         attempts = {self.form: attempt}
         for choices in range(MAX_CHOICES + 1):
             forms = self.forms
@@ -177,7 +174,7 @@ class Column:
         self, form: Form, cells: pl.Series, values: pl.Series | None
     ) -> tuple[pl.Series, pl.Series, pl.Series]:
         """Finish an attempt: the values, and the rows and text of the cells that do not fit."""
-        values = cells.to_frame().select(self.attempt(form))[:, 0] if values is None else values
+        values = form.attempt(cells) if values is None else values
         if isinstance(form, Text) or values.null_count() == cells.null_count():
             return values, _NO_ROWS, cells.clear()
         rows = (values.is_null() & cells.is_not_null()).arg_true()

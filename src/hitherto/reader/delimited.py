@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cached_property
 from itertools import chain, islice, pairwise, takewhile
 
@@ -11,7 +11,7 @@ import polars as pl
 
 from hitherto.errors import FileError, count_of, shorten
 from hitherto.reader.decoding import count, decode, text_chunks
-from hitherto.reader.header import COMMENT, SAMPLE_ROWS, Rows, Unnamed, find_header, is_value
+from hitherto.reader.header import COMMENT, MAX_COLUMNS, SAMPLE_ROWS, Rows, Unnamed, find_header
 from hitherto.reader.options import Options
 from hitherto.reader.records import Records, whole_records
 from hitherto.reader.remedies import Choice, skipping
@@ -21,6 +21,7 @@ from hitherto.reader.sources import Block, Source
 # Leaving out uneven rows is the first remedy for a few, and no remedy for very many.
 FEW_ROWS, MOST_SKIPPED = 5, 100
 
+_NAMED = {"tab": "\t", "\\t": "\t", "space": " "}
 _FILLED = re.compile(rb'[^\s,;|"]')
 _SEPARATOR_LINE = re.compile(rb'"?sep=([\t -~])"?\s*?\n', re.IGNORECASE)
 
@@ -43,18 +44,17 @@ class Delimited:
         most = SAMPLE_ROWS + len([*takewhile(lambda line: line[:1] == b"#", io.BytesIO(head))])
         sample = enumerate(islice(io.BytesIO(head), most), first)
         lines = [decode(source, line, at) for at, line in sample]
-        self.between = options.separator or (
-            declared[1].decode() if declared else find_separator(lines, self.quoted)
-        )
+        given = options.separator or (declared and declared[1].decode())
+        self.between = _NAMED.get(given, given) if given else find_separator(lines, self.quoted)
         self.separator = RUN_MARK if self.between in RUNS else self.between
         source.notes["separator"] = self.between if self.between in RUNS else repr(self.between)
-        rows = self._rows(lines, first)
+        rows = self._sample(lines, first)
         if len(lines) == most and len(rows) > 1:
             rows.popitem()  # It may be cut short.
         self.header = find_header(source, rows, options, needed)
-        self.header.start = max(self.header.start, first)
         if options.ragged:
-            self.header.widen(source, max(max(each.listed()["width"]) for each in self._records()))
+            widths = (len(row) for each in self._records() for _, row in self._rows(each))
+            self.header.widen(source, max(widths))
         self.names = self.header.names
         self._named = [at for at, name in enumerate(self.names, 1) if type(name) is not Unnamed]
         # In a lone column, an empty row must be told from a missing value in quotes or spaces.
@@ -81,7 +81,7 @@ class Delimited:
                 last = before + 1 - data.count(b"\n", filled)
         return last
 
-    def _rows(self, lines: list[str], first: int) -> Rows:
+    def _sample(self, lines: list[str], first: int) -> Rows:
         if self.between in RUNS:
             marked = io.StringIO(mark_runs("".join(lines), self.between, self.quoted), "\n")
             # A comment is one cell, whatever its spaces, unless it is said to be the header.
@@ -89,18 +89,24 @@ class Delimited:
                 line if COMMENT.match(line) and at != self.options.header else cut
                 for at, (line, cut) in enumerate(zip(lines, marked, strict=True), first)
             ]
+        return {at: [cell.strip() for cell in row] for at, row in self._split(lines, first)}
+
+    def _rows(self, records: Records) -> Iterator[tuple[int, list[str]]]:
+        text = decode(self.source, records.data, records.first_line)
+        return self._split(io.StringIO(text, "\n"), records.first_line)
+
+    def _split(self, lines: Iterable[str], first: int) -> Iterator[tuple[int, list[str]]]:
+        """Each record's first line and its fields. Unlike Polars, this tells a short row."""
         quote, spaced = '"' if self.quoted else None, self.separator != " "
         read = csv.reader(lines, delimiter=self.separator, quotechar=quote, skipinitialspace=spaced)
-        rows, line = {}, first
         # The csv module refuses fields far shorter than our own limit.
-        limit = csv.field_size_limit(2**31 - 1)
+        line, limit = first, csv.field_size_limit(2**31 - 1)
         try:
             for row in read:
-                rows[line] = [cell.strip() for cell in row]
+                yield line, row
                 line = first + read.line_num
         finally:
             csv.field_size_limit(limit)
-        return rows
 
     def _chunks(self, first: int) -> Iterator[bytes]:
         """The text from line `first` on, with skipped lines left blank."""
@@ -129,10 +135,9 @@ class Delimited:
         if (cells := self._cells(records, decimals, cut=False)) is None and decimals:
             self._is_typed, cells = False, self._cells(records, (), cut=False)
         # Polars refuses a long row, but pads a short one with nulls.
-        if (cells is None or self._may_be_short(records, cells)) and self._uneven(records).height:
+        if (cells is None or self._may_be_short(records, cells)) and any(self._uneven(records)):
             raise self._uneven_error()
         if cells is None and (cells := self._cells(records, (), cut=True)) is None:
-            decode(self.source, records.data, records.first_line)
             raise self.source.error(records.first_line, "the rows from here on are not CSV.")
         return cells
 
@@ -143,7 +148,7 @@ class Delimited:
                 has_header=False,
                 schema={name: pl.Float64 if name in real else pl.String for name in self.names},
                 separator=self.separator,
-                quote_char='"' if rows.quoted else None,
+                quote_char='"' if rows.has_quotes else None,
                 missing_columns="insert",
                 extra_columns="ignore" if cut else "raise",
                 truncate_ragged_lines=cut,
@@ -155,8 +160,10 @@ class Delimited:
     def _may_be_short(self, records: Records, cells: pl.DataFrame) -> bool:
         if not cells[:, -1].has_nulls():
             return False
-        within = _within(cells, self.separator).sum() if records.quoted else 0
-        return count(records.data, self.separator) - within != cells.height * (cells.width - 1)
+        within = _within(cells, self.separator).sum() if records.has_quotes else 0
+        # Blank lines at the end are common, and would cost a slow look at every row.
+        rows = cells.height + 1 - records.data.count(b"\n", len(records.data.rstrip(b"\r\n")))
+        return count(records.data, self.separator) - within != rows * (cells.width - 1)
 
     def _lines(self, records: Records, cells: pl.DataFrame) -> range | pl.Series:
         """The line on which each row starts."""
@@ -168,52 +175,34 @@ class Delimited:
             self._check_swallowed_rows(records, starts.filter(spans > 1), spans.filter(spans > 1))
         return starts + records.first_line
 
-    def _uneven(self, records: Records) -> pl.DataFrame:
+    def _uneven(self, records: Records) -> Iterator[tuple[int, list[str]]]:
         """Only columns with no name may be left off a row, and only empty fields be extra."""
-        text, width = pl.col("text"), pl.col("width")
-        filled = text.str.strip_chars_end(f' \t\xa0"{self.separator}')
-        end = text.str.slice(filled.str.len_chars())
-        empty = end.str.count_matches(self.separator, literal=True)
         least = 0 if self.options.ragged else max(self._named, default=0)
-        is_long = (width - empty > self.header.width) | (width > len(self.names))
-        is_row = (pl.col("line") >= self.header.start) & (filled != "")
-        return records.listed().filter((width < least) | is_long, is_row)
+        for line, row in self._rows(records):
+            fits = least <= len(row) <= len(self.names) and _is_blank(row[self.header.width :])
+            if not (fits or line < self.header.start or _is_blank(row)):
+                yield line, row
 
     def _uneven_error(self) -> FileError:
         """One error for all the rows of the file that have too few or too many fields."""
-        width, total, found = self.header.width, 0, list[tuple[str, int, int]]()
-        for uneven in map(self._uneven, self._records()):
-            total += uneven.height
-            found += uneven.head(10_000 - len(found)).rows()
-        # Notes and units start with no value, unlike rows that are cut short.
-        notes = [
-            (text, line, fields)
-            for text, line, fields in found
-            if not any(is_value(cell.strip(' "')) for cell in text.split(self.separator)[:3])
-            and (line < self.header.start + 2 or (fields * 2 <= width and total <= MOST_SKIPPED))
-        ]
-        rows = notes or found
-        text, line, fields = rows[0]
-        others = (len(notes) or total) - 1
-        cause = f"{shorten(text.replace(RUN_MARK, ' '))!r} has {count_of(fields, 'field')}, "
+        uneven = chain.from_iterable(map(self._uneven, self._records()))
+        found, width = [*islice(uneven, MOST_SKIPPED)], self.header.width
+        (line, row), total = found[0], len(found) + sum(1 for _ in uneven)
+        text = self.separator.replace(RUN_MARK, " ").join(row)
+        cause = f"{shorten(text)!r} has {count_of(len(row), 'field')}, "
         cause += f"but there are {width} columns." if width > 1 else "but there is 1 column."
-        cause += f" The same goes for {count_of(others, 'more line')}." if others else ""
+        cause += f" The same goes for {count_of(total - 1, 'more line')}." if total > 1 else ""
         pad = Choice({"ragged": "pad"}, "if rows just lack their last fields, or have more there")
-        if width == 1 or (not notes and total > MOST_SKIPPED):
+        if width == 1 or total > MOST_SKIPPED:
             tab = Choice({"separator": "tab"}, "if each line is one value")
             return self.source.error(line, cause, tab if width == 1 else pad)
-        lines = {at for text, line, _ in rows for at in range(line, line + text.count("\n") + 1)}
-        # Blank lines among the notes under the table are skipped with them.
-        gaps = [at + 1 for at in sorted(lines) if at + 1 not in lines and at + 2 in lines]
-        lines |= {at for at in gaps[-FEW_ROWS:] if self._is_blank(at)}
+        lines = (at + more for at, row in found for more in range("".join(row).count("\n") + 1))
         skip = skipping(lines, self.last_line)
-        # A row with too many fields is likely to have a separator within a value.
-        is_ragged = total > FEW_ROWS and (fields < width or self.between in RUNS)
-        is_ragged = not notes and (is_ragged or total == self.last_line + 1 - self.header.start)
+        # Notes fill few fields, and a row with too many is likely to have a separator in a value.
+        most = MAX_COLUMNS if self.between in RUNS else width
+        is_ragged = sum(width / 2 < len(row) < most for _, row in found) > FEW_ROWS
+        is_ragged |= total == self.last_line + 1 - self.header.start
         return self.source.error(line, cause, *((pad, skip) if is_ragged else (skip, pad)))
-
-    def _is_blank(self, line: int) -> bool:
-        return not _FILLED.search(next(self._chunks(line)).partition(b"\n")[0])
 
     def _check_swallowed_rows(self, records: Records, starts: pl.Series, spans: pl.Series) -> None:
         """Two stray quotes make one valid field of all the rows between them."""
@@ -230,6 +219,10 @@ class Delimited:
                 Choice({"quote": '"'}, "if the lines are one row"),
                 is_even=True,
             )
+
+
+def _is_blank(fields: list[str]) -> bool:
+    return not "".join(fields).strip()
 
 
 def _within(cells: pl.DataFrame, mark: str) -> pl.Series:

@@ -55,7 +55,7 @@ def read_sheet(
     header = find_header(source, rows, options, needed)
     if len(header.names) != cells.width:
         raise FileError(f"{source.label} has {cells.width} columns, not {len(header.names)}.")
-    start = max(header.start, first)
+    start = header.start
     body = dict(zip(header.names, cells[start - 1 :], strict=True))
     cells = pl.DataFrame({name: _tidy_times(column) for name, column in body.items()})
     marks = {name: numbers[each.name].to_list()[start - 1 :] for name, each in body.items()}
@@ -91,12 +91,9 @@ def _with_durations(book: fastexcel.ExcelReader, sheet: str, cells: pl.Series) -
     if one.selected_columns[0].dtype != "duration":
         return cells
     ticks = _load(book, sheet, "duration")[cells.name].dt.total_milliseconds()
-    size = pl.lit(ticks).abs()
-    minutes, seconds = ((size // each % 60).cast(pl.String).str.zfill(2) for each in (60_000, 1000))
-    sign = pl.when(ticks < 0).then(pl.lit("-")).otherwise(pl.lit(""))
-    part = (size % 1000).cast(pl.String).str.zfill(3)
-    written = pl.format("{}{}:{}:{}.{}", sign, size // 3_600_000, minutes, seconds, part)
-    return pl.select(pl.coalesce(written, cells).alias(cells.name)).to_series()
+    size, sign = ticks.abs(), (ticks < 0).replace_strict({True: "-", False: ""})
+    rest = size.cast(pl.Datetime("ms")).dt.to_string(":%M:%S%.3f")
+    return (sign + (size // 3_600_000).cast(pl.String) + rest).fill_null(cells).alias(cells.name)
 
 
 def _load(book: fastexcel.ExcelReader, name: str, dtype: "fastexcel.DType") -> pl.DataFrame:

@@ -50,12 +50,14 @@ class Form(ABC):
         """Read the cells that are written in the usual way, leaving the others to `parse`."""
         return self.parse(cells)
 
+    def attempt(self, cells: pl.Series) -> pl.Series:
+        return cells.to_frame().select(self.quick(pl.first()).alias(cells.name)).to_series()
+
     def read(self, cells: pl.Series) -> pl.Series:
         """Read stripped cells, sparing the full parse where the quick one will do."""
-        values = cells.to_frame().select(self.quick(pl.first())).to_series()
-        if values.has_nulls():
-            values = cells.to_frame().select(self.parse(pl.first())).to_series()
-        return values.alias(cells.name)
+        if not (values := self.attempt(cells)).has_nulls():
+            return values
+        return cells.to_frame().select(self.parse(pl.first()).alias(cells.name)).to_series()
 
     @property
     def habit(self) -> str | None:

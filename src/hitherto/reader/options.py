@@ -17,7 +17,6 @@ from hitherto.errors import FileError, did_you_mean, shorten, warn
 
 # The key of a per-column option that stands for every column.
 EVERY = "*"
-_SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " "}
 
 on_command_line = ContextVar("on_command_line", default=False)
 
@@ -66,6 +65,8 @@ def _like(pattern: str, *kinds: type) -> Callable[[object], Any]:
 
 # Refuses half of a character.
 _text = _like(r"[^\ud800-\udfff]*")
+_span = _like(r"-?[1-9]\d{0,17}(:(-?[1-9]\d{0,17})?)?", int, str)
+_gap = _like(r'tabs?|\\t|spaces?|2spaces|(?!["\r\n])[\x01-\x7f]')
 
 
 def _many(check: Callable[[Any], Any]) -> Callable[[object], list[Any]]:
@@ -94,19 +95,10 @@ def _date_format(value: object) -> Any:
     return _like("excel|epoch_[mun]?s|.*%.*")(value)
 
 
-def _lines(value: object) -> Any:
-    number = r"-?[1-9]\d{0,17}"
-    return _like(f"{number}:({number})?" if isinstance(value, str) else number, int, str)(value)
-
-
 def _months(value: object) -> list[str]:
     if len(names := _many(_text)(value)) not in (0, 12):
         raise ValueError
     return names
-
-
-def _separator(value: str) -> Any:
-    return _like(r'2?spaces|tabs|(?!["\r\n])[\x01-\x7f]')(_SEPARATORS.get(value, value))
 
 
 def _encoding(value: object) -> str:
@@ -115,25 +107,15 @@ def _encoding(value: object) -> str:
 
 
 # Each option's type carries its check, and the words for what passes it.
-_Codes = Annotated[
-    dict[str, list[str]],
-    _by_column(_many(_code)),
-    "a value, a list of values, or such lists by column",
-]
-_Formats = Annotated[
-    dict[str, str], _by_column(_date_format), 'a format such as "%d/%m/%Y", or one by column'
-]
+_Codes = Annotated[dict[str, list[str]], _by_column(_many(_code)), "values, or values by column"]
+_Formats = Annotated[dict[str, str], _by_column(_date_format), 'a format such as "%d/%m/%Y"']
 _Marks = Annotated[dict[str, str], _by_column(_like("[.,]")), '"." or ",", or one by column']
 _Columns = Annotated[list[str], _many(_text), "a column's name or a list of names"]
-_Header = Annotated[
-    int | None, _like(r"\d+", int), "the number of the line of names, or 0 for none"
-]
-_Lines = Annotated[list[int | str], _many(_lines), 'line numbers or spans, such as [2, "5:9", -1]']
+_Header = Annotated[int | None, _like(r"\d+", int), "the number of the line of names, or 0"]
+_Lines = Annotated[list[int | str], _many(_span), 'line numbers or spans, such as [2, "5:9", -1]']
 _Flags = Annotated[list[str], _many(_code), 'marks that follow numbers, such as ["*", "p"]']
 _Months = Annotated[list[str], _months, "a list of the twelve months' names"]
-_Separator = Annotated[
-    str | None, _separator, 'one character, such as ";", or "tab", "spaces", "2spaces" or "tabs"'
-]
+_Separator = Annotated[str | None, _gap, 'one character, or "tab", "spaces", "2spaces" or "tabs"']
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -13,28 +13,13 @@ from hitherto.reader.remedies import Choice
 from hitherto.reader.sources import Source
 
 
-@dataclass
-class Records:
+class Records(NamedTuple):
     """Whole records of delimited text."""
 
     data: bytes
     first_line: int
     line_count: int
-    separator: str
-    quoted: bool
-
-    def listed(self) -> pl.DataFrame:
-        """Each record's `text`, the `line` on which it starts, and its `width` in fields."""
-        whole = pl.Series("text", [self.data.decode(errors="replace")])
-        record = r'[^"\n]*(?:"[^"]*"[^"\n]*)*\n' if self.quoted else r".*\n"
-        texts = whole.str.extract_all(record).explode()
-        spans = texts.str.count_matches("\n", literal=True).cast(pl.Int64)
-        bare = texts.str.replace_all('"[^"]*"', "") if self.quoted else texts
-        return pl.select(
-            text=texts.str.strip_chars_end("\r\n"),
-            line=spans.cum_sum() - spans + self.first_line,
-            width=bare.str.count_matches(self.separator, literal=True).cast(pl.Int64) + 1,
-        )
+    has_quotes: bool
 
 
 def whole_records(
@@ -53,7 +38,7 @@ def whole_records(
                 end, is_open = start, (is_open + data.count(b'"', start, end)) % 2
             data, rest = data[:end], data[end:]
         if data:
-            records = Records(data, line, count(data, "\n"), separator, has_quotes)
+            records = Records(data, line, count(data, "\n"), has_quotes)
             line += records.line_count
             yield records
         if len(rest) > MAX_LINE_BYTES:

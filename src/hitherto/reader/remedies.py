@@ -1,13 +1,12 @@
 """Refusals that carry their remedies, and the options that settle a whole file."""
 
-import re
 import warnings
 from collections.abc import Callable, Iterable
 from itertools import groupby
 from typing import Any, NamedTuple
 
 from hitherto.errors import FileError
-from hitherto.reader.options import merge_options, on_command_line, spell
+from hitherto.reader.options import merge_options, spell
 
 # Each attempt reads the file again.
 MAX_ATTEMPTS = 8
@@ -21,22 +20,16 @@ class Choice(NamedTuple):
 
 
 class RefusalError(FileError):
-    """A fault that options can settle. The likeliest choice is the first."""
+    """A fault, with any options that can settle it.
 
-    choices: tuple[Choice, ...] = ()
-    # Whether the choices give different values, and none is likelier.
-    is_even = False
+    The likeliest choice is the first, unless they are even: they give different values, and only
+    the user knows which are right.
+    """
 
-
-def refusal(cause: str, *choices: Choice, is_even: bool = False) -> FileError:
-    """An error that offers the choices, if there are any."""
-    if not choices:
-        return FileError(cause)
-    offers = [f"{spell(options)} {condition}" for options, condition in choices]
-    offers[-1] = "or " * (len(offers) > 1) + offers[-1]
-    error = RefusalError(f"{cause} Pass {', '.join(offers)}.")
-    error.choices, error.is_even = choices, is_even
-    return error
+    def __init__(self, cause: str, *choices: Choice, is_even: bool = False) -> None:
+        offers = ", or ".join(f"{spell(options)} {condition}" for options, condition in choices)
+        super().__init__(f"{cause} Pass {offers}." if choices else cause)
+        self.choices, self.is_even = choices, is_even
 
 
 def skipping(lines: Iterable[int], last: int = 0, why: str = "what is not data") -> Choice:
@@ -57,46 +50,33 @@ def whole_remedy(
     first: FileError, given: dict[str, Any], attempt: Callable[[dict[str, Any]], None], files: int
 ) -> FileError:
     """Apply each fault's remedy until `attempt` passes, and name the faults and the options."""
-    faults: list[FileError] = []
     fault: FileError | None = first
-    tried, added = given, dict[str, Any]()
-    while fault and len(faults) < MAX_ATTEMPTS and str(fault) not in map(str, faults):
-        faults.append(fault)
-        if not isinstance(fault, RefusalError):
+    lines, doubts, tried, sure = list[str](), list[str](), given, given
+    while fault and len(lines) < MAX_ATTEMPTS and str(fault) not in lines:
+        lines.append(str(fault))
+        if not isinstance(fault, RefusalError) or not fault.choices:
             break
-        remedy = fault.choices[0].options
-        tried, added = _add(tried, remedy), added if fault.is_even else _add(added, remedy)
+        tried = _add(tried, fault.choices[0].options)
+        if fault.is_even:
+            doubts.append("either " + " or ".join(spell(each.options) for each in fault.choices))
+        else:
+            sure = _add(sure, fault.choices[0].options)
         try:
             with warnings.catch_warnings(action="ignore"):
                 attempt(tried)
             fault = None
         except FileError as error:
             fault = error
-    lines = list(map(str, faults))
-    if not fault and (len(faults) > 1 or any(given.get(name) for name in added)):
-        # A keyword takes the place of the one that was given. A flag adds to it.
-        own = {name: given.get(name) for name in added}
-        own = {"skip_lines": own.get("skip_lines")} if on_command_line.get() else own
-        parts = [spell(_add(merge_options(own), added))] if added else []
-        parts += [
-            f"either {' or '.join(spell(choice.options) for choice in each.choices)}"
-            for each in faults
-            if isinstance(each, RefusalError) and each.is_even
-        ]
+    # An option takes the place of the one that was given, so it repeats that one's values.
+    added = {name: value for name, value in sure.items() if value != given.get(name)}
+    if not fault and (len(lines) > 1 or added.keys() & given.keys()):
+        parts = filter(None, [spell(added), *doubts])
         lines.append(f"To read the whole table, pass {' and '.join(parts)}")
     if files > 1 and "skip_lines" in added:
-        lines.append(
-            "Lines are skipped in every file. If the others have data there, mend this one."
-        )
+        lines.append("Lines are skipped in every file. If others have data there, mend this one.")
     return FileError("\n".join(lines))
 
 
 def _add(options: dict[str, Any], more: dict[str, Any]) -> dict[str, Any]:
-    merged = merge_options(options, more)
-    if lines := [*options.get("skip_lines", []), *more.get("skip_lines", [])]:
-        # A span that runs to the end holds every later line.
-        ends = [int(each[:-1]) for each in lines if re.fullmatch(r"\d+:", str(each))]
-        firsts = {each: int(str(each).partition(":")[0]) for each in lines}
-        kept = [each for each, at in firsts.items() if not ends or 0 < at <= min(ends)]
-        merged["skip_lines"] = sorted(kept, key=lambda each: (firsts[each] < 0, firsts[each]))
-    return merged
+    lines = [*options.get("skip_lines", []), *more.get("skip_lines", [])]
+    return merge_options(options, more, {"skip_lines": [*dict.fromkeys(lines)]})

@@ -20,7 +20,7 @@ import polars as pl
 
 from hitherto.columns.names import name_key
 from hitherto.errors import FileError, count_of, did_you_mean, listing, shorten, warn
-from hitherto.reader.remedies import Choice, refusal
+from hitherto.reader.remedies import Choice, RefusalError
 
 MAX_UNPACKED_BYTES = 2**30
 
@@ -132,12 +132,12 @@ class Source:
             raise FileError(f"{self.label} has no {kind}{hint}")
         if len(found) > 1:
             cause = f"{self.label} holds the {kind}s {listing(found)}."
-            raise refusal(cause, Choice({kind: found[0]}, "for the first, or name another"))
+            raise RefusalError(cause, Choice({kind: found[0]}, "for the first, or name another"))
         self.notes[kind] = found[0]
         return found[0]
 
-    def error(self, line: int, message: str, *choices: Choice, is_even: bool = False) -> FileError:
-        return refusal(f"{self.label}, {self.unit} {line}: {message}", *choices, is_even=is_even)
+    def error(self, line: int, cause: str, *choices: Choice, is_even: bool = False) -> FileError:
+        return RefusalError(f"{self.label}, {self.unit} {line}: {cause}", *choices, is_even=is_even)
 
 
 @dataclass

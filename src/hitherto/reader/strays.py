@@ -11,7 +11,7 @@ from hitherto.reader.column import MOST_KEPT, Column
 from hitherto.reader.forms import FLAGGED, Integer, Number
 from hitherto.reader.header import SAMPLE_ROWS
 from hitherto.reader.options import EVERY, option
-from hitherto.reader.remedies import Choice, refusal, skipping
+from hitherto.reader.remedies import Choice, RefusalError, skipping
 from hitherto.reader.sources import Block
 from hitherto.reader.times import Stamp
 
@@ -130,4 +130,4 @@ def format_error(column: Column, written: str) -> FileError:
     key = column.name if column.name in column.options.date_format else EVERY
     formats = [each.formats[0] for each in column.forms if isinstance(each, Stamp)]
     choices = [Choice({"date_format": {key: each}}, "which fits") for each in formats]
-    return refusal(cause, *choices, is_even=len(choices) > 1)
+    return RefusalError(cause, *choices, is_even=len(choices) > 1)

@@ -22,7 +22,7 @@ from hitherto.reader.forms import Empty, Form, Number, Text, Truth
 from hitherto.reader.guesses import DATE_NAME, Use
 from hitherto.reader.header import Unnamed
 from hitherto.reader.options import EVERY, Options, for_column, merge_options
-from hitherto.reader.remedies import Choice, RefusalError, refusal, whole_remedy
+from hitherto.reader.remedies import Choice, RefusalError, whole_remedy
 from hitherto.reader.sources import Block, Source, find_sources
 from hitherto.reader.strays import NoteRows, format_error, stray_error
 from hitherto.reader.times import Serial, Stamp
@@ -73,7 +73,7 @@ class Table:
             if several:
                 cause = f"{self.sources[0].label} already has a column {file_column!r}."
                 other = {"file_column": f"source_{file_column}"}
-                raise refusal(cause, Choice(other, "to put the file names in another"))
+                raise RefusalError(cause, Choice(other, "to put the file names in another"))
             file_column = None
         self.options = replace(given.match(names), file_column=file_column)
         self._columns = {
@@ -174,7 +174,7 @@ class Table:
                 columns.append(column)
         texts = pl.DataFrame([each.prepare(block) for each in columns])
         # The first attempts are made in parallel.
-        attempts = texts.lazy().select(each.attempt(each.form) for each in columns)
+        attempts = texts.lazy().select(x.form.quick(pl.col(x.name)).alias(x.name) for x in columns)
         attempted = attempts.collect(engine="streaming")
         for column, *cells in zip(columns, texts, attempted, strict=True):
             name = column.name
@@ -190,7 +190,10 @@ class Table:
         for name in {*block.cells.columns} - self._needed:
             values[name] = pl.Series(name).clear(block.cells.height)
         read = pl.DataFrame([values.get(each.name, each) for each in block.cells])
-        if "header" in block.source.notes and len(rows := _data_rows(block)) < read.height:
+        # Stripping cells to find the blank rows is spared where each row has a number or a time.
+        is_full = any(each.dtype != pl.String and not each.has_nulls() for each in values.values())
+        may_be_blank = "header" in block.source.notes and not is_full
+        if may_be_blank and len(rows := _data_rows(block)) < read.height:
             return replace(block, cells=read[rows], lines=pl.Series(block.lines)[rows])
         return replace(block, cells=read)
 
