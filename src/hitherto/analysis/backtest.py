@@ -41,7 +41,7 @@ class Fold:
 
 
 class Backtest:
-    """Every row is history to later ones, whether it is trained on, tested or neither."""
+    """A table and its splits. Every row is history to later ones, even if no split uses it."""
 
     def __init__(self, how: Splits, df: Any, history: Any = None, task: str | None = None) -> None:
         self.plan = Plan(**how.plan.get_params())

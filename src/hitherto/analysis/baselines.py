@@ -48,15 +48,15 @@ def repeated_values(
     values: Floats, timeline: Timeline, delay: Delay
 ) -> Iterator[tuple[str, Floats]]:
     """Each row's last known value, then its last known one at the same point of each season."""
-    past = Queries.of_all(timeline)
-    values, ends = values[timeline.sorted_rows()], past.known_end(delay)
+    queries = Queries.of_all(timeline)
+    values, ends = values[timeline.sorted_rows()], queries.known_end(delay)
 
     def by_row(found: Floats) -> Floats:
         return np.append(found, np.nan)[timeline.rank]
 
-    latest = np.maximum.accumulate(np.where(np.isnan(values), -1, past.positions))
+    latest = np.maximum.accumulate(np.where(np.isnan(values), -1, queries.positions))
     found = np.append(-1, latest)[ends]
-    last = np.where(found >= past.firsts(), values[found], np.nan)
+    last = np.where(found >= queries.firsts(), values[found], np.nan)
     yield "the last known value", by_row(last)
     if timeline.time is None:
         return
@@ -64,6 +64,6 @@ def repeated_values(
     for season in grid.seasons:
         steps = grid.steps_in(wait) or -(-wait.usual_nanos // grid.step.usual_nanos) or 1
         lag = grid.span_of(-(-steps // season) * season)
-        found, _ = Point(parse_span(lag), NO_DELAY).locate(past)
+        found, _ = Point(parse_span(lag), NO_DELAY).locate(queries)
         seasonal = np.where((found >= 0) & (found < ends), values[found], np.nan)
         yield f"the value {lag} earlier", by_row(np.where(np.isnan(seasonal), last, seasonal))

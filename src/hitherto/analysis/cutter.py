@@ -30,7 +30,7 @@ _LEAST_TRAINING_ROWS = 2
 
 
 class Split(NamedTuple):
-    """Rising row numbers."""
+    """The row numbers to train on and to test, each in rising order."""
 
     train: Ints
     test: Ints

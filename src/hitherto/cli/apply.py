@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from hitherto.cli.plan_data import History, MaxOverlap, Output, write_features
+from hitherto.cli.plan_data import HistoryFile, MaxOverlap, Output, write_features
 from hitherto.cli.reading import Data, with_reading_options
 from hitherto.cli.sources import (
     Sources,
@@ -35,7 +35,7 @@ def apply(
     *,
     output: Output,
     source: Sources = None,
-    history: History = None,
+    history: HistoryFile = None,
     no_history: Annotated[
         bool, typer.Option("--no-history", help="The input has no past: start every window afresh.")
     ] = False,
@@ -58,7 +58,7 @@ def apply(
     from hitherto.io.write import check_output
     from hitherto.plan import Plan
     from hitherto.run.given import columns_to_compare, expected_by
-    from hitherto.run.load import load
+    from hitherto.run.load import load_plan_or_live
     from hitherto.run.stream import SourceBatches, Stream
 
     if history and no_history:
@@ -70,7 +70,7 @@ def apply(
     check_output(output)
     given = parse_sources(source)
     check_outputs([output], [fitted, data, history, *paths_of(given)])
-    if not isinstance(plan := load(fitted), Plan):
+    if not isinstance(plan := load_plan_or_live(fitted), Plan):
         raise FileError(f"{fitted} holds a Live, which serves single rows. Save its plan instead.")
 
     def take(file: DataFile) -> "Stream | pl.DataFrame":

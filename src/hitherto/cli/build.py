@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from hitherto.cli.plan_data import (
-    History,
+    HistoryFile,
     MaxOverlap,
     Output,
     PlanPath,
@@ -36,7 +36,7 @@ def build(
         typer.Option(metavar="FITTED", help="Also save the fitted plan, as JSON, for `apply`."),
     ] = None,
     source: Sources = None,
-    history: History = None,
+    history: HistoryFile = None,
     max_overlap: MaxOverlap = None,
     reading: dict[str, Any],
 ) -> None:

@@ -22,7 +22,7 @@ Output = Annotated[
     Path,
     typer.Option("--output", "-o", metavar="OUT", help="A .parquet, .csv or .tsv file to write."),
 ]
-History = Annotated[
+HistoryFile = Annotated[
     str | None,
     typer.Option(metavar="FILE", help="Earlier rows of the same table: read, but not output."),
 ]

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from hitherto.cli.plan_data import History, MaxOverlap, load_plan_file, read_tables
+from hitherto.cli.plan_data import HistoryFile, MaxOverlap, load_plan_file, read_tables
 from hitherto.cli.question import (
     Budget,
     By,
@@ -53,7 +53,7 @@ def report(
     test_groups: Annotated[list[str] | None, _option("A,B,C", "The groups to hold out.")] = None,
     max_overlap: MaxOverlap = None,
     source: Sources = None,
-    history: History = None,
+    history: HistoryFile = None,
     task: Task = None,
     target: Annotated[
         str | None,

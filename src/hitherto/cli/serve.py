@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from hitherto.cli.plan_data import History
+from hitherto.cli.plan_data import HistoryFile
 from hitherto.cli.reading import with_reading_options
 from hitherto.cli.sources import Sources, in_command_words, parse_sources, read_source_files
 from hitherto.errors import FileError, HithertoError
@@ -27,7 +27,7 @@ def serve(
             "--source, or from the rows saved with the plan.",
         ),
     ],
-    history: History = None,
+    history: HistoryFile = None,
     source: Sources = None,
     no_history: Annotated[
         bool,
@@ -57,14 +57,14 @@ def serve(
     from hitherto.plan import Plan
     from hitherto.run.given import expected_by
     from hitherto.run.live import Live
-    from hitherto.run.load import load
+    from hitherto.run.load import load_plan_or_live
     from hitherto.run.service import access, server
 
     if history and no_history:
         raise typer.BadParameter("it cannot go with --history.", param_hint="--no-history")
     token, given = os.environ.get(access.TOKEN_VARIABLE) or None, parse_sources(source)
     access.check_address(host, token)
-    if not isinstance(plan := load(fitted), Plan):
+    if not isinstance(plan := load_plan_or_live(fitted), Plan):
         raise FileError(f"{fitted} holds a Live with its rows. Save its plan instead.")
     server.exit_on_signals()
     with server.listen(host, port) as listener:

@@ -49,7 +49,7 @@ def carried_after(layout: Layout, history: Table | None) -> Carried:
 
 
 def _carried_of(plan: WorkerPlan, places: Places, segment: Segment, _: list[Sent]) -> Carried:
-    """Its rows have a number wherever later input could repeat them."""
+    """What a segment carries on, with a `ROW` number on each row that later input may repeat."""
     events = segment.events
     # `Carried` keeps unread columns at just those rows.
     events.table.unread = Unread(Kept({ROW: numbers_of(events.table)}))

@@ -15,7 +15,7 @@ Later = Any
 
 
 def later(function: Any, *arguments: Any) -> Later:
-    """A task. Arguments that are `Later` arrive computed."""
+    """Make a task that calls a function. Arguments that are `Later` are computed first."""
     return dask.delayed(function)(*arguments)
 
 
@@ -25,7 +25,7 @@ def shared(value: object) -> Later:
 
 
 def outbox(values: Iterable[tuple[int, object]]) -> pd.DataFrame:
-    """Values with their addresses, as bytes: these need no types, and Dask knows their size."""
+    """Pack addressed values as bytes, which need no column types and whose size Dask knows."""
     packed = [(to, pickle.dumps(value, pickle.HIGHEST_PROTOCOL)) for to, value in values]
     addresses, contents = zip(*packed, strict=True) if packed else ((), ())
     content = pd.arrays.ArrowExtensionArray(pa.array(contents, pa.large_binary()))
@@ -33,12 +33,12 @@ def outbox(values: Iterable[tuple[int, object]]) -> pd.DataFrame:
 
 
 def opened(inbox: pd.DataFrame) -> list[Any]:
-    """What this run's own tasks sent here, in no set order."""
+    """Unpack the values in an inbox, in no set order. Only this run's tasks wrote them."""
     return [pickle.loads(content) for content in inbox["content"]]
 
 
 def exchange(outboxes: Sequence[Later], addresses: int) -> list[Later]:
-    """The inbox of each address."""
+    """Shuffle the outboxes' values by address, and return the inbox of each address."""
     # Unlike the peer-to-peer shuffle, this one redoes only a lost worker's share.
     method = dask.config.get("dataframe.shuffle.method", None) or "tasks"
     frame = dd.from_delayed(list(outboxes), meta=outbox([]), verify_meta=False)

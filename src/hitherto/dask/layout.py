@@ -24,7 +24,7 @@ from hitherto.time.windows import Forward
 
 
 class Layout:
-    """Rows go to where the rows that they read are, and the history steps' values come back.
+    """Sends rows to the task that holds their history, and the steps' values back to them.
 
     Args:
         tables: The partitions of the plan's own table, under None, and of each source on the
@@ -45,7 +45,7 @@ class Layout:
         self._matches: defaultdict[str, list[Later]] = defaultdict(list)
 
     def follow(self, earlier: Later) -> None:
-        """Have the table's rows come after these, some of which they may repeat."""
+        """Set the history that the table's rows come after. Some of them may repeat its rows."""
         found = [later(tasks.possible_repeats, self.sent, part, earlier) for part in self.parts]
         self.earlier = later(tasks.revised_history, self.sent, found, earlier)
         self._repeats = later(tasks.repeating_rows, self.earlier)
@@ -184,12 +184,12 @@ class Layout:
         return later(checks.warn_of_sources, self.sent, own, samples, dict(self._matches))
 
     def _join_sources(self, nodes: Sequence[Node]) -> None:
-        """Have the partitions and the history get the values of the sources under these steps."""
-        readers = [n for n in descend(nodes) if n.source in self.plan.blanks]
-        readers, count = [n for n in readers if n not in self._joined], len(self.parts)
-        self._joined.update(readers)
+        """Add the tasks that send these steps' source values to the partitions and the history."""
+        source_nodes = [n for n in descend(nodes) if n.source in self.plan.blanks]
+        source_nodes, count = [n for n in source_nodes if n not in self._joined], len(self.parts)
+        self._joined.update(source_nodes)
         outboxes = []
-        for join in SourceJoin.all_of(self.plan.graph, readers):
+        for join in SourceJoin.all_of(self.plan.graph, source_nodes):
             for result in self.on_shares(join, partial(source_tasks.answer, count)):
                 outboxes.append(result[0])
                 self._matches[join.join.name].append(result[1])

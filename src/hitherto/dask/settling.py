@@ -19,7 +19,7 @@ from hitherto.time.settling import settle
 
 
 def settled(schema: Schema, roles: Roles, partitions: Partitions, earlier: Table | None) -> Schema:
-    """As on one machine. Each entity's keys and times go to one task, which tallies them."""
+    """Settle the grid as one machine would. One task tallies each entity's times."""
     grid, found = schema.grid, Tally()
     if schema.time is not None and grid.declared is not None:
         sent, frames = shared((schema, roles)), partitions.frames

@@ -82,7 +82,10 @@ def read(plan: WorkerPlan, partition: Partition) -> Table:
 
 
 def fingerprint(plan: WorkerPlan, table: Table) -> int:
-    """Rows are known by their places, so a partition must come out the same each time."""
+    """A checksum of a partition's times and keys, in order.
+
+    Rows are identified by position, so a partition that Dask computes again must not differ.
+    """
     graph = plan.graph
     stamp = table.n if table.time is None else zlib.crc32(table.time.ticks.tobytes())
     names = (*graph.roles.by, *(key for join in graph.roles.joins.values() for key in join.theirs))
@@ -95,12 +98,12 @@ def send(number: int, stamp: int | None, table: Table, addresses: Ints) -> pd.Da
 
 
 def received(inbox: pd.DataFrame) -> list[Sent]:
-    """In the order of the whole table."""
+    """The contents of an inbox, sorted by the partition that sent them."""
     return sorted(opened(inbox), key=lambda sent: sent.partition)
 
 
 def send_back(values: Table, arrived: Sequence[Sent], count: int) -> pd.DataFrame:
-    """Each row's values to its partition, of `count`. The history's address is the next."""
+    """Address each row's values to its partition, of `count`. The history's address is `count`."""
     stamps = {sent.partition: sent.fingerprint for sent in arrived}
     return outbox(
         (count if number == HISTORY else number, Sent(number, stamps.get(number), table))
@@ -120,7 +123,7 @@ def entity_ends(plan: WorkerPlan, partition: Partition) -> Table:
 
 
 def carried_before(plan: WorkerPlan, ends: list[Table], memory: Memory) -> Table | None:
-    """Which of the fitted rows the input follows depends on where each entity starts."""
+    """The rows kept by `fit` that the input follows, given the partitions' `entity_ends`."""
     return Fitted(plan.graph, memory).earlier(Rows(stack(*ends)))
 
 

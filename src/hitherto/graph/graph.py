@@ -90,9 +90,9 @@ class Graph:
     def source_columns(self, name: str, with_label: bool = True) -> list[str]:
         """What is read of the rows of a source with a time, its lookups' columns included."""
         roots = [*self.roots, *filter(None, [self.label] * with_label)]
-        readers = [node for node in descend(roots) if node.source == name]
-        keys = (key for node in readers for key in node.keys if isinstance(key, str))
-        read = columns_of(inner for node in readers for inner in node.reads)
+        on_source = [node for node in descend(roots) if node.source == name]
+        keys = (key for node in on_source for key in node.keys if isinstance(key, str))
+        read = columns_of(inner for node in on_source for inner in node.reads)
         return list(dict.fromkeys([*keys, *read, *self.roles.joins[name].id]))
 
     def lookups(self, columns: Iterable[str]) -> dict[str, list[str]]:

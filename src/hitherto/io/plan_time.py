@@ -21,7 +21,7 @@ from hitherto.time.grid import FRACTION_TICKS, NO_GRID, UNITS, Axis, Grid
 _ISO_DATE = r"^\d{4}-\d\d-\d\d"
 
 
-class Columns(Protocol):
+class NamedColumns(Protocol):
     """A user's frame."""
 
     def find(self, name: str) -> str | None: ...
@@ -31,7 +31,7 @@ class Columns(Protocol):
     def column(self, name: str) -> tuple[Field, Column]: ...
 
 
-def grid_for(frames: Sequence[Columns], names: Sequence[str], grid: Grid) -> Grid:
+def grid_for(frames: Sequence[NamedColumns], names: Sequence[str], grid: Grid) -> Grid:
     """The grid to read these frames by: if one's time has fractions, all are read as such."""
     if len(frames) > 1 and len(names) == 1 and grid.unit is None:
         for frame in frames:
@@ -47,7 +47,7 @@ def has_fractions(column: Column) -> Mask:
     return np.zeros(len(column), bool)
 
 
-def read_plan_time(frame: Columns, names: Sequence[str], grid: Grid) -> tuple[Field, Times]:
+def read_plan_time(frame: NamedColumns, names: Sequence[str], grid: Grid) -> tuple[Field, Times]:
     """The times carry `grid`, which then says what kind they are."""
     if len(names) == 1 and (durations := _durations(frame.series(names[0]))) is not None:
         return elapsed(names[0], durations, grid)

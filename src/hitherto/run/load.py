@@ -1,30 +1,16 @@
-"""Brings back what was saved."""
+"""Loads a saved `Plan` or `Live`. `ht.load` adds forecasters, which are in a higher layer."""
 
 from os import PathLike
-from typing import Any
 
-from hitherto.io.saved.document import decoding, read_document
-from hitherto.run.live import restore
+from hitherto.io.saved.document import Document, decoding, read_document
+from hitherto.plan import Plan
+from hitherto.run.live import Live, restore
 from hitherto.run.saved_plan import plan_from
 
 
-def load(path: str | PathLike[str]) -> Any:
-    """The fitted `Plan`, or the `Live`, that was saved at `path`.
-
-    >>> import tempfile, polars as pl, hitherto as ht
-    >>> days = pl.DataFrame({"day": [1, 2, 3], "sales": [10, 20, 60]})
-    >>> with tempfile.TemporaryDirectory() as folder:
-    ...     ht.Plan([ht.Lag("sales", 1)], time="day").fit(days).save(f"{folder}/sales.json")
-    ...     plan = ht.load(f"{folder}/sales.json")
-    >>> plan.transform(days[2:], history=days[:2])["sales_lag_1"].to_list()
-    [20.0]
-
-    The file is read as data: nothing in it is executed. Define your own steps' classes first.
-
-    Raises:
-        FileError: If the file is cut short, was edited, or is from a newer release.
-    """
-    body = read_document(path)
+def load_plan_or_live(path: str | PathLike[str], body: Document | None = None) -> Plan | Live:
+    """The fitted `Plan` or the `Live` saved at `path`. Pass `body` if the file has been read."""
+    body = read_document(path) if body is None else body
     with decoding(path, body):
         plan, body = plan_from(body)
         return restore(plan, body) if "live" in body else plan

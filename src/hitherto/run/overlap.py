@@ -1,6 +1,6 @@
-"""Picks, from input that comes in parts, the few rows that its history bears on.
+"""For input that comes in parts: finds the few rows that may overlap its history.
 
-Which of them repeat a history row is then for `engine.identity` to say, of all of them at once.
+`engine.identity` then decides, for all of them at once, which repeat a history row.
 """
 
 from collections.abc import Sequence
@@ -23,7 +23,7 @@ REPEAT = "\0repeat"
 
 
 def may_repeat(graph: Graph, history: Table, table: Table) -> Mask:
-    """At least those rows of a part of the input that repeat a history row."""
+    """Flag the rows of a part that may repeat a history row. Every true repeat is flagged."""
     if ids := graph.roles.id:
         return rows_with_keys(table, history, ids) >= 0
     if table.time is None or history.time is None:
@@ -46,7 +46,7 @@ def not_after(history: Table, table: Table, by: Keys) -> Mask:
 
 
 def picked(table: Table, which: Mask) -> Table:
-    """Some rows, apart from their frame, but with the columns that tell events apart."""
+    """Copy the chosen rows out of their frame, with the unread columns that tell events apart."""
     rows = kept_at(table.take(np.flatnonzero(which)))
     return replace(detached(rows), unread=rows.unread)
 
@@ -57,7 +57,7 @@ def unread_names(history: Table | None) -> list[str]:
 
 
 def gathered(parts: Sequence[Table]) -> Table:
-    """What `picked` gave, end to end."""
+    """Stack the tables that `picked` returned, keeping their unread columns."""
     filled = [part for part in parts if part.n] or parts[:1]
     return replace(stack(*filled), unread=stacked(filled))
 
@@ -78,7 +78,7 @@ def revised_history(graph: Graph, history: Table, rows: Table) -> Table:
 
 
 def rows_with_keys(table: Table, other: Table, keys: Keys) -> Ints:
-    """For each row, one of `other` with the same keys, or -1."""
+    """For each row of `table`, the number of a row of `other` with the same keys, or -1."""
     if not (keys and table.n and other.n):
         return np.full(table.n, 0 if other.n else -1)
     return find_keys(*([rows.columns[key] for key in keys] for rows in (table, other)))

@@ -20,8 +20,7 @@ PLACE_BITS = 32
 
 
 def shared_keys(history_nodes: Iterable[Node]) -> Keys:
-    """The columns that every grouping at or under these steps has; rows that differ in them never
-    see each other."""
+    """The key columns common to these steps and all under them. Rows can be split by these."""
     first, *others = groupings_of(history_nodes)
     return tuple(sorted(set(first).intersection(*others)))
 
@@ -43,7 +42,7 @@ def ends_of(rows: Rows, groupings: Sequence[Keys]) -> Table:
 
 
 def detached(table: Table) -> Table:
-    """The same rows, holding on to none of the strings or levels of the table they came from."""
+    """The same rows with their own strings and levels, so that the original can be freed."""
     columns: dict[str, Column] = {
         name: compact(as_categories(column)) if isinstance(column, Text | Categories) else column
         for name, column in table.columns.items()

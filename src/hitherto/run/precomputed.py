@@ -37,7 +37,7 @@ def values_of(rows: Rows, nodes: Sequence[Node]) -> Table:
 
 
 def with_values(table: Table, parts: Iterable[Table]) -> Table:
-    """A table whose numbers rise, with what `values_of` gave for its rows, in any parts."""
+    """Add to a table, whose row numbers rise, the values that `values_of` gave in any parts."""
     alike: dict[frozenset[str], list[Table]] = {}
     for part in parts:
         alike.setdefault(frozenset(part.columns), []).append(part)

@@ -19,7 +19,7 @@ _SAMPLED_TIMES = 256
 
 
 def by_entity(schema: Schema, table: Table, keys: Keys, count: int) -> Ints:
-    """Equal keys go together, however each partition happens to hold them."""
+    """Each row's share, by its keys. Equal keys get one share, however a partition stores them."""
     mixed = np.zeros(table.n, np.uint64)
     for name in keys:
         column = table.columns[name]
@@ -29,7 +29,7 @@ def by_entity(schema: Schema, table: Table, keys: Keys, count: int) -> Ints:
 
 
 def by_time(time: Times, cuts: Ints) -> Ints:
-    """Tied rows go together."""
+    """Each row's share, by its stretch of time. Rows with the same time get the same share."""
     return cuts.searchsorted(time.coarse())
 
 

@@ -1,4 +1,4 @@
-"""Gives the warnings about sources once for a run in many parts, from a few rows of each table."""
+"""Warns about sources once for a run in many parts, judging by a few rows of each table."""
 
 from collections.abc import Collection, Iterator, Mapping
 from copy import copy
@@ -21,7 +21,7 @@ _TIME_BITS = 11
 
 
 def sample_of(sources: SourceTables, table: Table, source: str | None = None) -> Table:
-    """A few rows of a part of a table that warn as all of them would.
+    """Pick a few rows of a part of a table that cause the same warnings as all of it.
 
     They are a row that matches each table at hand, if any does, and the rows around its longer
     pauses and its end. The sample of several samples is one of all their rows.
@@ -54,13 +54,13 @@ def warn_once(
     held = {**sources.tables, **samples}
     sampled = SourceTables(graph, sources.schema, held, warns=False)
     _warning(sources).with_lookups(own, [*graph.columns, *graph.label_columns])
-    readers = {}
+    node_by_source = {}
     for node in graph.nodes:
         if node.source and node.source in held and node.columns <= own.columns.keys():
             join = graph.roles.joins[node.source]
-            if join.name not in readers or node.keys == join.theirs:
-                readers[join.name] = node
-    for name, node in readers.items():
+            if join.name not in node_by_source or node.keys == join.theirs:
+                node_by_source[join.name] = node
+    for name, node in node_by_source.items():
         holder, join, rows = sampled if name in samples else sources, graph.roles.joins[name], own
         events = holder.rows(name).table
         _warning(holder).with_lookups(holder.tables[name], graph.source_columns(name))
@@ -71,7 +71,7 @@ def warn_once(
 
 
 def _warning(sources: SourceTables) -> SourceTables:
-    """A copy that warns, and shares the rows that are already sorted."""
+    """A copy of the sources that gives warnings, and shares the rows that are already sorted."""
     warning = copy(sources)
     warning.warns = True
     return warning
@@ -94,7 +94,7 @@ def _keys_at_hand(sources: SourceTables, source: str | None) -> Iterator[tuple[J
 
 
 def _period_ends(ticks: Ints) -> Ints:
-    """The first and last row of each of a thousand or two equal periods.
+    """Cut the times into one or two thousand equal periods; give each one's first and last row.
 
     Their length is a power of two, so a longer table's periods are made of a shorter one's.
     """

@@ -69,7 +69,7 @@ class SourceJoin:
         return table, routing.by_time(table.time, cuts)
 
     def route_asking(self, table: Table, count: int, cuts: Ints | None) -> tuple[Table, Ints]:
-        """The same for the plan's own rows, which are numbered."""
+        """What the steps need of the plan's own rows, which are numbered, and each row's share."""
         names, fields = columns_of(self.nodes), self.graph.schema.columns
         table = table.select([*names, ROW])
         # History rows lack the keys of the steps whose values they have no use for.
@@ -102,7 +102,7 @@ class SourceJoin:
 
 
 class Share(SourceTables):
-    """Rows of a source, which stand for all of it to the rows that were sent with them."""
+    """Part of a source, holding all that the rows sent to the same share need of it."""
 
     def __init__(
         self, join: SourceJoin, events: Rows, segment: Segment | None, inner: Sequence[Node]

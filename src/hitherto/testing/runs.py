@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from hitherto.forecasting.load import load
 from hitherto.plan import Plan
 from hitherto.run.live import Live
-from hitherto.run.load import load
 from hitherto.run.stream.chunks import in_chunks
 from hitherto.testing.case import Case, Check, as_polars, quietly
 

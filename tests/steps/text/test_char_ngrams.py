@@ -32,7 +32,7 @@ def random_texts(seed, n=120):
 @pytest.mark.parametrize("chars", [(1, 1), (1, 3), (3, 5), (10, 10)])
 def test_counts_equal_the_slow_twins_however_the_work_is_cut(chars, dtype, monkeypatch):
     monkeypatch.setattr(char_ngrams, "_WORD_BYTES", 200)
-    monkeypatch.setattr(spellings, "PIECE_ROOM", 1000)
+    monkeypatch.setattr(spellings, "PIECE_CAPACITY", 1000)
     texts = random_texts(sum(chars))
     plan = ht.Plan([ht.Words("x", chars=chars, stop_words=False)], output="sparse")
     found = plan.fit_transform(pl.DataFrame({"x": pl.Series(texts, dtype=dtype)}))

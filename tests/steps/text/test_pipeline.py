@@ -134,9 +134,9 @@ def test_counts_match_a_slow_reference(ngrams, form, strain, monkeypatch):
         monkeypatch.setattr(pipeline, "_MOST_SMALL", 0)
     if strain != "none":
         monkeypatch.setenv("HITHERTO_THREADS", "5")
-        monkeypatch.setattr(spellings, "PIECE_ROOM", 100)
-        monkeypatch.setattr(pairs, "_FIRST_ROOM", 2)
-        monkeypatch.setattr(spellings, "_FIRST_ROOM", 2)
+        monkeypatch.setattr(spellings, "PIECE_CAPACITY", 100)
+        monkeypatch.setattr(pairs, "_FIRST_CAPACITY", 2)
+        monkeypatch.setattr(spellings, "_FIRST_CAPACITY", 2)
     if strain == "one hash for all":
         monkeypatch.setattr(lexicon, "SALT", np.uint64(0))
     texts = random_texts(400)

@@ -14,7 +14,7 @@ from hitherto.kernels.arrays import Array, Ints, Mask
 
 @dataclass(frozen=True)
 class Edit:
-    """A new time is that of another row, so that it is valid however the table holds its time."""
+    """A change to a table's rows. New times are copied from other rows, so are always valid."""
 
     table: AuditedTable
     # For each row of the copy: the row whose values it has, and the one whose time.

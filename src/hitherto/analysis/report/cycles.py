@@ -28,7 +28,7 @@ from hitherto.steps.calendar.seasonal import Seasonal
 from hitherto.steps.calendar.trend import Trend
 from hitherto.time.spans import DAY, parse_length
 
-_MOST_DOTS, _MOST_LABELS, _LONGEST_MARK, _BINS = 400, 24, 5, 120
+_MOST_DOTS, _MOST_LABELS, _LONGEST_TICK_LABEL, _BINS = 400, 24, 5, 120
 _MICROS_A_DAY = DAY // 1000
 
 
@@ -67,10 +67,10 @@ def _circle(view: View, node: Node, place: int) -> Drawn:
     angles = np.arctan2(means_by(codes, sines), means_by(codes, cosines))
     most = _MOST_LABELS if max(map(len, labels)) <= 2 else _MOST_LABELS // 2
     means, stride = means_by(codes, view.response), -(-len(labels) // most)
-    marks, key = labels[::stride], ""
-    if max(map(len, marks)) > _LONGEST_MARK:
-        key = " " + "; ".join(f"{k}: {mark}" for k, mark in enumerate(marks, 1)) + "."
-        marks = [str(k + 1) for k in range(len(marks))]
+    tick_labels, key = labels[::stride], ""
+    if max(map(len, tick_labels)) > _LONGEST_TICK_LABEL:
+        key = " " + "; ".join(f"{k}: {text}" for k, text in enumerate(tick_labels, 1)) + "."
+        tick_labels = [str(k + 1) for k in range(len(tick_labels))]
     bar = {"thickness": 8, "len": 0.8, "outlinewidth": 0}
     dots = go.Scatter(
         x=np.sin(angles),
@@ -88,7 +88,7 @@ def _circle(view: View, node: Node, place: int) -> Drawn:
     names = go.Scatter(
         x=1.3 * np.sin(angles[::stride]),
         y=1.3 * np.cos(angles[::stride]),
-        text=list(map(plain, marks)),
+        text=list(map(plain, tick_labels)),
         mode="text",
         cliponaxis=False,
         textfont_size=11,

@@ -24,7 +24,7 @@ _MOST_LINES, _MOST_BARS, _BARS_IN_SIGHT = 60, 60, 6
 _ALL = Span(months=48 * MAX_YEARS)
 
 
-class Stretch(NamedTuple):
+class ReadSpan(NamedTuple):
     """From `near` to `far` before a row's own time; with no `far`, to the first row.
 
     What lies ahead is a negative span.
@@ -33,9 +33,9 @@ class Stretch(NamedTuple):
     near: Span
     far: Span | None
 
-    def behind(self, inner: "Stretch") -> "Stretch":
+    def behind(self, inner: "ReadSpan") -> "ReadSpan":
         far = None if self.far is None or inner.far is None else self.far + inner.far
-        return Stretch(self.near + inner.near, far)
+        return ReadSpan(self.near + inner.near, far)
 
 
 def panels(view: View) -> Iterator[Panel]:
@@ -97,7 +97,7 @@ def _timeline(view: View) -> Drawn:
     return Bars(bars), caption
 
 
-def _lines(view: View) -> Iterator[tuple[Label, Stretch]]:
+def _lines(view: View) -> Iterator[tuple[Label, ReadSpan]]:
     """The columns read at the row itself, then the history columns that read alike."""
     graph = view.graph
     outermost = list(descend(graph.outputs, past_history=False))
@@ -105,8 +105,8 @@ def _lines(view: View) -> Iterator[tuple[Label, Stretch]]:
     if any(isinstance(node.step, PlanTime) for node in outermost):
         own = [*graph.roles.time, *own]
     if own:
-        yield Label(", ".join(dict.fromkeys(own[:100]))), Stretch(Span(), Span())
-    alike: dict[tuple[object, Stretch], list[tuple[Node, int]]] = {}
+        yield Label(", ".join(dict.fromkeys(own[:100]))), ReadSpan(Span(), Span())
+    alike: dict[tuple[object, ReadSpan], list[tuple[Node, int]]] = {}
     for node in (node for node in outermost if node.reaches):
         assert isinstance(node.bound, Historic)
         reads, read = node.bound.reads, (node.source, *columns_of(node.reads))
@@ -119,28 +119,28 @@ def _lines(view: View) -> Iterator[tuple[Label, Stretch]]:
         yield Label(text, detail + f" and {len(rest):,} more" * bool(rest)), stretch
 
 
-def _stretch(node: Node) -> Stretch:
+def _stretch(node: Node) -> ReadSpan:
     inner = _hull(list(map(_stretch, node.inputs)))
     return _hull(list(map(_of_reach, node.reaches))).behind(inner)
 
 
-def _of_reach(reach: Reach) -> Stretch:
+def _of_reach(reach: Reach) -> ReadSpan:
     delay = reach.delay.longest
     if isinstance(reach, Point):
         back = reach.back + delay if reach.from_known else reach.back
-        return Stretch(back, back)
+        return ReadSpan(back, back)
     if isinstance(reach, Forward):
-        return Stretch((reach.over or _ALL) * -1, Span())
+        return ReadSpan((reach.over or _ALL) * -1, Span())
     if reach.rows:
         near = delay or Span(rows=int(reach.delay.strict or not reach.current))
-        return Stretch(near, near + Span(rows=reach.rows - 1))
-    return Stretch(delay, None if reach.over is None else delay + reach.over)
+        return ReadSpan(near, near + Span(rows=reach.rows - 1))
+    return ReadSpan(delay, None if reach.over is None else delay + reach.over)
 
 
-def _hull(stretches: list[Stretch]) -> Stretch:
+def _hull(stretches: list[ReadSpan]) -> ReadSpan:
     fars = [far for _, far in stretches if far is not None]
     far = max(fars, key=_size, default=Span()) if len(fars) == len(stretches) else None
-    return Stretch(min((near for near, _ in stretches), key=_size, default=Span()), far)
+    return ReadSpan(min((near for near, _ in stretches), key=_size, default=Span()), far)
 
 
 def _size(span: Span) -> tuple[int, int]:

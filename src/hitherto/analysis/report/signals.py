@@ -115,10 +115,10 @@ def _amplitudes(view: View, node: Node, rows: Ints) -> Floats:
     length = _window_rows(view, node)
     twin = Spectrum(step.inputs[0], length, "amplitudes", step.rate, taper=step.taper)
     context = Context((node.inputs[0].fields[:1],), node.reaches, view.graph.schema.time, "frame")
-    bound, (columns, past) = twin.bind(context, node.state), view.rows(rows).part(node)
+    bound, (columns, queries) = twin.bind(context, node.state), view.rows(rows).part(node)
     assert isinstance(bound, Historic)
-    assert past is not None
-    return np.array(unpack(bound.compute(past, columns[:1])))
+    assert queries is not None
+    return np.array(unpack(bound.compute(queries, columns[:1])))
 
 
 def _patterns(view: View, node: Node) -> Drawn:

@@ -103,8 +103,8 @@ class Table:
 
     def heads_fit(self, characters: int) -> bool:
         """Whether the heads fit across so many. Where they do not, numbers stand in for them."""
-        room = characters // max(len(self.heads), 1)
-        fit = (len(h) <= 3 * room and all(len(w) < room for w in h.split()) for h in self.heads)
+        width = characters // max(len(self.heads), 1)
+        fit = (len(h) <= 3 * width and all(len(w) < width for w in h.split()) for h in self.heads)
         return not self.is_shaded or all(fit)
 
     @property

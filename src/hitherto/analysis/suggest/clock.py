@@ -21,7 +21,7 @@ from hitherto.time.settling import grid_of
 from hitherto.time.spans import DAY, HOUR, SECOND, Span
 from hitherto.time.timeline import Timeline
 
-Columns = dict[str, tuple[Field, Column]]
+TypedColumns = dict[str, tuple[Field, Column]]
 
 MONTH = Span(months=1).usual_nanos
 _MILLISECOND = SECOND // 1000
@@ -46,7 +46,7 @@ def words_of(name: str) -> set[str]:
     return {word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+", name)}
 
 
-def find_time(columns: Columns) -> tuple[str, ...]:
+def find_time(columns: TypedColumns) -> tuple[str, ...]:
     """The columns that most probably say when each row happened, or none."""
     stamps = {name: time for name, part in columns.items() if (time := as_time(*part))}
     if stamps:
@@ -76,7 +76,7 @@ def find_time(columns: Columns) -> tuple[str, ...]:
     return ()
 
 
-def find_entities(columns: Columns, ticks: Ints) -> tuple[str, ...]:
+def find_entities(columns: TypedColumns, ticks: Ints) -> tuple[str, ...]:
     """One or two columns within which times do not repeat, and whose series are long."""
     times, codes = np.unique(ticks, return_inverse=True)
     keys: dict[str, Array] = {}
@@ -173,7 +173,7 @@ def spell_nanos(nanos: int) -> str:
     return str(Span(days=nanos // DAY, nanos=nanos % DAY))
 
 
-def refuse_unread_dates(columns: Columns, where: str = "") -> None:
+def refuse_unread_dates(columns: TypedColumns, where: str = "") -> None:
     """Taken for a category, they would have the rows split at random."""
     for name, (field, column) in columns.items():
         if field.sort == "text":

@@ -16,7 +16,10 @@ _MODEL_SPLITS = 2
 
 
 class Finals:
-    """For what the quick backtest only approximates or cannot hold: classes, words, a model."""
+    """Scores lists of features with `evaluate`, where the ridge backtest is not exact enough.
+
+    That is so for classes, for words, and for a model of the user's.
+    """
 
     def __init__(self, setting: Setting, deadline: float, model: Any = None) -> None:
         self.setting, self.deadline, self.model = setting, deadline, model
@@ -35,7 +38,7 @@ class Finals:
         return is_past
 
     def score(self, features: list[Input]) -> Evaluation | None:
-        """None if there is no time for it, or if it fails."""
+        """Backtest a list of features. None if there is no time for it, or if it fails."""
         start, steps, setting = monotonic(), list(map(as_step, features)), self.setting
         if self._latest and self._latest[0] == steps:
             return self._latest[1]
@@ -62,7 +65,7 @@ class Finals:
         return result
 
     def enter(self, features: list[Input]) -> bool:
-        """Whether these are now the best."""
+        """Score these features, and return whether they are now the best."""
         if (result := self.score(features)) is None:
             return False
         loss = result.scores[self.setting.target.loss_name]

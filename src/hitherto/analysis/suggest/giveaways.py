@@ -39,13 +39,13 @@ def give_aways(profiles: list[Profile], setting: Setting) -> dict[str, str]:
 def _tells_class(profile: Profile, target: Target) -> str:
     codes, labels = profile.codes[target.present], target.values[target.present].astype(np.intp)
     commonest = np.bincount(codes + 1).argmax() - 1
-    marks = {"it is filled in": codes >= 0, "it is missing": codes < 0}
+    conditions = {"it is filled in": codes >= 0, "it is missing": codes < 0}
     # A zero or a "none" may stand for a missing value, in a column that has several others.
     if commonest >= 0 and profile.levels > 2 and np.mean(codes == commonest) > 0.3:
-        marks["it departs from its usual value"] = (codes != commonest) & (codes >= 0)
-    for mark, rows in marks.items():
+        conditions["it departs from its usual value"] = (codes != commonest) & (codes >= 0)
+    for condition, rows in conditions.items():
         if (label := _sole_class(labels, rows)) is not None:
-            return f"{mark} only where {target.name!r} is {target.classes[label]!r}"
+            return f"{condition} only where {target.name!r} is {target.classes[label]!r}"
     if profile.is_text:
         return ""
     # Each row is told the class of its neighbour in the column's order.

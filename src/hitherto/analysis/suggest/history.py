@@ -22,8 +22,8 @@ from hitherto.time.spans import DAY, HOUR
 _MOST_COLUMNS = 12
 
 
-class History:
-    """Lengths are in steps of the pace until they are written into a step."""
+class HistoryCandidates:
+    """Proposes lags and windows. Lengths count steps of the `Pace` until they go into a step."""
 
     def __init__(self, setting: Setting, cycles: Cycles) -> None:
         self.setting, self.pace, self.span = setting, setting.pace, setting.pace.span

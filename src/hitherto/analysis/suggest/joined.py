@@ -6,7 +6,7 @@ import numpy as np
 
 from hitherto.analysis.computed_target import ComputedTarget
 from hitherto.analysis.given import take_rows
-from hitherto.analysis.suggest.clock import Columns
+from hitherto.analysis.suggest.clock import TypedColumns
 from hitherto.analysis.suggest.sampling import glance_at, read_columns
 from hitherto.columns.blocks import unpack
 from hitherto.columns.categories import group_codes
@@ -30,15 +30,15 @@ _PROFILED_ROWS = 50_000
 
 
 @dataclass
-class Log:
+class EventLog:
     """A source with a time. Its columns have their full names, and include its lookups'."""
 
     join: Join
     timeline: Timeline
     # Some of its rows, none of them later than the plan's last.
-    columns: Columns = field(default_factory=dict)
+    columns: TypedColumns = field(default_factory=dict)
     # Each column's last known value, at the plan's rows.
-    latest: Columns = field(default_factory=dict)
+    latest: TypedColumns = field(default_factory=dict)
 
 
 def read_label(roles: Roles, frame: Frame, tables: dict[str, Frame]) -> tuple[Field, Column]:
@@ -52,7 +52,7 @@ def read_label(roles: Roles, frame: Frame, tables: dict[str, Frame]) -> tuple[Fi
 
 def read_joined(
     roles: Roles, frame: Frame, tables: dict[str, Frame], left_out: dict[str, str]
-) -> tuple[Columns, list[Log], Response]:
+) -> tuple[TypedColumns, list[EventLog], Response]:
     """The columns that lookups add, the logs, and the response. Checks every role and key."""
     labelled = Graph([], roles).label_columns
     names: dict[str | None, list[str]] = {None: []}
@@ -81,7 +81,7 @@ def read_joined(
     logs = []
     for join in timed:
         events = training.sources.rows(join.name)
-        logs.append(log := Log(join, events.timeline(join.theirs)))
+        logs.append(log := EventLog(join, events.timeline(join.theirs)))
         some = np.arange(events.table.n)
         if events.table.time is not None and rows.table.time is not None:
             some = np.flatnonzero(events.table.time.coarse() <= rows.table.time.coarse().max())

@@ -8,7 +8,7 @@ import numpy as np
 from hitherto.analysis.suggest.candidates import Candidate, one_hot
 from hitherto.analysis.suggest.clock import words_of
 from hitherto.analysis.suggest.columns import ID_WORDS, relevance
-from hitherto.analysis.suggest.joined import Log
+from hitherto.analysis.suggest.joined import EventLog
 from hitherto.analysis.suggest.profile import Profile, profile_of
 from hitherto.analysis.suggest.setting import Setting
 from hitherto.columns.categories import level_at
@@ -22,7 +22,7 @@ from hitherto.steps.history.rolling import Rolling
 from hitherto.steps.history.since import Since
 from hitherto.steps.history.until import Until
 from hitherto.steps.tabular.fill import Fill
-from hitherto.steps.tabular.log import Log as Logarithm
+from hitherto.steps.tabular.log import Log
 from hitherto.time.spans import parse_span
 
 _LADDER = ["1s", "10s", "1m", "10m", "1h", "6h", "1d", "7d", "30d", "90d", "1y", "3y"]
@@ -35,7 +35,7 @@ _LEAST_SHARE = 0.02
 class Summaries:
     """The candidates of one log: the usual ones, and finer ones for after them."""
 
-    def __init__(self, log: Log, setting: Setting) -> None:
+    def __init__(self, log: EventLog, setting: Setting) -> None:
         self.log, self.name, self.windows = log, log.join.name, _windows(log)
         self.keys = {key for join in setting.roles.joins.values() for key in join.ours}
         usable = []
@@ -81,9 +81,9 @@ class Summaries:
         """Extremes, trends, ratios of a short window to a long one, and sums by level."""
         name, windows = self.name, self.windows
         middle, pairs = windows[-4:-1], list(pairwise(windows[:-1]))
-        yield _filled(Logarithm(Since(name), offset=1))
+        yield _filled(Log(Since(name), offset=1))
         for over in windows:
-            yield Candidate(Logarithm(Rolling(name, "count", over), offset=1), 1)
+            yield Candidate(Log(Rolling(name, "count", over), offset=1), 1)
         for short, long in pairs:
             yield _filled(Rolling(name, "count", short) / Rolling(name, "count", long))
         for profile in self.numbers:
@@ -140,7 +140,7 @@ def _uselessness(profile: Profile, field: Field) -> str:
     return "it numbers the rows" * bool(is_rising and n > 10)
 
 
-def _windows(log: Log) -> list[int | str]:
+def _windows(log: EventLog) -> list[int | str]:
     """Round lengths, from about a key's usual gap to half of all the time; and then all."""
     time = log.timeline.time
     if time is None:

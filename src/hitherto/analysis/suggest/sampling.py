@@ -3,7 +3,7 @@
 import numpy as np
 
 from hitherto.analysis.given import take_rows
-from hitherto.analysis.suggest.clock import Columns
+from hitherto.analysis.suggest.clock import TypedColumns
 from hitherto.columns.columns import as_text
 from hitherto.errors import ColumnError
 from hitherto.io.frames import Frame
@@ -22,7 +22,7 @@ def rows_to_score(seconds: float) -> int:
     return int(min(max(_ROWS * seconds, _LEAST_ROWS), _MOST_ROWS))
 
 
-def rows_to_read(seconds: float, glance: Columns, is_ordered: bool) -> int:
+def rows_to_read(seconds: float, glance: TypedColumns, is_ordered: bool) -> int:
     most = min(
         rows_to_score(seconds) * (_HISTORY if is_ordered else 1), _CELLS * seconds / len(glance)
     )
@@ -42,7 +42,7 @@ def glance_at(frame: Frame) -> Frame:
     return Frame(take_rows(frame, (starts[:, None] + np.arange(_RUN_ROWS)).ravel()))
 
 
-def read_columns(frame: Frame, left_out: dict[str, str]) -> Columns:
+def read_columns(frame: Frame, left_out: dict[str, str]) -> TypedColumns:
     columns = {}
     for name in frame.names:
         try:

@@ -57,7 +57,10 @@ class Search:
         return [made.candidate for made in self._chosen]
 
     def extend(self, candidates: Iterable[Candidate], share: float) -> bool:
-        """Whether any helped. At most this `share` of the time left goes on a first look."""
+        """Try the candidates, keep those that help, and return whether any did.
+
+        At most this `share` of the time left goes on their first scoring.
+        """
         count, held = len(self._chosen), 0
         until = monotonic() + share * (self.deadline - monotonic())
         queue: list[tuple[float, int, _Made]] = []

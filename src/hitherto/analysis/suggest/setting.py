@@ -9,8 +9,8 @@ import numpy as np
 from hitherto.analysis.computed_target import is_never_known
 from hitherto.analysis.given import take_rows
 from hitherto.analysis.splits import Splits
-from hitherto.analysis.suggest.clock import FEW_TIES, Columns, Pace, find_entities, find_time
-from hitherto.analysis.suggest.joined import Log, narrowed, read_joined, read_label
+from hitherto.analysis.suggest.clock import FEW_TIES, Pace, TypedColumns, find_entities, find_time
+from hitherto.analysis.suggest.joined import EventLog, narrowed, read_joined, read_label
 from hitherto.analysis.suggest.profile import profile_of
 from hitherto.analysis.suggest.proposals import Proposer, split_sources
 from hitherto.analysis.suggest.sampling import glance_at, read_columns, rows_to_read, sample
@@ -41,7 +41,7 @@ class Setting:
     whole: Frame
     # The sampled rows, as the user's kind of frame. All that follows is of them.
     data: Any
-    columns: Columns
+    columns: TypedColumns
     target: Target
     timeline: Timeline
     pace: Pace
@@ -52,7 +52,7 @@ class Setting:
     # Each source's table, those of `columns` that lookups give, and the sources with a time.
     tables: dict[str, Frame]
     looked_up: list[str]
-    logs: list[Log]
+    logs: list[EventLog]
     response: Response
 
     @classmethod
@@ -290,7 +290,7 @@ def _require_rows(count: int, what: str) -> None:
 
 
 def _ask_for_entities(frame: Frame, timeline: Timeline, names: list[str]) -> None:
-    """Lags mean nothing until each series is told from the others."""
+    """Raise if some columns look like the entity: lags across different series mean nothing."""
     assert timeline.time is not None
     ticks = timeline.time.ticks
     times = np.unique(ticks)
@@ -306,7 +306,7 @@ def _ask_for_entities(frame: Frame, timeline: Timeline, names: list[str]) -> Non
         )
 
 
-def _is_smooth(glance: Columns, roles: Roles, target: Target) -> bool:
+def _is_smooth(glance: TypedColumns, roles: Roles, target: Target) -> bool:
     """Whether most numbers follow on from the row before, by more than the target explains."""
     if target.name not in glance:
         return False

@@ -8,7 +8,7 @@ from typing import Any
 from hitherto.analysis.suggest import candidates
 from hitherto.analysis.suggest.cycles import Cycles, find_cycles, spell_period
 from hitherto.analysis.suggest.finals import Finals
-from hitherto.analysis.suggest.history import History
+from hitherto.analysis.suggest.history import HistoryCandidates
 from hitherto.analysis.suggest.logs import Summaries
 from hitherto.analysis.suggest.own_model import as_given_to, halve, pool_of
 from hitherto.analysis.suggest.profile import Profile
@@ -71,7 +71,7 @@ def _search(
     """Gives the features that were chosen before products were tried."""
     cycles = find_cycles(setting)
     setting.notes += _describe(cycles, setting)
-    history = History(setting, cycles)
+    history = HistoryCandidates(setting, cycles)
     basic = _in_turns(candidates.own_columns(own, setting), candidates.calendar(setting, cycles))
     logs = [Summaries(log, setting) for log in setting.logs]
     past = _in_turns(history.of_target(), *(log.usual() for log in logs))

@@ -72,9 +72,9 @@ def _declare_log(body: Document) -> None:
         # The target was the log's only if nothing else could have been.
         others = any(plan["target"] not in _columns(step) for step in outermost.values())
         logged = fields.keys() - ({plan["target"]} if others else set())
-    readers = {key for key, step in outermost.items() if _columns(step) <= {*logged, *times}}
+    log_steps = {key for key, step in outermost.items() if _columns(step) <= {*logged, *times}}
 
-    rewriter = _Rewriter(readers)
+    rewriter = _Rewriter(log_steps)
     plan["features"] = [repr(rewriter.at_cutoffs(step)) for step in steps]
     plan["sources"] = {LOG: {"time": plan["time"] or [], "columns": rewriter.computed or None}}
     learned = {parse_step(entry["step"]).key: entry["state"] for entry in body["learned"]}
@@ -84,7 +84,7 @@ def _declare_log(body: Document) -> None:
         if old.key in learned
     ]
     body["renamed"] = {
-        repr(old): repr(new) for old, new, scope in rewriter.pairs.values() if old.key in readers
+        repr(old): repr(new) for old, new, scope in rewriter.pairs.values() if old.key in log_steps
     }
     in_log = [name for name in fields if name in logged or name in by]
     body["columns"] = [*fields.values(), *(fields[c] | {"name": f"{LOG}.{c}"} for c in in_log)]
@@ -137,7 +137,7 @@ class _Rewriter:
     """Has the steps that read the log name its columns as a source's."""
 
     # The keys of the outermost history steps that read the log.
-    readers: set[str]
+    log_steps: set[str]
     # The source's `columns=`, as text.
     computed: dict[str, str] = field(default_factory=dict)
     # Each old step, what it has become, and the source on whose rows that is computed.
@@ -145,7 +145,7 @@ class _Rewriter:
 
     def at_cutoffs(self, step: Step) -> Step:
         new = step
-        if any(each.key in self.readers for each in _outermost_history_steps(step)):
+        if any(each.key in self.log_steps for each in _outermost_history_steps(step)):
             new = self._rebuilt(step)
         self._pair(step, new, None)
         return new
@@ -175,7 +175,7 @@ class _Rewriter:
         names = [v for v in _leaves((step._args, step._kwargs)) if isinstance(v, str)]
         names = [name for name in dict.fromkeys(names) if Col(name).key in on_log]
         new = type(step)(*renamed(step._args, names), **renamed(step._kwargs, names))
-        if step.key in self.readers and any(
+        if step.key in self.log_steps and any(
             not n.startswith(LOG) for n in _columns(new) - {*_by(new)}
         ):
             raise FileError(
@@ -187,7 +187,7 @@ class _Rewriter:
     def _on_log(self, step: Step, given: set[str], is_under: bool) -> Iterator[Step]:
         """The steps computed on the log, down to those `given` as arguments."""
         for inner in step.inputs:
-            if under := is_under or step.key in self.readers:
+            if under := is_under or step.key in self.log_steps:
                 yield inner
             if inner.key not in given:
                 yield from self._on_log(inner, given, under)
@@ -204,7 +204,7 @@ class _Rewriter:
     def _pair(self, old: Step, new: Step, scope: str | None) -> None:
         if type(old) is type(new) and (new.key, scope) not in self.pairs:
             self.pairs[new.key, scope] = old, new, scope
-            inner = LOG if scope or (old.key in self.readers and old.key != new.key) else None
+            inner = LOG if scope or (old.key in self.log_steps and old.key != new.key) else None
             for pair in zip(old.inputs, new.inputs, strict=False):
                 self._pair(*pair, inner)
 

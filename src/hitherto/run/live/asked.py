@@ -15,7 +15,7 @@ from hitherto.kernels.arrays import Ints
 from hitherto.run.live.entities import EntityRows, Key, has_no_time, row_key, row_keys
 from hitherto.run.live.finding import find_same, merged
 from hitherto.run.live.grouping import Grouping, LiveRows, Sorted
-from hitherto.run.live.state import View
+from hitherto.run.live.state import StateView
 from hitherto.time.queries import Queries
 
 _ONE_ROW = np.array([0, 1])
@@ -24,7 +24,7 @@ _ONE_ROW = np.array([0, 1])
 class Asked(LiveRows):
     """One row, whose history is kept."""
 
-    def __init__(self, table: Table, view: View, grouping_of: Mapping[Node, Grouping]) -> None:
+    def __init__(self, table: Table, view: StateView, grouping_of: Mapping[Node, Grouping]) -> None:
         super().__init__(table, KeptSources(view, grouping_of))
         self.view, self.grouping_of = view, grouping_of
         self._seen: dict[Grouping, Lookback | Rows] = {}
@@ -64,7 +64,7 @@ class Asked(LiveRows):
 class KeptSources:
     """The sources, as one call sees them."""
 
-    def __init__(self, view: View, grouping_of: Mapping[Node, Grouping]) -> None:
+    def __init__(self, view: StateView, grouping_of: Mapping[Node, Grouping]) -> None:
         self.view, self.grouping_of = view, grouping_of
         self._placed: dict[tuple[object, ...], Lookback] = {}
 

@@ -21,7 +21,7 @@ SLACK_ROWS = 128
 
 @dataclass(slots=True)
 class EntityRows:
-    """Never changed in place, so a call that fails midway leaves no trace."""
+    """One entity's kept rows. Never changed in place, so a call that fails leaves no trace."""
 
     table: Table
     # This many rows, at the start, are only what later rows need of the past: others like them
@@ -118,7 +118,7 @@ def zipped(columns: list[list[object]], n: int) -> list[Key]:
 
 
 def as_kept(table: Table) -> Table:
-    """In the form that a single row's values come in, to which they are quickest to add."""
+    """Convert a table to the column types that single rows come in, so that adding one is quick."""
     columns = {name: _as_kept(unmasked(column)) for name, column in table.columns.items()}
     return Table(table.n, columns, table.time, table.checkpoints)
 

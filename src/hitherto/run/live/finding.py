@@ -11,7 +11,7 @@ from hitherto.errors import HistoryError
 from hitherto.io.cells import plain, plain_key
 from hitherto.run.live.entities import EntityRows, Key, as_kept, row_key, sliced
 from hitherto.run.live.grouping import Grouping
-from hitherto.run.live.state import View
+from hitherto.run.live.state import StateView
 
 _FIRST, _SECOND = np.array([0]), np.array([1])
 
@@ -26,8 +26,8 @@ class Found(NamedTuple):
         return sliced(self.rows.table, self.at, self.at + 1)
 
 
-def find_same(view: View, grouping: Grouping, key: Key, row: Table) -> Found | None:
-    """An event with no id is always new. `key` is the row's own entity."""
+def find_same(view: StateView, grouping: Grouping, key: Key, row: Table) -> Found | None:
+    """Find the kept row that this one repeats; `key` is its entity. An event with no id is new."""
     identity = grouping.identity
     if identity.compares_values:
         return None

@@ -7,11 +7,11 @@ from hitherto.run.saved_plan import plan_from
 
 
 def plan_body(plan: Plan) -> Document:
-    """The plan as it is saved, without what leaves its features' values alone."""
+    """The plan as it is saved, without the settings that do not affect its features' values."""
     params = plan.get_params() | {"output": plan.fitted.graph.output, "dtype": "float64"}
     return encode_plan(params, {}, plan.fitted)
 
 
 def fingerprint_of_saved(body: Document, version: int) -> str:
-    """Of a body that another release may have written, as this one would write it."""
+    """The fingerprint of a saved plan, rewritten first in case another release saved it."""
     return checksum(plan_body(plan_from(body | {"version": version})[0]))

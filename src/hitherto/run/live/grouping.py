@@ -71,16 +71,19 @@ class Grouping:
         self.id = graph.roles.id if join is None else join.id
         inner = list(descend(node for step in steps for node in step.reads))
         # The steps at any depth that read these rows, and those that read a source from them.
-        self.readers = [*steps, *(node for node in inner if node.reads_own and node not in steps)]
+        self.history_nodes = [
+            *steps,
+            *(node for node in inner if node.reads_own and node not in steps),
+        ]
         self.source_steps = [node for node in inner if node.source]
         self.nested = any(groupings_of(step.reads) for step in steps)
-        self.folding = {node.step.key: node for node in self.readers if _folds(node)}
+        self.folding = {node.step.key: node for node in self.history_nodes if _folds(node)}
         # What is computed from each row alone. A row that one of these refuses is not kept.
         self.checks = [node for node in inner if node.inputs and not groupings_of([node])]
 
         # The columns that say which row this is, and those whose values are read.
         by = graph.roles.by if join is None else self.keys
-        keys = (key for node in self.readers for key in _plain(node.keys))
+        keys = (key for node in self.history_nodes for key in _plain(node.keys))
         self.naming = list(dict.fromkeys([*by, *keys, *self.id]))
         read = sorted({*columns_of(inner), *looked_up})
         self.values = [name for name in read if name not in self.naming]

@@ -20,7 +20,7 @@ from hitherto.io.frames import Frame
 from hitherto.io.row_time import read_row_time
 from hitherto.run.live.entities import as_kept, row_key, sliced
 from hitherto.run.live.grouping import Grouping, no_rows
-from hitherto.run.live.state import View
+from hitherto.run.live.state import StateView
 
 _MOST_READERS = 256
 
@@ -86,7 +86,7 @@ class LiveTable:
             reader = self._readers[labels] = RowReader(self, labels)
         return reader
 
-    def look_up(self, row: Table, view: View) -> Table:
+    def look_up(self, row: Table, view: StateView) -> Table:
         """Add the columns that lookups give."""
         for lookup, names in self.lookups:
             assert lookup.join is not None

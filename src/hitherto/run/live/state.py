@@ -28,7 +28,7 @@ class Forget(NamedTuple):
         return max(latest + self.reach + 1, NO_TIME if earlier is None else earlier)
 
 
-class View(Protocol):
+class StateView(Protocol):
     def get(self, grouping: Grouping, key: Key) -> EntityRows:
         """An entity's rows; `grouping.blank` if it has none."""
 
@@ -36,7 +36,7 @@ class View(Protocol):
         """The entity that has the row with this id."""
 
 
-class State(View, Protocol):
+class State(StateView, Protocol):
     """In memory, or in the store."""
 
     # The time, in microseconds, from which no row's features need a forgotten entity's rows.

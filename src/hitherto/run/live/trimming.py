@@ -1,4 +1,4 @@
-"""Drops the rows that no later row, nor a somewhat late one, will read."""
+"""Drops the kept rows that no later row will read, even one that arrives somewhat late."""
 
 from dataclasses import replace
 

@@ -270,7 +270,7 @@ def _observed_long_ago(grouping: Grouping, row: Table) -> HistoryError:
 
 
 def _first_to_add(grouping: Grouping, rows: EntityRows, row: Table, at: int) -> int:
-    """The first place among the old rows where a row gives later ones the batch's features."""
+    """The earliest place where a row can be added and later rows still get a batch's features."""
     if grouping.nested:
         return rows.old
     first = grouping.last_checkpoint(rows) + 1
@@ -284,18 +284,20 @@ def _first_to_add(grouping: Grouping, rows: EntityRows, row: Table, at: int) -> 
 
 def _first_to_update(grouping: Grouping, rows: EntityRows, columns: Collection[str]) -> int:
     """From this place on, every row is kept and these columns of it are not yet summed up."""
-    has_gaps = not grouping.single or any(node.where for node in grouping.readers)
+    has_gaps = not grouping.single or any(node.where for node in grouping.history_nodes)
     return max(grouping.last_checkpoint(rows, columns) + 1, (rows.old - 1) * has_gaps)
 
 
 def _filters(grouping: Grouping, columns: Collection[str]) -> list[Node]:
     """The steps whose `where=` reads one of these columns."""
-    return [n for n in grouping.readers if n.where and not n.where.columns.isdisjoint(columns)]
+    return [
+        n for n in grouping.history_nodes if n.where and not n.where.columns.isdisjoint(columns)
+    ]
 
 
 def _leaves_a_window(grouping: Grouping, old: Table, new: Table, changed: list[str]) -> bool:
     """Whether a change may take a row out of a window of rows, which then needs a dropped one."""
-    keys = [key for node in grouping.readers for key in node.keys if isinstance(key, Node)]
+    keys = [key for node in grouping.history_nodes for key in node.keys if isinstance(key, Node)]
     if not {*grouping.naming, *columns_of(keys)}.isdisjoint(changed):
         return True
     for node in _filters(grouping, changed):

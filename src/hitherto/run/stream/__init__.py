@@ -1,4 +1,4 @@
-"""A plan's table, from file to file."""
+"""Streams a fitted plan over a file that need not fit in memory, and writes its table."""
 
 from collections.abc import Iterator, Mapping
 from concurrent.futures import Executor, ThreadPoolExecutor
@@ -187,7 +187,7 @@ def _spooled(frames: Iterator[pl.DataFrame], file: IO[bytes]) -> Iterator[Iterat
 
 
 def _emptying(head: list[pl.DataFrame], rest: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
-    """As `chain`, which would hold on to the head until the end."""
+    """As `itertools.chain`, but lets go of each leading item once it has been yielded."""
     while head:
         yield head.pop(0)
     yield from rest

@@ -229,7 +229,7 @@ def _at_least(rows: int, first: pl.DataFrame, rest: Iterator[pl.DataFrame]) -> l
 
 
 def _unfinished(carry: Table, keys: Keys, ends: Ints) -> Table:
-    """Without the entities whose last row has passed, of which a sorted file leaves ever more."""
+    """Drop the carried rows of entities that have ended, which a sorted file piles up."""
     if not len(ends):
         return carry
     timeline = timeline_of(carry, keys)

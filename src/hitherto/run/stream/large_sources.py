@@ -48,7 +48,7 @@ class Parts:
 
 
 class LargeSources:
-    """Reads the sources to disk. `ask` then takes rows, `join` computes, and `joined` answers."""
+    """Spills large sources to disk. Call `ask` on each chunk, `join`, then `joined` on each."""
 
     def __init__(
         self,

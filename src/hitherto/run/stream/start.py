@@ -88,11 +88,11 @@ def _within(
     keys = tuple(key for key in shared_keys(nodes) if key in roles.by)
 
     def parts() -> Iterator[Table]:
-        room = history.n + MAX_OVERLAP_ROWS
+        allowed = history.n + MAX_OVERLAP_ROWS
         for part in read():
             which = not_after(revised, part, keys)
             found = picked(part, which | may_repeat(graph, history, part) if roles.id else which)
-            if (room := room - found.n) < 0:
+            if (allowed := allowed - found.n) < 0:
                 raise HistoryError(
                     f"Over {history.n + MAX_OVERLAP_ROWS:,} input rows come before the history "
                     f"ends, such as the one{describe_row(found.take(np.array([0])), keys)}. "

@@ -50,7 +50,7 @@ class Survey:
 
 
 def _step_back(rows: Rows, by: Keys, stages: Array) -> tuple[int, int] | None:
-    """An entity's row, and its next in time, though that comes at an earlier stage."""
+    """Find two successive rows of an entity whose `stages` fall as its time goes on."""
     timeline = rows.timeline(by)
     order = timeline.sorted_rows()
     falls = np.append(False, stages[order[1:]] < stages[order[:-1]])

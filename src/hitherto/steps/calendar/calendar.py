@@ -11,13 +11,19 @@ from hitherto.graph.literals import as_tuple
 from hitherto.graph.step import Input, Step
 from hitherto.kernels.calendar import look_round
 from hitherto.steps.arguments import check_whole
-from hitherto.steps.calendar.local_time import Wall, fill_by_wall, prefix, require_dates, time_input
+from hitherto.steps.calendar.local_time import (
+    LocalTimes,
+    fill_by_local_time,
+    prefix,
+    require_dates,
+    time_input,
+)
 from hitherto.steps.calendar.parts import (
     ERA_DAYS,
     ERA_YEARS,
     HEMISPHERES,
     PARTS,
-    Part,
+    CalendarPart,
     fiscal_parts,
     values,
 )
@@ -78,7 +84,7 @@ class Calendar(Step):
         self.of, self.hemisphere, self.every = of, hemisphere, every
 
     @property
-    def parts(self) -> list[Part]:
+    def parts(self) -> list[CalendarPart]:
         parts = HEMISPHERES[self.hemisphere] | fiscal_parts(self.year_starts)
         return [parts[word] for word in self.words]
 
@@ -107,15 +113,16 @@ class Calendar(Step):
             times = as_times(columns[0])
             out = np.empty((len(tables), len(times)), kind)
 
-            def write(wall: Wall) -> None:
+            def write(local_times: LocalTimes) -> None:
                 for place, (part, table) in enumerate(tables):
-                    look_round(part.places(wall), 0, table, row := out[place, wall.rows])
+                    row = out[place, local_times.rows]
+                    look_round(part.places(local_times), 0, table, row)
                     if part.levels is None:
-                        row += wall.days // ERA_DAYS * ERA_YEARS
+                        row += local_times.days // ERA_DAYS * ERA_YEARS
                         if self.every > 1:
                             row -= row % self.every
 
-            return list(fill_by_wall(times, out, write))
+            return list(fill_by_local_time(times, out, write))
 
         return RowWise(self.fields(context), compute)
 

@@ -13,8 +13,8 @@ from hitherto.kernels.arrays import Array, Floats
 from hitherto.kernels.calendar import look_round_pairs
 from hitherto.steps.arguments import is_number
 from hitherto.steps.calendar.calendar import Calendar
-from hitherto.steps.calendar.local_time import blank, read_wall
-from hitherto.steps.calendar.parts import PARTS, Part, circle
+from hitherto.steps.calendar.local_time import blank, read_local_times
+from hitherto.steps.calendar.parts import PARTS, CalendarPart, circle
 from hitherto.steps.calendar.waves import check_harmonics, wave_fields, write_waves
 
 _FIXED_CYCLES = {
@@ -85,18 +85,18 @@ class Cyclic(Step):
             times = as_times(columns[0])
 
             def write(rows: slice, out: Floats) -> None:
-                wall = read_wall(times, rows)
+                local_times = read_local_times(times, rows)
                 for place, (part, table, pairs) in enumerate(tables):
                     sines, cosines = out[2 * place], out[2 * place + 1]
-                    look_round_pairs(part.places(wall), table, pairs, sines, cosines)
-                if wall.missing:
+                    look_round_pairs(part.places(local_times), table, pairs, sines, cosines)
+                if local_times.missing:
                     blank(times, rows, out, out)
 
             return [real_block(2 * len(tables), len(times), write)]
 
         return RowWise(self._fields(stems), compute)
 
-    def _tables(self, part: Part, every: int) -> list[tuple[Array, Floats]]:
+    def _tables(self, part: CalendarPart, every: int) -> list[tuple[Array, Floats]]:
         """For each harmonic, a part's table of points on the circle, and their sine and cosine."""
         turns, table = circle(part, every, self.period)
         waves = np.empty((2 * self.harmonics, len(turns)))

@@ -15,8 +15,8 @@ from hitherto.kernels.arrays import Array, Ints
 from hitherto.steps.calendar.local_time import prefix, require_dates, time_input
 from hitherto.steps.calendar.parts import weekday
 from hitherto.steps.calendar.special_days import (
-    Columns,
     Entry,
+    Outputs,
     SpecialDays,
     check_gives,
     consult,
@@ -120,7 +120,7 @@ class Events(Step):
 
     def bind(self, context: Context, state: State) -> Bound:
         time = require_dates(context, self.of)
-        asked = Columns.of(self.gives, self.titles, context, self.of)
+        asked = Outputs.of(self.gives, self.titles, context, self.of)
         are_days = time.is_date or (self.of is None and context.grid.step.usual_nanos >= DAY)
         timed = not are_days and any(occasion.is_timed for occasion in self.occasions)
         per_day = _DAY_MICROS if timed else 1

@@ -18,8 +18,8 @@ from hitherto.kernels.clock import civil_from_days
 from hitherto.steps.calendar.local_time import prefix, require_dates, time_input
 from hitherto.steps.calendar.parts import day_number
 from hitherto.steps.calendar.special_days import (
-    Columns,
     Entry,
+    Outputs,
     SpecialDays,
     check_gives,
     consult,
@@ -121,7 +121,7 @@ class Holidays(Step):
 
     def bind(self, context: Context, state: State) -> Bound:
         stem = f"{prefix(self.of, require_dates(context, self.of))}holiday"
-        asked = Columns.of(self.gives, state, context, self.of, (_OTHER,))
+        asked = Outputs.of(self.gives, state, context, self.of, (_OTHER,))
 
         def compute(columns: list[Column]) -> list[Block]:
             times = as_times(columns[0])
@@ -194,7 +194,7 @@ def _warn_of_unknown(region: Region, years: range) -> None:
 
 
 @lru_cache(1024)
-def _calendar(region: Region, years: range, asked: Columns) -> SpecialDays:
+def _calendar(region: Region, years: range, asked: Outputs) -> SpecialDays:
     known = known_years(region)
     loaded = _overlap(range(years.start - 1, years.stop + 1), known)
     if not {"until", "since"}.intersection(asked.gives):

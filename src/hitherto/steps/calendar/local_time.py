@@ -16,7 +16,7 @@ from hitherto.kernels.calendar import copy_if_timed, extremes, split_days
 from hitherto.kernels.threads import CHUNK_ROWS, even_size, in_chunks
 
 
-class Wall(NamedTuple):
+class LocalTimes(NamedTuple):
     """Some rows' local times. A missing one reads as the start of 1970."""
 
     rows: slice
@@ -61,18 +61,18 @@ def prefix(of: Input | None, time: Field) -> str:
     return "" if of is None else f"{time.name}_"
 
 
-def read_wall(times: Times, rows: slice) -> Wall:
+def read_local_times(times: Times, rows: slice) -> LocalTimes:
     local = times.like(times.ticks[rows]).local()
     days, seconds = np.empty(len(local), np.int64), np.empty(len(local), np.int64)
-    return Wall(rows, days, seconds, split_days(local, times.per_day, days, seconds))
+    return LocalTimes(rows, days, seconds, split_days(local, times.per_day, days, seconds))
 
 
-def fill_by_wall(times: Times, out: Array, write: Callable[[Wall], None]) -> Array:
+def fill_by_local_time(times: Times, out: Array, write: Callable[[LocalTimes], None]) -> Array:
     """`out`, a row per feature, once `write` has filled it; as floats if a time is missing."""
 
     def work(rows: slice) -> int:
-        write(wall := read_wall(times, rows))
-        return wall.missing
+        write(local_times := read_local_times(times, rows))
+        return local_times.missing
 
     if not any(in_chunks(work, len(times), even_size(len(times), CHUNK_ROWS // 2))):
         return out

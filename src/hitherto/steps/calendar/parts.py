@@ -13,7 +13,7 @@ import numpy as np
 from hitherto.columns.fields import Field, Kind
 from hitherto.kernels.arrays import Array, Floats, Ints
 from hitherto.kernels.calendar import DAY_SECONDS
-from hitherto.steps.calendar.local_time import Wall
+from hitherto.steps.calendar.local_time import LocalTimes
 
 ERA_YEARS, ERA_DAYS = 400, 146_097
 WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
@@ -22,7 +22,7 @@ SEASONS = ("winter", "spring", "summer", "autumn")
 
 
 @dataclass(frozen=True)
-class Part:
+class CalendarPart:
     """One way to number days, or the seconds of a day."""
 
     # The value of each day from 1970-01-01, or of each second from midnight.
@@ -39,16 +39,16 @@ class Part:
         levels = None if self.levels is None else tuple(self.levels[::every])
         return Field(name, self.kind, levels, self.labels and self.labels[::every])
 
-    def places(self, wall: Wall) -> Ints:
+    def places(self, local_times: LocalTimes) -> Ints:
         """Where to look these rows up in the part's tables."""
-        return wall.seconds if self.of_clock else wall.days
+        return local_times.seconds if self.of_clock else local_times.days
 
     def domain(self) -> Ints:
         return np.arange(DAY_SECONDS if self.of_clock else ERA_DAYS)
 
 
 @cache
-def values(part: Part, every: int, kind: type) -> Array:
+def values(part: CalendarPart, every: int, kind: type) -> Array:
     """The part's table, with each value rounded down to the first of its group."""
     found = part.value(part.domain())
     first = 0 if part.levels is None else part.levels.start
@@ -56,7 +56,7 @@ def values(part: Part, every: int, kind: type) -> Array:
 
 
 @lru_cache(64)
-def circle(part: Part, every: int, period: float | None) -> tuple[Floats, Array]:
+def circle(part: CalendarPart, every: int, period: float | None) -> tuple[Floats, Array]:
     """Each share of its cycle that a value can be at, and the part's table of places among them."""
     assert part.levels is not None
     own = len(part.levels) if part.length is None else part.length(part.domain())
@@ -107,36 +107,40 @@ def _weeks_in_year(days: Ints) -> Ints:
     return _week(december_28)
 
 
-def _season(months_ahead: int) -> Part:
-    return Part(lambda d: (_count(d, "M") + months_ahead) % 12 // 3 + 1, range(1, 5), SEASONS)
+def _season(months_ahead: int) -> CalendarPart:
+    return CalendarPart(
+        lambda d: (_count(d, "M") + months_ahead) % 12 // 3 + 1, range(1, 5), SEASONS
+    )
 
 
 PARTS = {
-    "second": Part(lambda s: s % 60, range(60), of_clock=True),
-    "minute": Part(lambda s: s // 60 % 60, range(60), of_clock=True),
-    "hour": Part(lambda s: s // 3600, range(24), of_clock=True),
-    "weekday": Part(weekday, range(7), WEEKDAYS),
-    "day": Part(lambda d: _day_within(d, "M"), range(1, 32), length=lambda d: _days_in(d, "M")),
-    "dayofyear": Part(
+    "second": CalendarPart(lambda s: s % 60, range(60), of_clock=True),
+    "minute": CalendarPart(lambda s: s // 60 % 60, range(60), of_clock=True),
+    "hour": CalendarPart(lambda s: s // 3600, range(24), of_clock=True),
+    "weekday": CalendarPart(weekday, range(7), WEEKDAYS),
+    "day": CalendarPart(
+        lambda d: _day_within(d, "M"), range(1, 32), length=lambda d: _days_in(d, "M")
+    ),
+    "dayofyear": CalendarPart(
         lambda d: _day_within(d, "Y"), range(1, 367), length=lambda d: _days_in(d, "Y")
     ),
-    "week": Part(_week, range(1, 54), length=_weeks_in_year),
-    "month": Part(lambda d: _count(d, "M") % 12 + 1, range(1, 13), MONTHS),
-    "quarter": Part(lambda d: _count(d, "M") % 12 // 3 + 1, range(1, 5)),
+    "week": CalendarPart(_week, range(1, 54), length=_weeks_in_year),
+    "month": CalendarPart(lambda d: _count(d, "M") % 12 + 1, range(1, 13), MONTHS),
+    "quarter": CalendarPart(lambda d: _count(d, "M") % 12 // 3 + 1, range(1, 5)),
     "season": _season(1),
-    "year": Part(lambda d: _count(d, "Y") + 1970, None),
-    "weekend": Part(lambda d: weekday(d) // 5, range(2), ("no", "yes"), kind=Kind.FLAG),
+    "year": CalendarPart(lambda d: _count(d, "Y") + 1970, None),
+    "weekend": CalendarPart(lambda d: weekday(d) // 5, range(2), ("no", "yes"), kind=Kind.FLAG),
 }
 HEMISPHERES = {"north": PARTS, "south": PARTS | {"season": _season(7)}}
 
 
 @cache
-def fiscal_parts(first_month: int) -> dict[str, Part]:
+def fiscal_parts(first_month: int) -> dict[str, CalendarPart]:
     """The year and quarter of a year that starts in this month, and is named after its end."""
     if first_month == 1:
         return {}
     ahead = 13 - first_month
     return {
-        "quarter": Part(lambda d: (_count(d, "M") + ahead) % 12 // 3 + 1, range(1, 5)),
-        "year": Part(lambda d: (_count(d, "M") + ahead) // 12 + 1970, None),
+        "quarter": CalendarPart(lambda d: (_count(d, "M") + ahead) % 12 // 3 + 1, range(1, 5)),
+        "year": CalendarPart(lambda d: (_count(d, "M") + ahead) // 12 + 1970, None),
     }

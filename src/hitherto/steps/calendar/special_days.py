@@ -18,7 +18,12 @@ from hitherto.graph.literals import as_tuple
 from hitherto.graph.step import Input
 from hitherto.kernels.arrays import Array, Codes, Floats, Ints
 from hitherto.kernels.calendar import look_round, unpack_bits
-from hitherto.steps.calendar.local_time import Wall, extent, fill_by_wall, read_wall
+from hitherto.steps.calendar.local_time import (
+    LocalTimes,
+    extent,
+    fill_by_local_time,
+    read_local_times,
+)
 from hitherto.steps.calendar.periods import ONE_DAY, Period, period_of
 from hitherto.steps.levels import level_names
 
@@ -40,7 +45,7 @@ class Entry(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Columns:
+class Outputs:
     """What a step was asked to give."""
 
     gives: tuple[str, ...]
@@ -58,7 +63,7 @@ class Columns:
         context: Context,
         of: Input | None,
         other: tuple[str, ...] = (),
-    ) -> "Columns":
+    ) -> "Outputs":
         covers = of is None and not set(gives).isdisjoint(_OF_PERIOD)
         return cls(gives, tuple(titles), period_of(context.grid) if covers else ONE_DAY, other)
 
@@ -75,7 +80,7 @@ class Columns:
         """The described values, with those of `name` as a category."""
         if "name" not in self.gives:
             return [Dense(values)]
-        at = Columns(self.gives[: self.gives.index("name")], self.titles).width
+        at = Outputs(self.gives[: self.gives.index("name")], self.titles).width
         codes = np.nan_to_num(values[at], nan=-1).astype(np.int32)
         pieces: list[Block] = [Dense(values[:at]), Categories(codes, self.titles + self.other)]
         return [*pieces[not at :], *[Dense(values[at + 1 :])] * (at + 1 < len(values))]
@@ -96,7 +101,7 @@ class SpecialDays:
     def __init__(
         self,
         entries: Sequence[Entry],
-        columns: Columns,
+        columns: Outputs,
         works: Callable[[Ints, Array], Array],
         known: tuple[float, float] = (-math.inf, math.inf),
         sight: float = math.inf,
@@ -184,7 +189,7 @@ def check_gives(give: object) -> tuple[str, ...]:
     return gives
 
 
-def special_fields(stem: str, columns: Columns, named: bool, timed: bool = False) -> list[Field]:
+def special_fields(stem: str, columns: Outputs, named: bool, timed: bool = False) -> list[Field]:
     """`holiday`, `holiday_easter`, `holiday_until` and so on. `name=` replaces the stem.
 
     With `timed`, distances are fractions of days.
@@ -207,7 +212,7 @@ def special_fields(stem: str, columns: Columns, named: bool, timed: bool = False
 
 def day_range(times: Times) -> range:
     """The local days from the first time's to the last's."""
-    days = read_wall(extent(times), slice(None)).days.tolist()
+    days = read_local_times(extent(times), slice(None)).days.tolist()
     return range(min(days), max(days) + 1) if days else range(0)
 
 
@@ -216,7 +221,7 @@ def consult(
     days: range,
     calendars: Sequence[SpecialDays | None],
     which: Codes | None,
-    columns: Columns,
+    columns: Outputs,
 ) -> list[Block]:
     """Describe each row's day from `calendars[which[row]]`; missing where that is None."""
     # A clock change across midnight can put a later instant on an earlier day.
@@ -234,50 +239,54 @@ def consult(
             [describe(special_days, np.arange(first, first + length)) for special_days in calendars]
         )
         return columns.blocks(_spread(table, first, length, times, which))
-    out = _room(columns.width, len(times), np.float64)
+    out = _allocate(columns.width, len(times), np.float64)
 
-    def write(wall: Wall) -> None:
+    def write(local_times: LocalTimes) -> None:
         if which is None:
-            out[:, wall.rows] = describe(calendars[0], wall.days)
+            out[:, local_times.rows] = describe(calendars[0], local_times.days)
             return
         for code, special_days in enumerate(calendars):
-            own = np.flatnonzero(which[wall.rows] == code)
-            out[:, wall.rows.start + own] = describe(special_days, wall.days[own])
+            own = np.flatnonzero(which[local_times.rows] == code)
+            out[:, local_times.rows.start + own] = describe(special_days, local_times.days[own])
 
-    return columns.blocks(fill_by_wall(times, out, write))
+    return columns.blocks(fill_by_local_time(times, out, write))
 
 
-def consult_moments(times: Times, calendar: SpecialDays, columns: Columns) -> list[Block]:
+def consult_moments(times: Times, calendar: SpecialDays, columns: Outputs) -> list[Block]:
     """Describe each row's moment on the wall clock, for entries in microseconds."""
-    out = _room(columns.width, len(times), np.float64)
+    out = _allocate(columns.width, len(times), np.float64)
 
-    def write(wall: Wall) -> None:
-        local = times.like(times.ticks[wall.rows]).local()
-        out[:, wall.rows] = calendar.describe(times.like(local).coarse().clip(-(2**62)))
+    def write(local_times: LocalTimes) -> None:
+        local = times.like(times.ticks[local_times.rows]).local()
+        out[:, local_times.rows] = calendar.describe(times.like(local).coarse().clip(-(2**62)))
 
-    return columns.blocks(fill_by_wall(times, out, write))
+    return columns.blocks(fill_by_local_time(times, out, write))
 
 
 def _spread(table: Array, first: int, length: int, times: Times, which: Codes | None) -> Array:
     """Copy to each row its day's column of a table: `length` days from `first` a calendar."""
     flags = bool(((table == 0) | (table == 1)).all())
     kind = np.uint8 if flags else np.float64 if np.isnan(table).any() else np.int32
-    out, table = _room(len(table), len(times), kind), table.astype(kind)
+    out, table = _allocate(len(table), len(times), kind), table.astype(kind)
     if flags:  # Eight to a byte, they share one look-up.
         table = np.packbits(table, axis=0, bitorder="little")
 
-    def write(wall: Wall) -> None:
-        places = wall.days if which is None else which[wall.rows] * np.int64(length) + wall.days
+    def write(local_times: LocalTimes) -> None:
+        places = (
+            local_times.days
+            if which is None
+            else which[local_times.rows] * np.int64(length) + local_times.days
+        )
         for place, source in enumerate(table):
             rows = out[8 * place : 8 * place + 8] if flags else out[place : place + 1]
-            look_round(places, first, source, rows[0, wall.rows])
+            look_round(places, first, source, rows[0, local_times.rows])
             if flags:
-                unpack_bits(rows, wall.rows.start, wall.rows.stop)
+                unpack_bits(rows, local_times.rows.start, local_times.rows.stop)
 
-    return fill_by_wall(times, out, write)
+    return fill_by_local_time(times, out, write)
 
 
-def _room(width: int, n: int, dtype: type[np.generic]) -> Array:
+def _allocate(width: int, n: int, dtype: type[np.generic]) -> Array:
     if (size := width * n * np.dtype(dtype).itemsize) > MAX_DENSE_BYTES:
         raise PlanError(
             f"{width:,} columns of {n:,} rows would take {size / 2**30:,.0f} GiB. "

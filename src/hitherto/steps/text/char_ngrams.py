@@ -24,8 +24,8 @@ def as_char_ngrams(corpus: Corpus, shortest: int, longest: int) -> Corpus:
     for start, stop in pairwise([*cuts, corpus.count]):
         words, counts = text[places[start] : places[stop]], firsts[start + 1 : stop + 1]
         # With its padding, a word is at most twice as long as its line.
-        room = 2 * len(words) * sum(range(shortest + 1, longest + 2))
-        lines = np.empty(room, np.uint8)
+        capacity = 2 * len(words) * sum(range(shortest + 1, longest + 2))
+        lines = np.empty(capacity, np.uint8)
         size = spell_runs(words, shortest, longest, lines, counts)
         numbers.append(runs.add(lines[:size].tobytes()))
     table = firsts.cumsum(), 2 * np.concatenate(numbers)

@@ -17,7 +17,7 @@ from hitherto.steps.text.lexicon import check_term_count
 T = TypeVar("T")
 
 # A piece has room for about so many tokens.
-PIECE_ROOM = 1 << 17
+PIECE_CAPACITY = 1 << 17
 # Each share finds the common words again, so more shares soon stop paying.
 _MAX_SHARES = 16
 
@@ -67,7 +67,7 @@ class Corpus:
             check_term_count(len(tokens))
             sizes = np.concatenate([piece.ends - piece.starts for piece in found])
             starts = (ends := sizes.cumsum(dtype=np.uint32)) - sizes
-        n, step = len(texts), PIECE_ROOM // (int(ends[-1]) // len(ends) + 1) + 1
+        n, step = len(texts), PIECE_CAPACITY // (int(ends[-1]) // len(ends) + 1) + 1
 
         def taken(firsts: Sequence[int]) -> Iterator[Piece]:
             for first in firsts:
@@ -84,15 +84,15 @@ class Slab:
     Unused room is never touched, and the system gets one large array back as soon as it is dropped.
     """
 
-    def __init__(self, room: int) -> None:
-        self._spare: Codes = np.empty(room, np.int32)
+    def __init__(self, capacity: int) -> None:
+        self._spare: Codes = np.empty(capacity, np.int32)
         self._last: Piece | None = None
 
-    def piece(self, rows: slice, room: int) -> Piece:
-        """With `room` for its tokens and a bound a text. The last piece must be filled by now."""
+    def piece(self, rows: slice, capacity: int) -> Piece:
+        """Holds `capacity` numbers: its tokens, and one bound a text. Fill the last piece first."""
         spare = self._last.tokens[self._last.ends[-1] :] if self._last else self._spare
-        if len(spare) <= room:
-            spare = np.empty(room + 1, np.int32)
+        if len(spare) <= capacity:
+            spare = np.empty(capacity + 1, np.int32)
         bounds = spare[: rows.stop - rows.start + 1].view(np.uint32)
         bounds[0] = 0
         self._last = Piece(rows, spare[len(bounds) :], bounds[:-1], bounds[1:])

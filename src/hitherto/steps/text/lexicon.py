@@ -22,9 +22,9 @@ class Lexicon:
     ([0, 1, 0], [-1, 1])
     """
 
-    def __init__(self, room: int = 0, size: int = 0) -> None:
-        """An empty one, for `room` spellings of `size` bytes in all. Unused room is not touched."""
-        self._empty(room, size)
+    def __init__(self, capacity: int = 0, size: int = 0) -> None:
+        """For `capacity` spellings of `size` bytes in all. Unused memory is not touched."""
+        self._empty(capacity, size)
 
     def lines(self, first: int = 0) -> bytes:
         """The spellings from this one on."""
@@ -45,13 +45,13 @@ class Lexicon:
         self.count = number_lines(text, numbers, *self.table)
         return numbers
 
-    def reserve(self, room: int, size: int) -> None:
+    def reserve(self, capacity: int, size: int) -> None:
         """Make sure of room for so many more spellings, of so many bytes in all."""
         used, held = self._end(self.count), len(self._lines) - SLACK
-        if self.count + room <= len(self._entries) and used + size <= held:
+        if self.count + capacity <= len(self._entries) and used + size <= held:
             return
         lines, meanings = self.lines(), self.meanings[: self.count]
-        self._empty(max(4 * self.count + room, len(self._entries)), max(4 * used + size, held))
+        self._empty(max(4 * self.count + capacity, len(self._entries)), max(4 * used + size, held))
         if lines:
             self.meanings[self.add(lines)] = meanings
 
@@ -62,13 +62,13 @@ class Lexicon:
         number_lines(text, numbers, SALT, self._slots, full, self._lines, self.count)
         return numbers
 
-    def _empty(self, room: int, size: int) -> None:
-        check_term_count(room)
+    def _empty(self, capacity: int, size: int) -> None:
+        check_term_count(capacity)
         self.count = 0
         # A number for each spelling, which is the owner's to set.
-        self.meanings: Codes = np.empty(room, np.int32)
-        self._slots = empty_slots(room)
-        self._entries: Array = np.empty((room, 4), np.uint64)
+        self.meanings: Codes = np.empty(capacity, np.int32)
+        self._slots = empty_slots(capacity)
+        self._entries: Array = np.empty((capacity, 4), np.uint64)
         self._lines: Bytes = np.empty(size + SLACK, np.uint8)
 
     def _end(self, count: int) -> int:
@@ -76,9 +76,9 @@ class Lexicon:
         return sum(self._entries[count - 1, 2:].tolist()) + 1 if count else 0
 
 
-def empty_slots(room: int) -> Codes:
+def empty_slots(capacity: int) -> Codes:
     """A hash table that so many entries leave at least a third empty."""
-    return np.zeros(2 << (room * 3 // 4).bit_length(), np.int32)
+    return np.zeros(2 << (capacity * 3 // 4).bit_length(), np.int32)
 
 
 def check_term_count(count: int) -> None:

@@ -9,26 +9,26 @@ from hitherto.kernels.bags import add_ngrams, measure_ngrams, spell_ngrams
 from hitherto.steps.text import lexicon
 from hitherto.steps.text.corpus import Corpus, Piece, Share, Slab, gone_through
 
-_FIRST_ROOM = 1 << 19
+_FIRST_CAPACITY = 1 << 19
 
 
 def with_ngrams(corpus: Corpus, longest: int, hold: bool) -> Corpus:
     """`hold` says whether the result holds its tokens, as the corpus then must."""
 
-    def room(piece: Piece) -> int:
+    def capacity(piece: Piece) -> int:
         return int(piece.ends[-1]) * longest + len(piece.ends)
 
     def total(share: Share) -> int:
-        return sum(room(piece) + 1 for piece in share()) if hold else 0
+        return sum(capacity(piece) + 1 for piece in share()) if hold else 0
 
     words = corpus.count
-    table = _Pairs(words, min(sum(map(total, corpus.shares)) or _FIRST_ROOM, _FIRST_ROOM))
+    table = _Pairs(words, min(sum(map(total, corpus.shares)) or _FIRST_CAPACITY, _FIRST_CAPACITY))
 
     def pieces(share: Share) -> Iterator[Piece]:
         slab = Slab(total(share))
         for piece in share():
-            lexicon.check_term_count(room(piece))
-            yield table.add(piece, longest, slab.piece(piece.rows, room(piece)))
+            lexicon.check_term_count(capacity(piece))
+            yield table.add(piece, longest, slab.piece(piece.rows, capacity(piece)))
 
     # The table is filled on one thread. After that, threads only read it.
     shares = [gone_through(partial(pieces, share), hold) for share in corpus.shares]
@@ -46,9 +46,9 @@ def with_ngrams(corpus: Corpus, longest: int, hold: bool) -> Corpus:
 class _Pairs:
     """The n-grams so far, as `add_ngrams` takes them."""
 
-    def __init__(self, words: int, room: int) -> None:
+    def __init__(self, words: int, capacity: int) -> None:
         self.words, self.count = words, 0
-        self._empty(room)
+        self._empty(capacity)
 
     def add(self, piece: Piece, longest: int, out: Piece) -> Piece:
         while True:
@@ -61,9 +61,13 @@ class _Pairs:
                 return out
             self._grow()
 
-    def _empty(self, room: int) -> None:
-        lexicon.check_term_count(self.words + room)
-        self.slots, self.pairs, self.count = lexicon.empty_slots(room), np.empty(room, np.int64), 0
+    def _empty(self, capacity: int) -> None:
+        lexicon.check_term_count(self.words + capacity)
+        self.slots, self.pairs, self.count = (
+            lexicon.empty_slots(capacity),
+            np.empty(capacity, np.int64),
+            0,
+        )
 
     def _grow(self) -> None:
         """Each pair is read again as a text of two words, and so keeps its number."""

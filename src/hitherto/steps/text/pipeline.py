@@ -18,7 +18,7 @@ from hitherto.steps.text.corpus import Corpus, share_out
 from hitherto.steps.text.languages import ELIDING, STEMMERS, usual_stop_words
 from hitherto.steps.text.lexicon import Lexicon
 from hitherto.steps.text.ngrams import with_ngrams
-from hitherto.steps.text.spellings import cut, find_tokens, first_room
+from hitherto.steps.text.spellings import cut, find_tokens, first_capacity
 
 # Some stemmers take quadratic time, so a word of more bytes is left whole.
 _LONGEST_STEMMED = 500
@@ -51,7 +51,7 @@ class Pipeline:
         """Also says whether the texts are few enough for all their tokens to be held."""
         stretches = list(cut(texts))
         kinds = character_kinds(self.language in ELIDING, self.chars is None)
-        is_small, terms = len(stretches) <= _MOST_SMALL, _Terms(self, first_room(stretches))
+        is_small, terms = len(stretches) <= _MOST_SMALL, _Terms(self, first_capacity(stretches))
         shares = parallel(
             lambda own: find_tokens(own, kinds, terms.number, self.hold_words or is_small),
             share_out(stretches),
@@ -71,13 +71,13 @@ class Pipeline:
 class _Terms:
     """Numbers stems as they come. While one thread is stemming, the others go on finding words."""
 
-    def __init__(self, pipeline: Pipeline, room: int) -> None:
+    def __init__(self, pipeline: Pipeline, capacity: int) -> None:
         self._language, stopped = pipeline.language, pipeline.stop_lines
         stems = pipeline.stem and self._language in STEMMERS
         # Its cache is no use on distinct words.
         self._stemmer = Stemmer.Stemmer(self._language, 0) if stems else None
-        self._lock, self.stems = threading.Lock(), Lexicon(room, 16 * room)
-        self._words = Lexicon(room + stopped.count(b"\n"), 16 * room + len(stopped))
+        self._lock, self.stems = threading.Lock(), Lexicon(capacity, 16 * capacity)
+        self._words = Lexicon(capacity + stopped.count(b"\n"), 16 * capacity + len(stopped))
         self._words.meanings[self._words.add(stopped)] = -1
 
     def number(self, spellings: bytes) -> Codes:

@@ -57,11 +57,11 @@ def fit_topics(
     in_word = _table(terms.width, width)
     random = np.random.default_rng(seed)
     blocks: list[list[Packed]] = [[] for _ in range(groups)]
-    for group, texts, words, room in _blocks(tokens, lengths, terms.width, groups):
+    for group, texts, words, buffer in _blocks(tokens, lengths, terms.width, groups):
         topics = random.integers(k, size=len(words), dtype=np.int32)
         for table, owners in ((in_text, texts), (in_word, words)):
             np.add.at(table.reshape(-1), owners * table.shape[1] + topics, np.int32(1))
-        blocks[group].append(pack(texts, words, topics, width, room))
+        blocks[group].append(pack(texts, words, topics, width, buffer))
     sizes = in_word[:, :k].sum(axis=0, dtype=np.int64)
     resample = resampler(width)
     tables = in_text.reshape(-1), in_text.shape[1], in_word, sizes
@@ -111,7 +111,7 @@ def _in_own_order(terms: Vocabulary, corpus: Corpus) -> tuple[Codes, Codes]:
 def _blocks(
     tokens: Codes, lengths: Codes, terms: int, groups: int
 ) -> Iterator[tuple[int, Codes, Codes, Codes]]:
-    """Each block's group of words, its tokens' texts and words, and room in `tokens` for them."""
+    """Each block's group of words, its tokens' texts and words, and their buffer in `tokens`."""
 
     def uses(words: Codes) -> Ints:
         count_each(words, 0, counts := np.zeros(terms, np.int64))
@@ -157,8 +157,8 @@ def _even_edges(held: Array, groups: int) -> Ints:
 
 def _table(n: int, width: int) -> Codes:
     """Zeros, which start where a line of the cache does and may be read past their end."""
-    room = np.zeros(n * width + 2 * LANES, np.int32)
-    return aligned(room, 4 * LANES)[: n * width].reshape(n, width)
+    buffer = np.zeros(n * width + 2 * LANES, np.int32)
+    return aligned(buffer, 4 * LANES)[: n * width].reshape(n, width)
 
 
 def _with_progress(sweeps: range) -> Iterable[int]:

@@ -23,7 +23,7 @@ MAX_SWEEPS = 1_000_000
 _TOP_WORDS = 10
 
 
-class Model(TypedDict):
+class TopicModel(TypedDict):
     terms: str
     # For each topic, the terms that it holds, as steps from one's number to the next's,
     # and how many training tokens of each.
@@ -97,10 +97,10 @@ class Topics(TextStep):
             topics = fit_topics(*texts, self.k, self.sweeps, self.alpha, self.beta, self.seed).T
             steps = [np.diff(np.flatnonzero(counts), prepend=0).tolist() for counts in topics]
             held = [counts[counts > 0].tolist() for counts in topics]
-            models.append(Model(terms=learned["terms"], steps=steps, counts=held))
+            models.append(TopicModel(terms=learned["terms"], steps=steps, counts=held))
         return models
 
-    def encoder(self, source: Field, learned: Model) -> Encoder:
+    def encoder(self, source: Field, learned: TopicModel) -> Encoder:
         terms, fields = learned["terms"].split("\n"), []
         vocabulary = Vocabulary(learned["terms"])
         chances = np.zeros((len(terms), self.k + -self.k % WIDTH))

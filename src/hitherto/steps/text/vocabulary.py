@@ -154,7 +154,7 @@ class Vocabulary:
     def _filler(self, columns: Codes) -> Callable[[Piece, Sparse], None]:
         """For one thread."""
         counts = np.empty(self.width, np.int32)
-        marks = np.zeros((3, self.width // 64 + 1), np.uint64)
+        bitset = np.zeros((3, self.width // 64 + 1), np.uint64)
         return lambda piece, bags: fill_rows(
-            *piece[1:], columns, counts, marks, bags.indptr, bags.indices, bags.values
+            *piece[1:], columns, counts, bitset, bags.indptr, bags.indices, bags.values
         )
