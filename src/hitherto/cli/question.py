@@ -138,10 +138,10 @@ def _read_alike(
 
 
 def listed(values: list[str] | None) -> list[str] | None:
-    """The names in an option that may be repeated, or hold commas."""
+    """Split an option's values into names. It may be repeated, or hold commas."""
     return values and [name for name in map(str.strip, ",".join(values).split(",")) if name]
 
 
 def counted(text: str | None) -> int | str | None:
-    """A count of rows if it is one, else as typed."""
+    """An option's text as an integer if it is all digits, and else as typed."""
     return int(text) if text and text.isdecimal() else text

@@ -197,7 +197,7 @@ def _expect_blind(
     claim: str,
     columns: list[str] | None = None,
 ) -> None:
-    """Swap the unknown rows' values for others of their column; rows up to `now` must not tell."""
+    """Shuffle the values of the unknown rows, and check that no row up to `now` changes."""
     altered = table.with_columns(
         pl.when(unknown).then(pl.col(name).shuffle(seed=1)).otherwise(name).alias(name)
         for name in columns or _values(case)

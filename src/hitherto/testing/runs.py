@@ -50,7 +50,7 @@ def streamed_chunks_agree(case: Case) -> None:
 
 
 def dask_agrees(case: Case) -> None:
-    """Fitting and transforming rows in no order."""
+    """Fitting and transforming shuffled rows on Dask gives the features of a batch."""
     if not _is_polars(case):
         return
     import dask

@@ -46,7 +46,7 @@ class Entry(NamedTuple):
 
 @dataclass(frozen=True)
 class Outputs:
-    """What a step was asked to give."""
+    """The columns that a `Holidays` or an `Events` step was asked to give."""
 
     gives: tuple[str, ...]
     # The names that `each` has a column for, and that `name` has a level for.

@@ -15,7 +15,7 @@ _WORD_BYTES = 1 << 16
 
 
 def as_char_ngrams(corpus: Corpus, shortest: int, longest: int) -> Corpus:
-    """The result holds no tokens: looking them up again costs less than keeping them."""
+    """Replace each word by its character n-grams. Tokens are looked up on each pass, not kept."""
     text = np.frombuffer(corpus.lines, np.uint8)
     places = np.append(0, np.flatnonzero(text == 0x0A) + 1)
     cuts = np.searchsorted(places, range(0, len(text), _WORD_BYTES))

@@ -81,7 +81,8 @@ class Corpus:
 class Slab:
     """Gives blank pieces, end to end in one array while that lasts.
 
-    Unused room is never touched, and the system gets one large array back as soon as it is dropped.
+    Unused memory is never touched, and the system gets one large array back as soon as it is
+    dropped.
     """
 
     def __init__(self, capacity: int) -> None:
@@ -100,7 +101,7 @@ class Slab:
 
 
 def share_out(pieces: Sequence[T]) -> list[Sequence[T]]:
-    """A run of them for each thread."""
+    """Split the pieces into consecutive runs, at most one for each thread."""
     if len(pieces) < 3:
         return [pieces]
     count = min(len(pieces) - 1, thread_count(), _MAX_SHARES)

@@ -26,7 +26,7 @@ _networks: WeakValueDictionary[str, Network] = WeakValueDictionary()
 
 
 class Pinned(TypedDict):
-    """All that decides the numbers."""
+    """The saved settings of an `Embed`: everything that its vectors depend on."""
 
     # Of the hub's repository; None for a folder.
     commit: str | None

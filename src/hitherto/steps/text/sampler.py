@@ -84,7 +84,7 @@ def fit_topics(
 
 
 def _in_own_order(terms: Vocabulary, corpus: Corpus) -> tuple[Codes, Codes]:
-    """Each token's word and each text's length, in an order that owes nothing to the rows'."""
+    """Each token's word and each text's length, in an order that is the same for any row order."""
     hashes, lengths = np.empty(corpus.texts, np.uint64), np.empty(corpus.texts, np.int32)
 
     def measure(rows: slice, bags: Sparse) -> None:
@@ -156,7 +156,7 @@ def _even_edges(held: Array, groups: int) -> Ints:
 
 
 def _table(n: int, width: int) -> Codes:
-    """Zeros, which start where a line of the cache does and may be read past their end."""
+    """A table of zeros, aligned to a cache line and padded so that it may be read past its end."""
     buffer = np.zeros(n * width + 2 * LANES, np.int32)
     return aligned(buffer, 4 * LANES)[: n * width].reshape(n, width)
 

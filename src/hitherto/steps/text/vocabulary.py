@@ -34,7 +34,7 @@ class Learned(TypedDict):
 
 
 def read(pipeline: Pipeline, column: Column, keep: bool = False) -> Corpus:
-    """A column's terms. With `keep`, the next call on this very column finds them ready."""
+    """Cut a column into terms. With `keep`, the next call on the same column reuses the result."""
     if isinstance(column, Categories) and len(column) == 1:
         code = column.codes[0]
         return pipeline.read(pl.Series([str(column.levels[code]) if code >= 0 else ""]))
