@@ -39,10 +39,11 @@ def cutoffs(
 ) -> Any:
     """Each entity of a log at each of some regular dates after its first row.
 
+    >>> import polars as pl, hitherto as ht
     >>> from datetime import date
     >>> days = [date(2024, 1, 1), date(2024, 1, 20), date(2024, 1, 9)]
     >>> orders = pl.DataFrame({"customer": ["ann", "ann", "bob"], "placed": days})
-    >>> rows = cutoffs(orders, time="placed", by="customer", every="7d")
+    >>> rows = ht.cutoffs(orders, time="placed", by="customer", every="7d")
     >>> [(customer, day.day) for customer, day in rows.rows()]
     [('ann', 8), ('ann', 15), ('bob', 15)]
 

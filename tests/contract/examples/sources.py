@@ -3,7 +3,8 @@ import hitherto as ht
 RED = ht.Col("colour") == "red"
 
 EXAMPLES = [
-    ht.Last(["x", "colour", "joined"]),
+    ht.Last(["x", "colour"]),
+    ht.Last("joined") - "joined",
     ht.Last("x", within="2h", by="shop"),
     ht.Last("y", where=RED),
     ht.Rolling("x", ["count", "sum", "median"], [2, "6h", "all"], where=RED),
