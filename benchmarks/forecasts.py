@@ -84,11 +84,12 @@ def forecast_many_series():
     )
 
 
-def owa(result):
+def owa(result, side):
     """The competition's score: sMAPE and MASE, each over that of its own naive forecast."""
-    actual, forecast = result.predictions["actual", "forecast"].to_numpy().T
+    actual, forecast = result.predictions["actual", side].to_numpy().T
     smape = 200 * np.mean(np.abs(actual - forecast) / (np.abs(actual) + np.abs(forecast)))
-    return (smape / 18.383 + result.scores["mase"] / 2.395) / 2
+    mase = (result.scores if side == "forecast" else result.baseline)["mase"]
+    return (smape / 18.383 + mase / 2.395) / 2
 
 
 @dataclass
@@ -116,18 +117,26 @@ def before_the_test(table, steps):
 
 
 def run(case, folder, earlier):
-    table, tested = case.read(folder), case.ahead * case.origins
-    table = before_the_test(table, tested) if earlier else table
-    start = time.perf_counter()
-    # The plan is chosen on rows before every origin.
-    forecaster = ht.Forecaster.default(before_the_test(table, tested), "y", case.ahead, "t", "id")
-    result = forecaster.backtest(table, case.origins)
+    table, results, start = case.read(folder), [], time.perf_counter()
+    table = before_the_test(table, case.ahead * case.origins) if earlier else table
+    for _ in range(case.origins):
+        # As in one call of `forecast`, the plan too is made from the rows up to the origin.
+        past = before_the_test(table, case.ahead)
+        results.append(ht.Forecaster.default(past, "y", case.ahead, "t", "id").backtest(table, 1))
+        table = past
     seconds = (time.perf_counter() - start) / case.origins
-    score = owa(result) if case.score == "owa" else result.scores[case.score]
-    naive = "" if case.score == "owa" else f"(naive {result.baseline[case.score]:.4g})"
+    sizes = [len(result.predictions) for result in results]
+
+    def mean(name, side="scores"):
+        return np.average([getattr(result, side)[name] for result in results], weights=sizes)
+
+    if case.score == "owa":
+        score, naive = (owa(results[0], side) for side in ("forecast", "naive"))
+    else:
+        score, naive = mean(case.score), mean(case.score, "baseline")
     print(
-        f"{case.name:10}{case.score:5}{score:<9.4g}{naive:16}bias {result.scores['bias']:+.1%}  "
-        f"10-90% band covers {result.scores['coverage']:.1%}  {seconds:.1f} s an origin"
+        f"{case.name:10}{case.score:5}{score:<9.4g}naive {naive:<9.4g}bias {mean('bias'):+.1%}  "
+        f"10-90% band covers {mean('coverage'):.1%}  {seconds:.1f} s an origin"
     )
 
 

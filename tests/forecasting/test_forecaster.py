@@ -11,6 +11,7 @@ from sklearn.linear_model import LinearRegression, Ridge
 import hitherto as ht
 from hitherto.forecasting import strategies
 from hitherto.forecasting.load import load
+from tests.forecasting.make_fixture import FIXTURES
 from tests.forecasting.panels import day, shops, split
 
 PAST, NEXT = split(shops(days=207), 200)
@@ -123,6 +124,13 @@ def test_a_forecaster_is_saved_as_data(fitted, tmp_path):
     assert load(tmp_path / "f.json").predict(NEXT, [0.2]).equals(expected)
     with pytest.raises(ht.PlanError, match="Only the default model"):
         linear().fit(PAST).save(tmp_path / "own.json")
+
+
+@pytest.mark.parametrize("name", sorted(path.stem for path in FIXTURES.glob("*.csv")))
+def test_a_forecaster_saved_by_an_earlier_release_gives_the_same_numbers(name):
+    expected = pl.read_csv(FIXTURES / f"{name}.csv", try_parse_dates=True)
+    found = load(FIXTURES / f"{name}.json").predict(expected, [0.1])
+    np.testing.assert_allclose(found["forecast", "q10"], expected["forecast", "q10"], rtol=1e-4)
 
 
 def test_parts_of_a_large_table_give_the_same_forecast(fitted, monkeypatch):

@@ -74,8 +74,9 @@ class ForecastEvaluation(Evaluation):
             {name: float(values[0]) for name, values in self._scores(everything, own).items()}
             for own in (True, False)
         )
-        steps = count_of(self.season, "step")
-        self.baseline_name = "the last value" if self.season == 1 else f"the last {steps} again"
+        length = grid.span_of(self.season) if grid.step else count_of(self.season, "step")
+        again = f"that the last {length} will repeat (the seasonal naive)"
+        self.baseline_name = "the last value" if self.season == 1 else again
 
     @cached_property
     def by_step(self) -> pl.DataFrame:

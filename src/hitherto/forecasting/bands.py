@@ -45,7 +45,10 @@ def error_quantiles(errors: Floats, steps: Ints, ahead: int) -> Floats | None:
     count = min(ENOUGH_ERRORS, len(errors))
     starts = np.clip((edges[:-1] + edges[1:] - count) // 2, 0, len(errors) - count)
     starts, stops = np.minimum(starts, edges[:-1]), np.maximum(starts + count, edges[1:])
-    return np.array([_quantiles(errors[a:b]) for a, b in zip(starts, stops, strict=True)])
+    found = np.array([_quantiles(errors[a:b]) for a, b in zip(starts, stops, strict=True)])
+    # Past the furthest step that was tried, errors are taken to grow as a random walk's do.
+    beyond = np.maximum(np.arange(1, ahead + 1) / steps[order[-1]], 1)
+    return np.asarray(found * np.sqrt(beyond)[:, None])
 
 
 def _quantiles(errors: Floats) -> Floats:

@@ -17,10 +17,11 @@ from hitherto.kernels.threads import thread_count
 if TYPE_CHECKING:
     from lightgbm import Booster
 
-TREES, MOST_ROWS, MOST_CELLS = 120, 200_000, 10_000_000
+MOST_ROWS, MOST_CELLS = 400_000, 20_000_000
+# The trees and their leaves, up to so many rows. Both then grow with the root of the rows.
+TREES, LEAVES, _USUAL_ROWS = 120, 63, 150_000
 BOOSTING: dict[str, Any] = {
     "learning_rate": 0.2,
-    "num_leaves": 63,
     "feature_fraction": 0.5,
     "max_bin": 63,
     "force_col_wise": True,
@@ -57,7 +58,7 @@ class DefaultModel:
         self.recent, self.weights = recent_feature(graph), np.array([1.0, 0.0, 0.0])
         self._steps, self._season, self._aims_at_mean = steps, season, aims_at_mean
         self._width = 0 if self.recent is None else len(graph.outputs[self.recent].fields)
-        self.most_rows = min(MOST_ROWS, 5 * MOST_CELLS // max(len(graph.fields) - self._width, 1))
+        self.most_rows = min(MOST_ROWS, 3 * MOST_CELLS // max(len(graph.fields) - self._width, 1))
         self.most_origins = min(MOST_CELLS // (self._width + 4 * steps), self.most_rows)
 
     def fit(self, examples: Examples) -> None:
@@ -74,13 +75,14 @@ class DefaultModel:
         residuals /= self._unit
         leaf = min(max(len(X) // 500, 20), 100)
         options = BOOSTING | {"min_data_in_leaf": leaf, "lambda_l2": len(X) / 1000}
-        options["num_threads"] = thread_count()
+        growth = max(len(X) / _USUAL_ROWS, 1) ** 0.5
+        options |= {"num_leaves": int(LEAVES * growth), "num_threads": thread_count()}
         data = lightgbm.Dataset(X, residuals, weight=importance, params=options).construct()
         # LightGBM refuses a loss of ours where there are too few rows for any split.
         can_split = any(map(data.feature_num_bin, range(X.shape[1])))
         loss = {"objective": partial(_huber, residuals, importance)}
         options |= loss if can_split and not self._aims_at_mean else MEAN_LOSS
-        self.trees = lightgbm.train(options, data, TREES)
+        self.trees = lightgbm.train(options, data, int(TREES * growth))
 
         some = slice(None, None, len(X) // _DOUBTED_ROWS + 1)
         errors = np.abs(residuals[some] - _predicted(self.trees, X[some]))
@@ -153,6 +155,6 @@ def _huber(wanted: Floats, importance: Floats, predicted: Floats, _: object) -> 
 
 
 def _importance(sizes: Floats) -> Floats:
-    """Series count nearly alike, but large ones a little more, as their errors cost more."""
-    relative = np.clip(sizes / np.median(sizes), 0.05, 20) ** 0.2
+    """Series count nearly alike, but those whose errors cost more count a little more."""
+    relative = np.clip(sizes / np.median(sizes), 0.2, 5) ** 0.4
     return np.asarray(relative / relative.mean())

@@ -1,5 +1,6 @@
 """The plan that a series is forecast with when none is given."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -21,9 +22,14 @@ from hitherto.steps.tabular.one_hot import OneHot
 from hitherto.steps.tabular.where import Where
 from hitherto.time.spans import DAY, HOUR, MAX_YEARS, Span
 
+# Writes a number of steps as a plan does.
+Spelling = Callable[[int], int | str]
+
 # The recent values cover so many seasons, within these numbers of steps.
 _SEASONS, _FEWEST_RECENT, _MOST_RECENT = 14, 48, 336
 _RECENT_FOR_OWN_MODEL = 8
+# Among fewer series, a level or a spread tells trees only the date, and they learn it by heart.
+_MANY_SERIES = 10
 
 
 def time_column(frame: Frame) -> str:
@@ -58,15 +64,15 @@ def default_arguments(series: Series, frame: Frame, ahead: int, has_model: bool)
     y = panel.y[~np.isnan(panel.y)]
     is_sparse = is_mostly_zero(panel.y)
     x: Step = Col(panel.target)
-    if len(y) and y.min() > 0:
-        x = Log(panel.target, offset=1) if (y == y.round()).all() else Log(panel.target)
+    if y.min() > 0:  # With an offset, a later row may be zero.
+        x = Log(panel.target, offset=_round(min(y.min(), 10) / 10))
     level = mean(x, max(season, 12 if is_sparse else 4))
     window = max(recent, 2 * season)
     spread = mean(abs(x - Lag(x, span(season))), window)
     if season > 1:  # A series that repeats itself exactly still has a shape.
         spread += Rolling(x, "std", span(window), min_values=2) / 1000
     if is_sparse:  # A series of zeros has no spread, but may yet sell.
-        spread += float(f"{np.abs(y[y != 0]).mean() / 10:.1g}") if y.any() else 1
+        spread += _round(np.abs(y[y != 0]).mean() / 10) if y.any() else 1
 
     def scaled(step: Step, name: str) -> Step:
         return Col((step - level) / spread, name=name)
@@ -75,11 +81,11 @@ def default_arguments(series: Series, frame: Frame, ahead: int, has_model: bool)
     features: list[Input] = [
         scaled(Lag(x, list(map(span, range(lags))), origin=True), "recent"),
         StepsAhead(),
-        Col(spread, name="spread"),
-        Col(level, name="level"),
         scaled(mean(x, 4 * max(season, 4)), "longer_mean"),
-        scaled(Rolling(x, "mean", "all"), "overall_mean"),
     ]
+    if len(panel) >= _MANY_SERIES:
+        overall = scaled(Rolling(x, "mean", "all"), "overall_mean")
+        features += [overall, Col(level, name="level"), Col(spread, name="spread")]
     # The default model finds these among the recent values, where those reach far enough.
     periods = [season, *(period for period in longer if period * grid.step.usual_nanos < 300 * DAY)]
     for period in (p for p in periods if p > 1 and (has_model or 2 * p > recent)):
@@ -100,7 +106,11 @@ def default_arguments(series: Series, frame: Frame, ahead: int, has_model: bool)
     return {"features": features, "response": (x - level) / spread}
 
 
-def _same_point(x: Step, period: int, back: int, ahead: int, span: Any) -> Step:
+def _round(value: float) -> float:
+    return float(f"{value:.1g}")
+
+
+def _same_point(x: Step, period: int, back: int, ahead: int, span: Spelling) -> Step:
     """The value at the row's point of the season, `back` seasons before the latest known one."""
     furthest = -(-ahead // period)
     found: Step = Lag(x, span((furthest + back) * period))
@@ -110,7 +120,7 @@ def _same_point(x: Step, period: int, back: int, ahead: int, span: Any) -> Step:
     return found
 
 
-def _unusual(x: Step, season: int, span: Any) -> Step:
+def _unusual(x: Step, season: int, span: Spelling) -> Step:
     """How far a value lay from those one to three seasons before it."""
     return x - (Lag(x, span(season)) + Lag(x, span(2 * season)) + Lag(x, span(3 * season))) / 3
 

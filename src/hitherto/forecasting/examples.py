@@ -40,7 +40,7 @@ class Examples:
     """Training rows."""
 
     features: Features
-    # For each row: its response, and how much of the target's units one of the response's is.
+    # For each row: its response, and what an error in it costs.
     response: Floats
     sizes: Floats
     # The response at each origin and step, also of rows that were not drawn.
@@ -71,11 +71,16 @@ class Pairs(NamedTuple):
 
 
 def draw_pairs(panel: Panel, ahead: int, share: float, rng: np.random.Generator) -> Pairs:
-    """A share of the rows as origins, each with all of its next rows that have a target."""
-    n = panel.table.n
-    count = min(n, int(np.ceil(share * n)))
-    origins = np.sort(rng.choice(n, count, replace=False, shuffle=False)).repeat(ahead)
-    steps = np.tile(np.arange(1, ahead + 1), count)
+    """A share of the rows as origins, each with all of its next rows that have a target.
+
+    A row's chance rises along its series: later ones have more past, and are more like the next.
+    """
+    drawn = np.arange(panel.table.n)
+    if share < 1:
+        along = (drawn - panel.firsts.repeat(panel.sizes)) / panel.sizes.repeat(panel.sizes)
+        chances = share + min(share, 1 - share) * (2 * along - 1)
+        drawn = np.flatnonzero(rng.random(len(drawn)) < chances)
+    origins, steps = drawn.repeat(ahead), np.tile(np.arange(1, ahead + 1), len(drawn))
     rows = panel.find(origins, steps)
     kept = ~np.isnan(panel.values_at(rows))
     return Pairs(rows[kept], origins[kept], steps[kept])
@@ -103,9 +108,14 @@ def examples_of(
 
 
 def sizes_of(response: Response, n: int) -> Floats:
-    """The target's change for a change of the response from 0 to 1, or else 1."""
-    sizes = np.abs(response.inverted(np.ones(n)) - response.inverted(np.zeros(n)))
-    return np.where(sizes > 0, sizes, 1.0)
+    """What an error of 1 in the response costs at each row; 1 where that is unknown.
+
+    It is the geometric mean of that error in the target's units and as a share of the target.
+    """
+    level = response.inverted(np.zeros(n))
+    change = np.abs(response.inverted(np.ones(n)) - level)
+    with np.errstate(all="ignore"):
+        return np.where(change > 0, change / np.sqrt(np.abs(level) + change), 1.0)
 
 
 def recent_feature(graph: Graph) -> int | None:

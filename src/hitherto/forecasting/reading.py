@@ -49,6 +49,8 @@ def read_series(plan: Plan, frame: Frame, sources: Any = None) -> Series:
     table.columns[roles.target] = y = as_numbers(values)
     if np.isinf(y).any():
         raise ColumnError(f"{roles.target!r} holds an infinity. Make it missing, or drop its row.")
+    if np.isnan(y).all():
+        raise ColumnError(f"{roles.target!r} has no value, so there is nothing to forecast from.")
     schema = replace(schema, columns={**schema.columns, roles.target: field})
     panel = Panel.of(given.rows, roles.by, roles.target)
     return Series(graph, schema, panel, dict(given.sources.tables))

@@ -30,7 +30,7 @@ _OFFERED, _LISTED = 60, 300
 _DRAWN, _MENU_WIDTH = 2000, 30
 _BAND = "rgba(31, 111, 208, 0.2)"
 # Past these, a band's coverage and a bias are worth a caution.
-_OFF_COVERAGE, _BIASED = 0.1, 0.05
+_OFF_COVERAGE, _BIASED = 0.06, 0.05
 
 
 def report(
