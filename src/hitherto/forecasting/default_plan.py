@@ -66,7 +66,8 @@ def default_arguments(series: Series, frame: Frame, ahead: int, has_model: bool)
     x: Step = Col(panel.target)
     if y.min() > 0:  # With an offset, a later row may be zero.
         x = Log(panel.target, offset=_round(min(y.min(), 10) / 10))
-    level = mean(x, max(season, 12 if is_sparse else 4))
+    level_span = span(max(season, 12 if is_sparse else 4))
+    level = Rolling(x, "mean", level_span, min_values=1)
     window = max(recent, 2 * season)
     spread = mean(abs(x - Lag(x, span(season))), window)
     if season > 1:  # A series that repeats itself exactly still has a shape.
@@ -102,7 +103,7 @@ def default_arguments(series: Series, frame: Frame, ahead: int, has_model: bool)
             )
     for name in roles.known:
         if name not in roles.identifiers:
-            features += _of_known(frame, name, span(4 * max(season, 4)))
+            features += _of_known(frame, name, span(4 * max(season, 4)), level_span, spread)
     return {"features": features, "response": (x - level) / spread}
 
 
@@ -139,7 +140,9 @@ def _calendar(step: Span, length: int) -> list[Step]:
     return [Calendar(*wanted)] if wanted else []
 
 
-def _of_known(frame: Frame, name: str, window: int | str) -> list[Input]:
+def _of_known(
+    frame: Frame, name: str, longer: int | str, season: int | str, spread: Step
+) -> list[Input]:
     field = frame.column(name)[0]
     if field.kind is Kind.TIME:
         raise ColumnError(
@@ -147,5 +150,11 @@ def _of_known(frame: Frame, name: str, window: int | str) -> list[Input]:
         )
     if field.kind not in NUMERIC:
         return [OneHot(name, max_levels=20)]
-    usual = Rolling(name, "mean", window, min_values=1)
-    return [name, Col(Col(name) - usual, name=f"{name}_above_usual")]
+    usual = Rolling(name, "mean", longer, min_values=1)
+    # What it was in the rows that the level is the mean of.
+    lately = Lag(Rolling(name, "mean", season, min_values=1), 0, origin=True)
+    return [
+        name,
+        Col(Col(name) - usual, name=f"{name}_above_usual"),
+        Col((Col(name) - lately) / spread, name=f"{name}_above_lately"),
+    ]

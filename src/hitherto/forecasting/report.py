@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 # The entities that the plot of the series offers, and that the table of scores lists.
 _OFFERED, _LISTED = 60, 300
 # The most rows that are drawn of one series, and the longest name in the plot's menu.
-_DRAWN, _MENU_WIDTH = 2000, 30
+_DRAWN, _MENU_WIDTH = 2000, 20
 _BAND = "rgba(31, 111, 208, 0.2)"
 # Past these, a band's coverage and a bias are worth a caution.
 _OFF_COVERAGE, _BIASED = 0.06, 0.05
