@@ -15,7 +15,7 @@ import xlsxwriter
 from polars.testing import assert_frame_equal
 
 import hitherto as ht
-from hitherto.reader import Table, columnar, sources, sqlite
+from hitherto.reader import TableReader, columnar, input_files, sqlite
 
 TABLE = pl.DataFrame(
     {"day": [date(2024, 1, n) for n in (1, 2, 3)], "id": ["7", "12", "7"], "x": [1.125, None, 3]}
@@ -111,7 +111,7 @@ def test_zip(tmp_path, remedied):
 
 
 def test_limit_on_unpacking(tmp_path, monkeypatch):
-    monkeypatch.setattr(sources, "MAX_UNPACKED_BYTES", 1000)
+    monkeypatch.setattr(input_files, "MAX_UNPACKED_BYTES", 1000)
     archive = zipped(tmp_path / "a.zip", a_csv="n\n" + "1\n" * 1000)
     for path in (archive, workbook(tmp_path / "a.xlsx", [["n"], [1]])):
         with pytest.raises(ht.FileError, match="unpacks to more than the limit"):
@@ -119,19 +119,19 @@ def test_limit_on_unpacking(tmp_path, monkeypatch):
 
 
 def test_gzipped_text_is_limited_only_where_it_is_held_whole(saved, monkeypatch):
-    monkeypatch.setattr(sources, "MAX_UNPACKED_BYTES", 1000)
+    monkeypatch.setattr(input_files, "MAX_UNPACKED_BYTES", 1000)
     for text in ('{"n": 1}\n' * 1000, "n\n" + "1\n" * 1000):
         path = saved(gzip.compress(text.encode()), "a.gz")
         with pytest.raises(ht.FileError, match="unpacks to more than the limit"):
             ht.read(path)
-    assert pl.concat(Table(path).batches())["n"].sum() == 1000
+    assert pl.concat(TableReader(path).batches())["n"].sum() == 1000
 
 
 @pytest.mark.parametrize("write", [pl.DataFrame.write_ipc, pl.DataFrame.write_ipc_stream])
 def test_arrow(tmp_path, monkeypatch, write):
     monkeypatch.setattr(columnar, "BLOCK_CELLS", 8)
     write(TABLE, path := tmp_path / "a.feather", compression="lz4")
-    assert [batch.height for batch in Table(path).batches()] == [2, 1]
+    assert [batch.height for batch in TableReader(path).batches()] == [2, 1]
     assert_frame_equal(ht.read(path), TABLE)
 
 
@@ -141,7 +141,7 @@ def test_sqlite(tmp_path, monkeypatch, remedied):
     path = database(tmp_path / "odd?#.db", **{odd: rows, "other": []})
     before = path.read_bytes()
     assert_frame_equal(remedied(path), TABLE)
-    assert [batch.height for batch in Table(path, {"table": odd}).batches()] == [2, 1]
+    assert [batch.height for batch in TableReader(path, {"table": odd}).batches()] == [2, 1]
     with pytest.raises(ht.FileError, match="Did you mean 'other'"):
         ht.read(path, table="othre")
     assert path.read_bytes() == before
@@ -222,7 +222,7 @@ def test_int96_years(tmp_path):
 
 
 def test_a_plan_fitted_on_decimal_commas_streams_every_container(tmp_path, saved):
-    first = Table(saved("day;id;x\n30.12.2023;7;1,5\n31.12.2023;7;2,5\n"))
+    first = TableReader(saved("day;id;x\n30.12.2023;7;1,5\n31.12.2023;7;2,5\n"))
     plan = ht.Plan(time="day", features=["x"]).fit(first.read())
     plan.reading = first.reading
     rows = [(str(day), *rest) for day, *rest in TABLE.rows()]

@@ -6,7 +6,7 @@ import pytest
 
 import hitherto as ht
 from hitherto.cli import main
-from hitherto.reader import Table
+from hitherto.reader import TableReader
 
 
 @pytest.mark.parametrize(
@@ -81,7 +81,7 @@ def test_header_of_several_levels(read):
     ],
 )
 def test_periods_and_other_times(saved, cell, start):
-    table = Table(path := saved(f"n;x\n1;{cell}\n"))
+    table = TableReader(path := saved(f"n;x\n1;{cell}\n"))
     assert table.read()[0, "x"] == start
     assert ht.read(path, **table.reading)[0, "x"] == start
 

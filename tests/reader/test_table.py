@@ -8,7 +8,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import hitherto as ht
-from hitherto.reader import Table, columnar
+from hitherto.reader import TableReader, columnar
 
 
 def long_file(usual, last, rows=100):
@@ -35,7 +35,7 @@ def long_file(usual, last, rows=100):
 )
 def test_last_row_decides_for_all(saved, small_chunks, usual, last, first_value, last_value):
     path = saved(long_file(usual, last))
-    whole, batches = ht.read(path), list(Table(path).batches())
+    whole, batches = ht.read(path), list(TableReader(path).batches())
     assert whole["x"].to_list() == [first_value] * 100 + [last_value]
     assert whole["n"].to_list() == list(range(101))
     assert len(batches) > 1
@@ -46,34 +46,34 @@ def test_last_row_decides_for_all(saved, small_chunks, usual, last, first_value,
 def test_late_fault_stops_before_the_first_batch(saved, small_chunks, last):
     line = 102 + last.count("\n")
     with pytest.raises(ht.FileError, match=f"line {line}: "):
-        next(Table(saved(long_file("1.5", last))).batches())
+        next(TableReader(saved(long_file("1.5", last))).batches())
 
 
 def test_parquet_batches(tmp_path, monkeypatch):
     monkeypatch.setattr(columnar, "BLOCK_CELLS", 8)
     pl.DataFrame({"t": range(20240101, 20240106), "x": 1.5}).write_parquet(path := tmp_path / "a")
-    batches = list(Table(path, {"time": "t"}).batches())
+    batches = list(TableReader(path, {"time": "t"}).batches())
     assert [batch.height for batch in batches] == [2, 2, 1]
     assert batches[-1].rows() == [(date(2024, 1, 5), 1.5)]
 
 
 def test_only_needed_columns_can_fail(saved):
     path = saved("A,b,b,d\n1,1,1,01/02/2024\n2,2,2,01/03/2024\n3,oops,3,01/04/2024\n")
-    frame = Table(path, needed=["a"]).read()
+    frame = TableReader(path, needed=["a"]).read()
     assert frame.columns == ["A", "b", "d"]
     assert frame.rows() == [(1, None, None), (2, None, None), (3, None, None)]
 
 
 def test_units_are_seen_in_columns_that_are_not_needed(saved):
     with pytest.raises(ht.FileError, match=r"line 2: .* look like units"):
-        Table(saved("a,b\n,kg\n1,2\n3,4\n"), needed=["a"])
-    assert Table(saved("a,b\n,hi\n1,ho\n3,ha\n"), needed=["a"]).read().height == 3
+        TableReader(saved("a,b\n,kg\n1,2\n3,4\n"), needed=["a"])
+    assert TableReader(saved("a,b\n,hi\n1,ho\n3,ha\n"), needed=["a"]).read().height == 3
 
 
 def test_later_file_is_read_alike(saved):
     head = "day;shop;land;price;open;note\n"
     rows = "12/01/2024;007;ZA;1,5;Y;hi\n13/01/2024;12;NA;-1;N;ho\n"
-    first = Table(saved(head + rows), {"missing": -1})
+    first = TableReader(saved(head + rows), {"missing": -1})
     schema = first.read().schema
     reading = json.loads(json.dumps(first.reading))
 
@@ -99,7 +99,7 @@ def test_late_missing_value_in_a_lone_column_is_a_row(read, small_chunks, usual,
 
 def test_spreadsheet_errors_alone_are_not_integers(saved):
     path = saved(long_file("#DIV/0!", "#DIV/0!"))
-    for frame in (ht.read(path), *Table(path).batches()):
+    for frame in (ht.read(path), *TableReader(path).batches()):
         assert (frame["x"].dtype, frame["x"].count()) == (pl.Float64, 0)
 
 

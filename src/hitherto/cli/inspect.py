@@ -24,9 +24,9 @@ def inspect(
     """Show how a table is read and what it holds."""
     from hitherto.cli.summary import summarize
     from hitherto.cli.time_facts import time_facts
-    from hitherto.reader import Table
+    from hitherto.reader import TableReader
     from hitherto.reader.guesses import Use
 
-    table = Table(data, {**reading, "time": time}, uses=dict.fromkeys(by or (), Use.LABEL))
+    table = TableReader(data, {**reading, "time": time}, uses=dict.fromkeys(by or (), Use.LABEL))
     frame, entity = table.read(), by or [*filter(None, [table.options.file_column])]
     typer.echo(summarize(table, frame, time_facts(frame, table.options.time, entity)))

@@ -116,7 +116,7 @@ def _read_alike(
     import polars as pl
 
     from hitherto.columns.names import name_key
-    from hitherto.reader import Table, merge_options
+    from hitherto.reader import TableReader, merge_options
     from hitherto.reader.guesses import Use
 
     frames, settled = {}, {}
@@ -125,7 +125,7 @@ def _read_alike(
         file = files[name]
         with nullcontext() if name is None else reading_source(name, file):
             options = merge_options(file.reading, {"text": text})
-            table = Table(file.path, options, uses=dict.fromkeys(by, Use.LABEL))
+            table = TableReader(file.path, options, uses=dict.fromkeys(by, Use.LABEL))
             frames[name], settled[name] = table.read(), table.reading
 
     for name in files:

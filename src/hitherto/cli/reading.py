@@ -79,7 +79,7 @@ _OPTIONS: dict[str, tuple[Callable[[list[str]], object], str, str]] = {
 def with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
     """Give a command the reading options, gathered into its `reading` parameter.
 
-    `reading` holds only the options that were typed, as `hitherto.reader.Table` takes them.
+    `reading` holds only the options that were typed, as `hitherto.reader.TableReader` takes them.
     """
 
     @functools.wraps(command)

@@ -4,10 +4,10 @@ import polars as pl
 
 from hitherto.errors import count_of, listing, shorten
 from hitherto.reader.options import option
-from hitherto.reader.table import Table
+from hitherto.reader.table import TableReader
 
 
-def summarize(table: Table, frame: pl.DataFrame, time_facts: list[list[str]]) -> str:
+def summarize(table: TableReader, frame: pl.DataFrame, time_facts: list[list[str]]) -> str:
     """`frame` is what the table has read, and `time_facts` are pairs of a heading and a finding."""
     first = table.sources[0]
     others = len(table.sources) - 1

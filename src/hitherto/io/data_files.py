@@ -17,7 +17,7 @@ from hitherto.graph.sources import source_of
 from hitherto.graph.step import Step, as_step
 from hitherto.io.column_uses import ColumnUses
 from hitherto.io.frames import Frame
-from hitherto.reader import Table, merge_options
+from hitherto.reader import TableReader, merge_options
 from hitherto.reader.guesses import Use
 
 T = TypeVar("T")
@@ -93,7 +93,7 @@ class Expected:
         uses |= {name: use for name, use in also.items() if name_key(name) not in named}
         uses |= {name: Use.VALUE for name, each in fields.items() if each.kind is Kind.REAL}
         needed = None if self.columns.may_read_any else list(uses)
-        return DataFile(Table(path, options, needed, uses), fields, schema is not None)
+        return DataFile(TableReader(path, options, needed, uses), fields, schema is not None)
 
     def share_text(self, table: str | None, frame: Frame) -> None:
         """Note which keys a table holds as text, so that "001" elsewhere is not read as 1."""
@@ -120,7 +120,7 @@ class Expected:
 class DataFile:
     """A file, folder or pattern, opened but not yet read."""
 
-    def __init__(self, table: Table, fields: Mapping[str, Field], is_fitted: bool) -> None:
+    def __init__(self, table: TableReader, fields: Mapping[str, Field], is_fitted: bool) -> None:
         self.table, self._is_fitted = table, is_fitted
         self.is_parquet = all(s.notes.get("format") == "Parquet" for s in table.sources)
         self._zones = {name_key(name): each.zone for name, each in fields.items()}
@@ -155,7 +155,7 @@ class DataFile:
 
 def names_in(path: FilePath, options: Options) -> list[str]:
     """A file's column names, for which none of its values is checked."""
-    return next(Table(path, options, needed=()).batches()).columns
+    return next(TableReader(path, options, needed=()).batches()).columns
 
 
 def read_with_keys_alike(

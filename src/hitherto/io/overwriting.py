@@ -8,7 +8,7 @@ from pathlib import Path
 
 from hitherto.errors import FileError
 from hitherto.io.atomic import check_target
-from hitherto.reader.sources import find_sources
+from hitherto.reader.input_files import find_input_files
 
 FilePath = str | os.PathLike[str]
 
@@ -57,6 +57,6 @@ def _files_of(path: FilePath) -> list[os.stat_result]:
         place = Path(path).expanduser()
         if place.exists() and not place.is_dir():  # Finding a pipe's sources would drain it.
             return [place.stat()]
-        sources, _ = find_sources(path)
+        sources, _ = find_input_files(path)
         return [source.content.stat() for source in sources if isinstance(source.content, Path)]
     return []

@@ -6,9 +6,9 @@ from collections.abc import Mapping, Sequence
 import polars as pl
 
 from hitherto.reader.options import merge_options
-from hitherto.reader.table import Table
+from hitherto.reader.table import TableReader
 
-__all__ = ["Table", "merge_options", "read"]
+__all__ = ["TableReader", "merge_options", "read"]
 
 Codes = str | float | Sequence[str | float]
 
@@ -66,4 +66,4 @@ def read(
         table (str): A table of a SQLite file, or a file in a zip, if there are several.
         file_column (str): The column for file names; `"file"` for a folder or a pattern.
     """
-    return Table(path, {"missing": missing, "date_format": date_format, **options}).read()
+    return TableReader(path, {"missing": missing, "date_format": date_format, **options}).read()

@@ -13,11 +13,20 @@ from typing import NamedTuple
 import polars as pl
 
 from hitherto.errors import FileError, shorten
-from hitherto.reader.forms import MISSING_TEXT, Empty, Form, Integer, Number, Text, Truth, presence
+from hitherto.reader.forms import (
+    MISSING_TEXT,
+    Empty,
+    Form,
+    Integer,
+    Number,
+    TextForm,
+    Truth,
+    presence,
+)
 from hitherto.reader.guesses import Misfit, Use, guess_forms
+from hitherto.reader.input_files import Block, InputFile
 from hitherto.reader.options import EVERY, Options, for_column
 from hitherto.reader.remedies import Choice
-from hitherto.reader.sources import Block, Source
 from hitherto.reader.time_formats import given_form
 from hitherto.reader.times import Clock, Stamp, order_of
 
@@ -32,7 +41,7 @@ _CODE = re.compile(r"(?=.*\d)(?=.*[A-Z/-])[A-Z\d][\w./ -]*")
 
 class Cell(NamedTuple):
     value: str
-    source: Source
+    source: InputFile
     line: int
 
 
@@ -175,7 +184,7 @@ class Column:
     ) -> tuple[pl.Series, pl.Series, pl.Series]:
         """Finish an attempt: the values, and the rows and text of the cells that do not fit."""
         values = form.attempt(cells) if values is None else values
-        if isinstance(form, Text) or values.null_count() == cells.null_count():
+        if isinstance(form, TextForm) or values.null_count() == cells.null_count():
             return values, _NO_ROWS, cells.clear()
         rows = (values.is_null() & cells.is_not_null()).arg_true()
         rest = self._present(cells[rows])
@@ -215,14 +224,14 @@ class Column:
         is_text = self.name in self.options.text or self.use is Use.TEXT or self.is_string
         return self._text() if is_text else Empty()
 
-    def _text(self) -> Text:
+    def _text(self) -> TextForm:
         if self.is_string:
-            return Text(frozenset(), stripped=False)
+            return TextForm(frozenset(), stripped=False)
         # Among two-letter codes, NA is Namibia or North America.
         are_capitals = all(re.fullmatch("[A-Z]{2,5}", value) for value in self.witnesses)
         if are_capitals and 2 in map(len, self.witnesses):
             self.kept.add("NA")
-        return Text(MISSING_TEXT - self.kept)
+        return TextForm(MISSING_TEXT - self.kept)
 
     def _doubt_error(self, cell: Cell) -> FileError:
         choices = []

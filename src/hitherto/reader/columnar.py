@@ -10,8 +10,8 @@ import polars as pl
 
 from hitherto.columns.names import name_key
 from hitherto.errors import FileError, warn
+from hitherto.reader.input_files import Block, InputFile
 from hitherto.reader.options import Options, option
-from hitherto.reader.sources import Block, Source
 
 BLOCK_CELLS = 4_000_000
 
@@ -26,7 +26,7 @@ _MICROSECONDS = {"h": 3600 * 10**6, "min": 60 * 10**6, "t": 60 * 10**6, "s": 10*
 
 
 class Columnar:
-    def __init__(self, source: Source, options: Options, needed: Collection[str] | None) -> None:
+    def __init__(self, source: InputFile, options: Options, needed: Collection[str] | None) -> None:
         self.source, self.options, source.unit = source, options, "row"
         with self._guard():
             scan = self._scan()

@@ -8,8 +8,8 @@ import numpy as np
 import polars as pl
 
 from hitherto.errors import FileError, warn
+from hitherto.reader.input_files import InputFile
 from hitherto.reader.options import option
-from hitherto.reader.sources import Source
 
 CHUNK_BYTES = 8 * 2**20
 # The first chunk is small, because the header is looked for in it.
@@ -24,7 +24,7 @@ def count(data: bytes, mark: str) -> int:
     return int((pl.Series(np.frombuffer(data, np.uint8)) == ord(mark)).sum())
 
 
-def decode(source: Source, data: bytes, line: int) -> str:
+def decode(source: InputFile, data: bytes, line: int) -> str:
     """Text that starts on `line`. UTF-8 is checked only here, and by Polars as it parses."""
     try:
         return data.decode()
@@ -32,7 +32,7 @@ def decode(source: Source, data: bytes, line: int) -> str:
         raise _undecodable(source, line, error) from error
 
 
-def text_chunks(source: Source, encoding: str | None) -> Iterator[bytes]:
+def text_chunks(source: InputFile, encoding: str | None) -> Iterator[bytes]:
     """The file as UTF-8 without a byte-order mark. Each chunk ends in a line feed."""
     rest = b""
     for place, data in enumerate(_as_utf8(source, encoding)):
@@ -61,7 +61,7 @@ def text_chunks(source: Source, encoding: str | None) -> Iterator[bytes]:
         yield rest.rstrip(b"\r") + b"\n"
 
 
-def _as_utf8(source: Source, encoding: str | None) -> Iterator[bytes]:
+def _as_utf8(source: InputFile, encoding: str | None) -> Iterator[bytes]:
     source.notes.setdefault("encoding", encoding or "utf-8")
     decoder, line, size = None, 1, FIRST_CHUNK_BYTES
     with source.open() as file:
@@ -81,7 +81,7 @@ def _as_utf8(source: Source, encoding: str | None) -> Iterator[bytes]:
             line, size = line + count(data, "\n"), CHUNK_BYTES
 
 
-def _undecodable(source: Source, line: int, error: UnicodeDecodeError) -> FileError:
+def _undecodable(source: InputFile, line: int, error: UnicodeDecodeError) -> FileError:
     near = error.object[max(error.start - 10, 0) : error.start + 10]
     return source.error(
         line + error.object.count(b"\n", 0, error.start),
@@ -90,7 +90,7 @@ def _undecodable(source: Source, line: int, error: UnicodeDecodeError) -> FileEr
     )
 
 
-def _detect(source: Source, data: bytes) -> str:
+def _detect(source: InputFile, data: bytes) -> str:
     import chardet
 
     first = int(np.argmax(np.frombuffer(data, np.uint8) > 127))

@@ -12,11 +12,11 @@ import polars as pl
 from hitherto.errors import FileError, count_of, shorten
 from hitherto.reader.decoding import count, decode, text_chunks
 from hitherto.reader.header import COMMENT, MAX_COLUMNS, SAMPLE_ROWS, Rows, Unnamed, find_header
+from hitherto.reader.input_files import Block, InputFile
 from hitherto.reader.options import Options
 from hitherto.reader.records import Records, whole_records
 from hitherto.reader.remedies import Choice, skipping
 from hitherto.reader.separators import RUN_MARK, RUNS, find_separator, mark_runs
-from hitherto.reader.sources import Block, Source
 
 # Leaving out uneven rows is the first remedy for a few, and no remedy for very many.
 FEW_ROWS, MOST_SKIPPED = 5, 100
@@ -29,7 +29,7 @@ _SEPARATOR_LINE = re.compile(rb'"?sep=([\t -~])"?\s*?\n', re.IGNORECASE)
 class Delimited:
     """A text file whose separator and header are found once, and whose rows are read on demand."""
 
-    def __init__(self, source: Source, options: Options, needed: Collection[str] | None) -> None:
+    def __init__(self, source: InputFile, options: Options, needed: Collection[str] | None) -> None:
         self.source, self.options = source, options
         self.quoted = options.quote != "none"
         self.skipped = options.skipped(lambda: self.last_line)

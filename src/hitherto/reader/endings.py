@@ -4,8 +4,8 @@ import re
 from dataclasses import replace
 
 from hitherto.errors import shorten
+from hitherto.reader.input_files import Block
 from hitherto.reader.remedies import Choice, skipping
-from hitherto.reader.sources import Block
 
 _TOTAL = re.compile(r"((grand )?totals?|sum|summe|gesamt|totale|totaal)\s*:?", re.IGNORECASE)
 _NOTE = re.compile(

@@ -10,8 +10,8 @@ import polars as pl
 from hitherto.columns.names import name_key
 from hitherto.errors import FileError
 from hitherto.reader.header import SAMPLE_ROWS, find_header
+from hitherto.reader.input_files import Block, InputFile
 from hitherto.reader.options import Options
-from hitherto.reader.sources import Block, Source
 from hitherto.reader.workbook import Workbook
 
 # A cell that holds only a time of day falls on the eve of the workbook's first day.
@@ -21,7 +21,7 @@ _UNREADABLE = fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, RuntimeE
 
 
 def read_sheet(
-    source: Source, options: Options, needed: Collection[str] | None
+    source: InputFile, options: Options, needed: Collection[str] | None
 ) -> tuple[list[str], list[Block]]:
     source.unit = "row"
     source.check_gzip()
@@ -101,7 +101,7 @@ def _load(book: fastexcel.ExcelReader, name: str, dtype: "fastexcel.DType") -> p
 
 
 def _choose_sheet(
-    source: Source, book: fastexcel.ExcelReader, parts: Workbook, wanted: str | int | None
+    source: InputFile, book: fastexcel.ExcelReader, parts: Workbook, wanted: str | int | None
 ) -> fastexcel.ExcelSheet:
     names = book.sheet_names
     if wanted is not None:

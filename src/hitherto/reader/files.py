@@ -12,9 +12,9 @@ from hitherto.reader.columnar import Columnar, common_schema
 from hitherto.reader.delimited import Delimited
 from hitherto.reader.endings import without_ending
 from hitherto.reader.header import Unnamed
+from hitherto.reader.input_files import Block, InputFile
 from hitherto.reader.json_lines import read_json
 from hitherto.reader.options import Options
-from hitherto.reader.sources import Block, Source
 
 _JSON_NAME = re.compile(r"\.(jsonl?|ndjson)(\.gz)?$", re.IGNORECASE)
 _JSON = re.compile(rb'[\xef\xbb\xbf\xff\xfe]*\s*(\[\s*)?\{\s*["}]')
@@ -23,7 +23,7 @@ _COLUMNAR = {b"PAR1": "Parquet", b"ARROW1": "Arrow", b"\xff\xff\xff\xff": "Arrow
 
 class Files:
     def __init__(
-        self, sources: list[Source], options: Options, needed: Collection[str] | None
+        self, sources: list[InputFile], options: Options, needed: Collection[str] | None
     ) -> None:
         self.sources, self.options = sources, options
         self._opened = [_open(source, options, needed) for source in sources]
@@ -83,7 +83,7 @@ class Files:
 
 
 def _open(
-    source: Source, options: Options, needed: Collection[str] | None
+    source: InputFile, options: Options, needed: Collection[str] | None
 ) -> tuple[list[str], Delimited | Iterable[Block]]:
     """A file's column names and blocks. Its first bytes tell its format."""
     head = source.read(4096)

@@ -80,7 +80,7 @@ class Empty(Form):
 
 
 @dataclass(frozen=True)
-class Text(Form):
+class TextForm(Form):
     noun = "text"
     missing: frozenset[str]
     stripped: bool = True

@@ -9,9 +9,9 @@ from itertools import chain, dropwhile, takewhile
 from hitherto.columns.names import name_key
 from hitherto.errors import FileError, listing
 from hitherto.reader.forms import MISSING, MISSING_TEXT
+from hitherto.reader.input_files import InputFile
 from hitherto.reader.options import Options, option
 from hitherto.reader.remedies import Choice, skipping
-from hitherto.reader.sources import Source
 
 MAX_COLUMNS = 20_000
 SAMPLE_ROWS = 200
@@ -46,14 +46,14 @@ class Header:
     # The line of the names, or 0 for none.
     line: int
 
-    def widen(self, source: Source, width: int) -> None:
+    def widen(self, source: InputFile, width: int) -> None:
         """Add columns with no name, up to a width."""
         check_width(source, width)
         self.names += [_unnamed("", at + 1, self.names) for at in range(len(self.names), width)]
         self.width = len(self.names)
 
 
-def check_width(source: Source, width: int) -> None:
+def check_width(source: InputFile, width: int) -> None:
     if width > MAX_COLUMNS:
         raise FileError(f"{source.label} has more than the limit of {MAX_COLUMNS:,} columns.")
 
@@ -64,7 +64,7 @@ def is_value(cell: str) -> bool:
 
 
 def find_header(
-    source: Source, rows: Rows, options: Options, needed: Collection[str] | None
+    source: InputFile, rows: Rows, options: Options, needed: Collection[str] | None
 ) -> Header:
     """`rows` holds the first rows by line number, with their cells stripped."""
     rows = {line: row for line, row in rows.items() if any(row)}
@@ -132,7 +132,7 @@ def _with_levels(rows: Rows, line: int) -> tuple[list[str], int]:
     return [index[0], *[*map(" ".join, zip(*levels, strict=True))][1:]], lines[-1]
 
 
-def _guess(source: Source, rows: Rows, width: int) -> int:
+def _guess(source: InputFile, rows: Rows, width: int) -> int:
     """The wordiest well-filled row above the data. Titles and notes fill few cells."""
     table = [row for row in rows.values() if len(row) == width]
     used = [at for at in range(width) if any(row[at] for row in table)]
@@ -213,7 +213,7 @@ def _mostly_values(cells: list[str]) -> bool:
 
 
 def _distinct(
-    source: Source, line: int, names: list[str], needed: Collection[str] | None
+    source: InputFile, line: int, names: list[str], needed: Collection[str] | None
 ) -> list[str]:
     """A column with no name, or with a repeated one that is not needed, is named for its place."""
     firsts, taken = {name: at for at, name in reversed([*enumerate(names, 1)])}, {*names}

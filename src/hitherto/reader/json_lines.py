@@ -10,9 +10,9 @@ import polars as pl
 from hitherto.errors import FileError, shorten
 from hitherto.reader.decoding import decode, text_chunks
 from hitherto.reader.header import check_width
+from hitherto.reader.input_files import Block, InputFile
 from hitherto.reader.options import Options
 from hitherto.reader.remedies import skipping
-from hitherto.reader.sources import Block, Source
 
 
 def _members(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -39,7 +39,7 @@ _DECODER = json.JSONDecoder(
 )
 
 
-def read_json(source: Source, options: Options) -> tuple[list[str], list[Block]]:
+def read_json(source: InputFile, options: Options) -> tuple[list[str], list[Block]]:
     source.check_gzip()
     text = decode(source, b"".join(text_chunks(source, options.encoding)), 1)
     try:
@@ -74,7 +74,7 @@ def _cell(value: object) -> str | None:
     return json.dumps(value, ensure_ascii=False, default=json.loads)
 
 
-def _lines(source: Source, text: str, options: Options) -> Iterator[tuple[int, Any]]:
+def _lines(source: InputFile, text: str, options: Options) -> Iterator[tuple[int, Any]]:
     lines = text.rstrip().split("\n")
     skipped, faults = options.skipped(lambda: len(lines)), {}
     for at, line in enumerate(lines, 1):

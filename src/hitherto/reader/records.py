@@ -9,8 +9,8 @@ import polars as pl
 
 from hitherto.errors import FileError, shorten
 from hitherto.reader.decoding import MAX_LINE_BYTES, count
+from hitherto.reader.input_files import InputFile
 from hitherto.reader.remedies import Choice
-from hitherto.reader.sources import Source
 
 
 class Records(NamedTuple):
@@ -23,7 +23,7 @@ class Records(NamedTuple):
 
 
 def whole_records(
-    source: Source, chunks: Iterator[bytes], line: int, separator: str, quoted: bool
+    source: InputFile, chunks: Iterator[bytes], line: int, separator: str, quoted: bool
 ) -> Iterator[Records]:
     """Regroup chunks of whole lines, the first being number `line`, into whole records."""
     rest = b""
@@ -60,7 +60,7 @@ def _regular_quotes(data: bytes, separator: str) -> int | None:
     return None if outside.translate(None, f'"\r\n{separator}'.encode()) else len(before)
 
 
-def _requote(source: Source, data: bytes, line: int, separator: str) -> bytes:
+def _requote(source: InputFile, data: bytes, line: int, separator: str) -> bytes:
     """Drop spaces around quoted fields, and quote fields such as `5" disk`. No line moves."""
     end = re.escape(separator) + r"\r\n"
     spaces = "" if separator == " " else " *+"
@@ -83,7 +83,7 @@ def _requote(source: Source, data: bytes, line: int, separator: str) -> bytes:
     return re.sub(field.encode(), mend, data)
 
 
-def _unclosed(source: Source, line: int, data: bytes) -> FileError:
+def _unclosed(source: InputFile, line: int, data: bytes) -> FileError:
     text = shorten(data[:400].decode(errors="replace").splitlines()[0])
     cause = f"the quote in {text!r} is not closed at the end of its field. It may need closing."
     plain = Choice({"quote": "none"}, "if quotes are plain text in this file")

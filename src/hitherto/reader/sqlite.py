@@ -10,7 +10,7 @@ import polars as pl
 
 from hitherto.errors import FileError
 from hitherto.reader.header import not_a_pattern
-from hitherto.reader.sources import Block, Source
+from hitherto.reader.input_files import Block, InputFile
 
 BLOCK_CELLS = 500_000
 
@@ -22,7 +22,7 @@ _TABLES = (
 
 
 class Sqlite:
-    def __init__(self, source: Source, wanted: str | None) -> None:
+    def __init__(self, source: InputFile, wanted: str | None) -> None:
         self.source, source.unit = source, "row"
         with self._connect() as database:
             table = source.choose("table", [name for (name,) in database.execute(_TABLES)], wanted)

@@ -10,9 +10,9 @@ from hitherto.errors import FileError, count_of, shorten
 from hitherto.reader.column import MOST_KEPT, Column
 from hitherto.reader.forms import FLAGGED, Integer, Number
 from hitherto.reader.header import SAMPLE_ROWS
+from hitherto.reader.input_files import Block
 from hitherto.reader.options import EVERY, option
 from hitherto.reader.remedies import Choice, RefusalError, skipping
-from hitherto.reader.sources import Block
 from hitherto.reader.times import Stamp
 
 # A remedy lists no more spellings or lines than this.

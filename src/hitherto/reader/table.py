@@ -18,12 +18,12 @@ from hitherto.columns.names import name_key
 from hitherto.errors import warn
 from hitherto.reader.column import Column
 from hitherto.reader.files import Files
-from hitherto.reader.forms import Empty, Form, Number, Text, Truth
+from hitherto.reader.forms import Empty, Form, Number, TextForm, Truth
 from hitherto.reader.guesses import DATE_NAME, Use
 from hitherto.reader.header import Unnamed
+from hitherto.reader.input_files import Block, InputFile, find_input_files
 from hitherto.reader.options import EVERY, Options, for_column, merge_options
 from hitherto.reader.remedies import Choice, RefusalError, whole_remedy
-from hitherto.reader.sources import Block, Source, find_sources
 from hitherto.reader.strays import NoteRows, format_error, stray_error
 from hitherto.reader.times import Serial, Stamp
 from hitherto.reader.zones import in_zone
@@ -35,7 +35,7 @@ _LASTING = (
 )
 
 
-class Table:
+class TableReader:
     """The table in a file, a folder or the files that match a pattern.
 
     Args:
@@ -55,7 +55,7 @@ class Table:
     ) -> None:
         check_polars_runs()
         self._given = merge_options(options)
-        self.sources, self._several = find_sources(path)
+        self.sources, self._several = find_input_files(path)
         self._keys = None if needed is None else {*map(name_key, needed)}
         by_use = sorted((uses or {}).items(), key=lambda pair: pair[1])
         self._uses = {name_key(name): use for name, use in by_use}
@@ -121,7 +121,9 @@ class Table:
         found = {
             "date_format": {n: x.formats[0] for n, x in sure.items() if isinstance(x, Stamp)},
             "decimal": {n: x.habit for n, x in sure.items() if type(x) is Number and x != usual},
-            "text": [name for name in needed if types[name] is Text or types[name] == pl.String],
+            "text": [
+                name for name in needed if types[name] is TextForm or types[name] == pl.String
+            ],
             "boolean": [name for name in needed if types[name] is Truth],
             "not_missing": {n: sorted(x.kept) for n, x in self._columns.items() if x.kept},
         }
@@ -142,7 +144,7 @@ class Table:
     def _attempt(self, options: dict[str, Any]) -> None:
         """Read the table under other options, keeping none of it."""
         trial = copy.copy(self)
-        trial.sources = [Source(each.label, each.content, each.name) for each in self.sources]
+        trial.sources = [InputFile(each.label, each.content, each.name) for each in self.sources]
         trial._open(Options.of(options))
         zoned = trial._frames(map(trial._read, trial._files)) if "time_zone" in options else ()
         deque(chain(trial._survey(), zoned), maxlen=0)
@@ -179,7 +181,7 @@ class Table:
         for column, *cells in zip(columns, texts, attempted, strict=True):
             name = column.name
             values[name] = (column.survey if notes else column.convert)(block, *cells)
-            if isinstance(column.form, Text) and (block.numbers or self._files.schema):
+            if isinstance(column.form, TextForm) and (block.numbers or self._files.schema):
                 # Numbers among words keep the file's spelling.
                 values[name] = column.form.read(block.cells[name].cast(pl.String))
             if isinstance(column.form, Serial) and block.source.starts_in_1904:
@@ -265,7 +267,7 @@ class Table:
 
 def _may_be_dates(column: Column) -> bool:
     is_dated = any(re.match(r"\d+([-/.])\w+\1\d+", value) for value in column.witnesses)
-    is_text = isinstance(column.form, Text) and column.name not in column.options.text
+    is_text = isinstance(column.form, TextForm) and column.name not in column.options.text
     return isinstance(column.form, Stamp) or (is_text and is_dated)
 
 

@@ -4,8 +4,8 @@ import numpy as np
 import polars as pl
 
 from hitherto.errors import warn
+from hitherto.reader.input_files import Block
 from hitherto.reader.remedies import skipping
-from hitherto.reader.sources import Block
 
 
 def in_zone(times: pl.Series, zone: str, block: Block) -> pl.Series:

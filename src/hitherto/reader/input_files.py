@@ -34,7 +34,7 @@ _HIDDEN = re.compile(r"(^|/)([.~]|_[^./=]*(/|$))")
 
 
 @dataclass
-class Source:
+class InputFile:
     """One file, which can be opened more than once."""
 
     label: str
@@ -144,7 +144,7 @@ class Source:
 class Block:
     """Consecutive rows of a file."""
 
-    source: Source
+    source: InputFile
     cells: pl.DataFrame
     # The line on which each row starts.
     lines: range | list[int] | pl.Series
@@ -168,18 +168,18 @@ class Block:
         return is_filled.arg_true()
 
 
-def find_sources(path: str | os.PathLike[str]) -> tuple[list[Source], bool]:
+def find_input_files(path: str | os.PathLike[str]) -> tuple[list[InputFile], bool]:
     """The files that `path` stands for, and whether it is a folder or a pattern."""
     if not isinstance(path, str | os.PathLike):
         raise FileError(f"Expected the path of a file, not {shorten(repr(path))}.")
     if path == "-":
-        return [Source("standard input", sys.stdin.buffer.read(), "-")], False
+        return [InputFile("standard input", sys.stdin.buffer.read(), "-")], False
     place = Path(path).expanduser()
     try:
         if place.exists() and not place.is_dir():
             # A pipe can be read only once.
             content = place if place.is_file() else place.read_bytes()
-            return [Source(str(path), content, place.name)], False
+            return [InputFile(str(path), content, place.name)], False
         matches = map(Path, glob.iglob(str(place), recursive=True))  # noqa: PTH207
         files = _tables_in(place) if place.is_dir() else list(matches)
         files = sorted(filter(Path.is_file, files), key=_natural_order)
@@ -189,7 +189,7 @@ def find_sources(path: str | os.PathLike[str]) -> tuple[list[Source], bool]:
         raise FileError(f"Cannot read {path}: {error.strerror or error}.") from error
     # Names start where the pattern does, so they do not depend on what else it matches.
     folder = place if place.is_dir() else next(up for up in place.parents if up.is_dir())
-    return [Source(str(file), file, file.relative_to(folder).as_posix()) for file in files], True
+    return [InputFile(str(file), file, file.relative_to(folder).as_posix()) for file in files], True
 
 
 def _tables_in(folder: Path) -> list[Path]:
