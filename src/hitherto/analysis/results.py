@@ -12,6 +12,10 @@ from hitherto.analysis.trial import Trial
 class Results:
     """The trials and their scores: all that a report reads of an `Evaluation`."""
 
+    scores: dict[str, float]
+    baseline: dict[str, float]
+    baseline_name: str
+
     def __init__(self, backtest: Backtest, learner: Learner) -> None:
         self.backtest, self.learner, self.target = backtest, learner, backtest.target
         # The baseline's guesses for each split's test rows.

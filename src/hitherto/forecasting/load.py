@@ -4,8 +4,7 @@ from os import PathLike
 from typing import Any
 
 from hitherto.io.saved.document import decoding, read_document
-from hitherto.run.live import restore
-from hitherto.run.saved_plan import plan_from
+from hitherto.run.load import load_plan_or_live
 
 
 def load(path: str | PathLike[str]) -> Any:
@@ -26,9 +25,7 @@ def load(path: str | PathLike[str]) -> Any:
     """
     body = read_document(path)
     if "forecaster" not in body:
-        with decoding(path, body):
-            plan, body = plan_from(body)
-            return restore(plan, body) if "live" in body else plan
+        return load_plan_or_live(path, body)
     from hitherto.forecasting.forecaster import Forecaster
     from hitherto.forecasting.saved import decode_forecaster
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
@@ -12,17 +12,15 @@ from hitherto.analysis.report.bins import means_by, on_axis
 from hitherto.analysis.report.comparison import Comparison
 from hitherto.analysis.report.page import Drawn, Page, Panel, Score, Section, Summary
 from hitherto.analysis.report.style import figure, number, plain
-from hitherto.analysis.report.tables import Label, Row, Table
+from hitherto.analysis.report.tables import Label, PageTable, Row
 from hitherto.columns.categories import as_categories
 from hitherto.columns.columns import take
 from hitherto.errors import ColumnError, count_of, did_you_mean, shorten
 from hitherto.forecasting.fitted import FittedForecaster
 from hitherto.forecasting.future import known_columns
+from hitherto.forecasting.results import ForecastResults
 from hitherto.forecasting.trained import Forecast
 from hitherto.kernels.arrays import Array, Ints
-
-if TYPE_CHECKING:
-    from hitherto.forecasting.backtest import ForecastEvaluation
 
 # The entities that the plot of the series offers, and that the table of scores lists.
 _OFFERED, _LISTED = 60, 300
@@ -34,7 +32,7 @@ _OFF_COVERAGE, _BIASED = 0.06, 0.05
 
 
 def report(
-    result: "ForecastEvaluation", coming: Forecast | None = None, entity: int | None = None
+    result: ForecastResults, coming: Forecast | None = None, entity: int | None = None
 ) -> Page:
     """`coming` is a forecast from the table's end. The page opens on `entity`, or the largest."""
     tested, fitted = result.tested, result.forecaster
@@ -75,7 +73,7 @@ def _by(fitted: FittedForecaster) -> tuple[str, ...]:
     return fitted.graph.roles.by
 
 
-def _series(result: "ForecastEvaluation", coming: Forecast | None, entities: list[int]) -> Drawn:
+def _series(result: ForecastResults, coming: Forecast | None, entities: list[int]) -> Drawn:
     fitted, shares = result.forecaster, result.shares
     curves = [_curves(result, coming, entity) for entity in entities]
     band = f"{shares[0]:.0%} to {shares[-1]:.0%}" if len(shares) > 1 else None
@@ -107,7 +105,7 @@ def _series(result: "ForecastEvaluation", coming: Forecast | None, entities: lis
 
 
 def _curves(
-    result: "ForecastEvaluation", coming: Forecast | None, entity: int
+    result: ForecastResults, coming: Forecast | None, entity: int
 ) -> list[tuple[list[Any], list[Any]]]:
     """The x and y of the band, the actual values and the forecasts. None parts two forecasts."""
     panel, tested = result.forecaster.panel, result.tested
@@ -139,7 +137,7 @@ def _curves(
     return [band, (times(shown).tolist(), panel.y[shown].tolist()), line]
 
 
-def _by_step_and_entity(result: "ForecastEvaluation", found: errors.Errors) -> Iterator[Panel]:
+def _by_step_and_entity(result: ForecastResults, found: errors.Errors) -> Iterator[Panel]:
     yield Panel("error by step", "Error by step", partial(_by_step, result.tested.steps, found), 3)
     if by := ", ".join(_by(result.forecaster)):
 
@@ -165,7 +163,7 @@ def _by_step(steps: Ints, found: errors.Errors) -> Drawn:
     return drawn.update_yaxes(rangemode="tozero").update_xaxes(tickformat="d"), caption
 
 
-def _summary(result: "ForecastEvaluation", found: errors.Errors) -> Summary:
+def _summary(result: ForecastResults, found: errors.Errors) -> Summary:
     fitted, tested, scores, naive = result.forecaster, result.tested, result.scores, result.baseline
     panel, trained, grid = fitted.panel, fitted.trained, fitted.panel.time.grid
     comparison = Comparison.of(found.losses, found.baseline, panel.time.ticks[tested.rows])
@@ -204,7 +202,7 @@ def _summary(result: "ForecastEvaluation", found: errors.Errors) -> Summary:
     )
 
 
-def _cautions(result: "ForecastEvaluation", found: errors.Errors) -> Iterator[tuple[str, str]]:
+def _cautions(result: ForecastResults, found: errors.Errors) -> Iterator[tuple[str, str]]:
     scores, shares = result.scores, result.shares
     if (
         "coverage" in scores
@@ -233,7 +231,7 @@ def _cautions(result: "ForecastEvaluation", found: errors.Errors) -> Iterator[tu
         )
 
 
-def _entities(result: "ForecastEvaluation") -> tuple[str, Table]:
+def _entities(result: ForecastResults) -> tuple[str, PageTable]:
     table, entities = result.by_entity, np.unique(result.entities)
     shown = (-table["mae"].to_numpy()).argsort(kind="stable")[:_LISTED]
     cells = zip(
@@ -244,4 +242,6 @@ def _entities(result: "ForecastEvaluation") -> tuple[str, Table]:
     rows = [Row(Label(name), list(own)) for name, own in zip(names, cells, strict=True)]
     which = "each series" if len(shown) == len(entities) else f"the {_LISTED} worst series"
     heads = ["Model", "Seasonal naive"]
-    return f"The error of {which}", Table(", ".join(_by(result.forecaster)), heads, rows, _LISTED)
+    return f"The error of {which}", PageTable(
+        ", ".join(_by(result.forecaster)), heads, rows, _LISTED
+    )

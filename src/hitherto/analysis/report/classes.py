@@ -10,7 +10,7 @@ from hitherto.analysis.report import style
 from hitherto.analysis.report.bins import means_by
 from hitherto.analysis.report.page import Drawn, Panel
 from hitherto.analysis.report.style import figure, plain
-from hitherto.analysis.report.tables import MOST_COLUMNS, Label, Row, Table
+from hitherto.analysis.report.tables import MOST_COLUMNS, Label, PageTable, Row
 from hitherto.analysis.report.view import View
 
 _CALIBRATION_BINS, _FEWEST_IN_BIN = 10, 10
@@ -45,7 +45,7 @@ def _scores(view: View) -> Drawn:
             f"{area:.3f}" if varies else "n/a",
         ]
         rows.append(Row(Label(names[place], detail), cells))
-    return Table(view.target.name, ["Rows", "Recall", "Precision", "F1", "AUC"], rows, 40), (
+    return PageTable(view.target.name, ["Rows", "Recall", "Precision", "F1", "AUC"], rows, 40), (
         "Recall is the share of a class's test rows that were found. Precision is the share of "
         "its predictions that were right."
     )
@@ -66,7 +66,7 @@ def _confusion(view: View) -> Drawn:
     unit = "Test rows" if len(shown) <= _FEW_CLASSES else "Per cent of each class's test rows"
     some = f" These are the {len(shown)} commonest classes." * (len(shown) < met)
     caption = f"{unit}, by the class predicted. The diagonal is right.{some}"
-    return Table("Actual ↓  Predicted →", names, rows), caption
+    return PageTable("Actual ↓  Predicted →", names, rows), caption
 
 
 def _calibration(view: View) -> Drawn:

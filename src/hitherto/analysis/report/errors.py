@@ -13,7 +13,7 @@ from hitherto.analysis.report import style
 from hitherto.analysis.report.bins import means_by
 from hitherto.analysis.report.page import Drawn, Panel
 from hitherto.analysis.report.style import figure, number
-from hitherto.analysis.report.tables import Label, Row, Table
+from hitherto.analysis.report.tables import Label, PageTable, Row
 from hitherto.errors import count_of
 from hitherto.kernels.arrays import Array, Floats
 
@@ -109,7 +109,7 @@ def worst(errors: Errors, codes: Array, spell: Callable[[int], str], what: str) 
             f" These {len(shown)} of {size:,} hold {counts[shown].sum() / len(codes):.1%} of the "
             f"rows and {share:.1%} of the error."
         )
-    return Table(what, ["Rows", *columns], rows), caption
+    return PageTable(what, ["Rows", *columns], rows), caption
 
 
 def _calendar_parts(times: pl.Series) -> Iterator[tuple[str, Array, list[str]]]:

@@ -12,11 +12,11 @@ import plotly.graph_objects as go
 from plotly.offline import get_plotlyjs
 
 from hitherto.analysis.report.style import colour_of, plain, wrapped
-from hitherto.analysis.report.tables import Bars, Lists, Table
+from hitherto.analysis.report.tables import Bars, Lists, PageTable
 from hitherto.errors import PlanError, did_you_mean, shorten
 
 # A plot, and a sentence on how to read it. With no plot, the sentence says why not.
-Drawn = tuple[go.Figure | Bars | Lists | Table | None, str]
+Drawn = tuple[go.Figure | Bars | Lists | PageTable | None, str]
 
 _MARGIN = {"l": 8, "r": 16, "t": 12, "b": 8}
 # Text past this length is no longer a label, and ends in dots.
@@ -62,7 +62,7 @@ class Summary:
     # What to distrust: a few words each, and then the reason.
     cautions: Sequence[tuple[str, str]]
     # Tables that open on a click, by their titles.
-    appendix: Sequence[tuple[str, Table]] = ()
+    appendix: Sequence[tuple[str, PageTable]] = ()
 
 
 class Page:

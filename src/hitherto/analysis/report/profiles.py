@@ -12,7 +12,7 @@ from hitherto.analysis.report.bins import means_by
 from hitherto.analysis.report.labels import column_label
 from hitherto.analysis.report.page import Drawn, Panel
 from hitherto.analysis.report.style import figure, number, plain
-from hitherto.analysis.report.tables import MOST_COLUMNS, Bar, Bars, Label, Row, Table
+from hitherto.analysis.report.tables import MOST_COLUMNS, Bar, Bars, Label, PageTable, Row
 from hitherto.analysis.report.view import View
 from hitherto.columns.categories import count_levels, recode
 from hitherto.columns.columns import Column
@@ -185,7 +185,7 @@ def _class_shares(view: View, codes: Array, labels: Sequence[str]) -> Drawn:
         Row(Label(name), list(map(style.percent, own)), own.tolist())
         for name, own in zip(names, shares, strict=True)
     ]
-    return Table("", heads, rows, _CLASSES_IN_SIGHT), caption
+    return PageTable("", heads, rows, _CLASSES_IN_SIGHT), caption
 
 
 def _mean(view: View, mean: float) -> str:
@@ -220,7 +220,7 @@ def _pair(view: View, node: Node) -> Drawn:
             for label, own, shade in zip(labels, means.T, shades.T, strict=True)
         ]
         caption = f"The {view.response_name} in training. The columns are by {field.name}."
-        return Table(sides[0][0].name, names, rows, _LEVELS_IN_SIGHT), caption
+        return PageTable(sides[0][0].name, names, rows, _LEVELS_IN_SIGHT), caption
     drawn = figure(x=sides[0][0].name, y=view.response_name)
     for name, own in zip(names, means, strict=True):
         drawn.add_scatter(y=own, name=plain(name), mode="lines+markers", marker_size=4)

@@ -7,7 +7,7 @@ from hitherto.analysis.report.cautions import cautions
 from hitherto.analysis.report.labels import column_label
 from hitherto.analysis.report.page import Score, Summary
 from hitherto.analysis.report.style import number
-from hitherto.analysis.report.tables import Label, Row, Table
+from hitherto.analysis.report.tables import Label, PageTable, Row
 from hitherto.analysis.report.texts import topic_words
 from hitherto.analysis.report.view import View
 from hitherto.errors import count_of, shorten
@@ -79,7 +79,7 @@ def _facts(view: View) -> list[tuple[str, str]]:
     ]
 
 
-def _columns(view: View) -> tuple[str, Table]:
+def _columns(view: View) -> tuple[str, PageTable]:
     """Of many columns, each feature shows its first few."""
     rows, width, weights = [], len(view.graph.fields), view.weights
     each = width if width <= _MOST_COLUMNS else _MOST_COLUMNS // len(view.spans) or 1
@@ -100,4 +100,4 @@ def _columns(view: View) -> tuple[str, Table]:
             rows.append(Row(Label(text, detail), cells))
     title = f"{len(rows)} of the" if len(rows) < width else "The"
     heads = ["Coefficient, per unit"] * (weights is not None)
-    return f"{title} {count_of(width, 'column')}", Table("Column", heads, rows, _MOST_COLUMNS)
+    return f"{title} {count_of(width, 'column')}", PageTable("Column", heads, rows, _MOST_COLUMNS)

@@ -88,7 +88,7 @@ class Row(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Table:
+class PageTable:
     """Labelled rows of short cells. `corner` heads the labels, and `heads` the cells."""
 
     form: ClassVar = "table"
