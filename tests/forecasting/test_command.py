@@ -8,6 +8,7 @@ from typer.testing import CliRunner
 import hitherto as ht
 from hitherto.cli.forecast import forecast
 from hitherto.forecasting.load import load
+from hitherto.run.load import load_plan_or_live
 from tests.forecasting.panels import shops, split
 
 PAST, NEXT = split(shops(days=67).with_columns(pl.col("shop").str.replace("s", "00")), 60)
@@ -72,3 +73,8 @@ def test_errors_name_the_options(run, options, message):
         run(f"sales.csv --target sales {options}")
     assert not Path("out.csv").exists()
     assert len(pl.read_csv("sales.csv")) == len(PAST)
+
+
+def test_commands_that_take_a_plan_say_that_a_file_holds_a_forecaster():
+    with pytest.raises(ht.FileError, match="holds a Forecaster, not a plan"):
+        load_plan_or_live(Path(__file__).parent / "fixtures" / "2.json")
