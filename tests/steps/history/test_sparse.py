@@ -25,6 +25,8 @@ STEPS = [
     ht.Rolling([ht.OneHot("level"), "x", WORDS], "max", 4, min_values=0),
     ht.Rolling(ht.Rolling(WORDS, "sum", "2h"), "distinct", "all", current=False),
     ht.Rolling(WORDS, "sum", "5h", by="shop", where="flag"),
+    ht.Lag(WORDS, [2, "1h"]),
+    ht.Change(ht.OneHot("level"), [1, "2h"]),
 ]
 
 

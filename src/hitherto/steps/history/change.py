@@ -6,6 +6,7 @@ from hitherto.columns.blocks import Block
 from hitherto.columns.columns import Column, as_numbers
 from hitherto.columns.fields import Field
 from hitherto.graph.binding import Bound, Context, Historic, State
+from hitherto.graph.columnwise import columnwise
 from hitherto.graph.literals import as_tuple
 from hitherto.graph.step import Inputs, Step
 from hitherto.kernels.arrays import Floats
@@ -50,6 +51,7 @@ class Change(Step):
     def reaches(self, delay: Delay) -> list[Point]:
         return [Point(span, delay, from_known=True) for span in (*self.spans, Span())]
 
+    @columnwise
     def bind(self, context: Context, state: State) -> Bound:
         *earlier, newest = context.points
         names = [f"{field.name}_change_{over}" for field in context.numbers() for over in self.over]

@@ -9,6 +9,7 @@ from hitherto.columns.columns import Column, as_numbers, outgrows_floats, take_o
 from hitherto.columns.fields import NUMERIC
 from hitherto.errors import ColumnError, LeakError, PlanError
 from hitherto.graph.binding import Bound, Context, Historic, State
+from hitherto.graph.columnwise import columnwise
 from hitherto.graph.literals import as_tuple
 from hitherto.graph.step import Input, Inputs, Step
 from hitherto.kernels.arrays import Floats, Ints
@@ -71,6 +72,7 @@ class Lag(Step):
             for span in self.spans
         ]
 
+    @columnwise
     def bind(self, context: Context, state: State) -> Bound:
         points = context.points
         inputs = context.fields

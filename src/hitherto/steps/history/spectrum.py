@@ -99,7 +99,7 @@ class Spectrum(Step):
                 f"A spectrum needs a window of {MIN_ROWS} to {MAX_ROWS:,} rows, not "
                 f"{shorten(repr(over))}. Give over= as such a number, as a clock time, or 'all'."
             )
-        self.over: Any = over
+        self.over = over
         self._span, self.rate, self.taper = parse_window(over), rate, taper
         self.give = tuple(give) if isinstance(give, list | tuple) else (give,)
         self.bands = _parse_bands(bands)
