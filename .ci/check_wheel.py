@@ -1,7 +1,7 @@
 """Installs the wheel outside the checkout, on the oldest dependencies that it allows.
 
-First it runs the main job with neither pandas nor Dask, from a read-only install. Then it adds
-the test tools and runs the tests.
+First it runs the main job with no extra and without pandas, from a read-only install; what needs
+an extra must name it. Then it builds from a git URL, adds the extras, and runs the tests.
 """
 
 import os
@@ -25,6 +25,13 @@ assert features.equals(ht.read("features.parquet").select(features.columns))
 result = ht.evaluate(plan, sales)
 assert result.scores["mae"] < result.baseline["mae"]
 result.to_html("report.html")
+assert len(ht.forecast(sales, "sales", 7, by="store")) == 7 * sales["store"].n_unique()
+try:
+    ht.Plan([ht.Embed("store")]).fit(sales)
+except (ht.HithertoError, ImportError) as error:
+    assert "[embed]" in str(error), error
+else:
+    raise AssertionError("Embed ran without its extra")
 """
 
 
@@ -54,8 +61,21 @@ def main(folder):
     (kernels / "__pycache__").unlink()
     run(python, "-c", USE_AS_A_LIBRARY)
 
-    floors += oldest(PROJECT["project"]["optional-dependencies"]["dask"])
-    run(*pip, "install", *floors, *PROJECT["dependency-groups"]["test"])
+    serve = [command, "serve", "sales.json", "--store", "state.db"]
+    refusal = subprocess.run(serve, cwd=folder, capture_output=True, text=True, timeout=120)
+    assert "[serve]" in refusal.stderr, refusal.stderr
+
+    extras = PROJECT["project"]["optional-dependencies"]
+    floors += oldest(requirement for extra in extras.values() for requirement in extra)
+    run(*pip, "wheel", "--no-deps", "--wheel-dir", "from-git", f"git+{ROOT.as_uri()}")
+    (from_git,) = folder.glob("from-git/hitherto-*.whl")
+    run(
+        *pip,
+        "install",
+        f"{from_git}[{','.join(extras)}]",
+        *floors,
+        *PROJECT["dependency-groups"]["test"],
+    )
     run(python, "-m", "pytest", "-q", "-n", "auto", "tests", cwd=ROOT)
 
 
