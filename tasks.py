@@ -56,7 +56,7 @@ def example():
 
 
 def test(*arguments):
-    install("test")
+    install("test", "docs")
     run("pytest", "-q", "-n", "auto", *arguments)
 
 

@@ -1,8 +1,13 @@
+import shutil
 from pathlib import Path
 
 import pytest
 
 SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
+QUIET = (
+    "--disable-gpu --disable-quic --no-first-run --disable-background-networking "
+    "--disable-component-update --disable-sync"
+)
 
 
 @pytest.fixture(scope="session")
@@ -21,3 +26,11 @@ def flavour(request):
         "pandas": lambda frame: frame.to_pandas(),
         "nullable pandas": lambda frame: frame.to_pandas().convert_dtypes(),
     }[request.param]
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("chromium is not on PATH")
+    with pytest.importorskip("playwright.sync_api").sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=chromium, args=QUIET.split())

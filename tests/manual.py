@@ -82,7 +82,8 @@ class Reader(contextlib.ExitStack):
         folder = self.enter_context(tempfile.TemporaryDirectory())
         shutil.copytree(ROOT / "examples", Path(folder, "examples"))
         self.enter_context(contextlib.chdir(folder))
-        self.enter_context(mock.patch.dict(os.environ))
+        # Small tables gain nothing from threads, and LightGBM's wait long on a busy machine.
+        self.enter_context(mock.patch.dict(os.environ, HITHERTO_THREADS="1"))
         sys.modules["page"] = self.module
         self.callback(sys.modules.pop, "page")
         self.callback(self._stop_server)

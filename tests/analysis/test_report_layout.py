@@ -1,6 +1,5 @@
 """Reports in a real browser: offline, on a phone, on a desktop and on paper."""
 
-import shutil
 from pathlib import Path
 
 import pytest
@@ -18,23 +17,11 @@ REPORTS = {
     "forecast": (backtest_of_odd_shops, [ODD, PHRASE, UNBROKEN]),
 }
 
-QUIET = (
-    "--disable-gpu --disable-quic --no-first-run --disable-background-networking "
-    "--disable-component-update --disable-sync"
-)
 LAYOUT = Path(__file__).with_name("layout.js").read_text("utf-8")
 # The page's 210 mm, less two margins of 12 mm.
 A4_PIXELS = 703
 SETTLED = """[...document.querySelectorAll('.plot')]
     .every((plot) => plot.querySelector('svg')?.clientWidth === plot.clientWidth)"""
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("chromium is not on PATH")
-    with pytest.importorskip("playwright.sync_api").sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=chromium, args=QUIET.split())
 
 
 class Tab:
