@@ -10,7 +10,7 @@ import numpy as np
 JOBS = {}
 # Set by `--rows`, before the jobs are imported.
 asked_rows = None
-# A side whose first run takes longer is not run again: warming up would change little.
+# In a job of one run, a side whose first run takes longer is not run again.
 LONG_SECONDS = 15
 
 
@@ -40,7 +40,7 @@ class Race:
         if self.check:
             self.check(*results[:2])
         del results
-        again = [place for place, seconds in enumerate(best) if seconds < LONG_SECONDS]
+        again = [k for k, seconds in enumerate(best) if self.runs > 1 or seconds < LONG_SECONDS]
         found = best_seconds([runners[place] for place in again], self.runs)
         for place, seconds in zip(again, found, strict=True):
             best[place] = seconds
