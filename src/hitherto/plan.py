@@ -266,7 +266,7 @@ class Plan(Transformer):
         given: dict[str, Any] = {"features": list(map(as_step, features)), "known": self.known}
         given |= {"target": self.target, "sources": self.sources}
         if any_selectors(given, roles := self._roles(known=())):
-            bare: dict[str, Any] = {"features": [], "known": (), "target": roles.target}
+            bare: dict[str, Any] = {"features": [], "known": ()}
             given = bare if frame is None else selected(given, roles, frame, others)
         return Graph(given.pop("features"), self._roles(**given))
 

@@ -315,3 +315,11 @@ def test_starting_long_after_the_fitted_rows_warns(call):
 def test_a_path_is_no_plan():
     with pytest.raises(ht.PlanError, match=r"not str.*pass ht\.load"):
         ht.Live("plan.json")
+
+
+def test_a_days_row_cannot_come_again_with_a_time_of_day():
+    days = pl.DataFrame({"day": [dt.date(2024, 1, day) for day in (1, 2, 3)], "x": [1, 2, 3]})
+    live = ht.Live(ht.Plan([ht.Lag("x", 1)], time="day").fit(days))
+    with pytest.raises(ht.ColumnError, match="Give the date alone"):
+        live.observe({"day": "2024-01-03T12:00", "x": 9})
+    assert live.features({"day": "2024-01-04"}) == {"x_lag_1": 3}

@@ -52,7 +52,7 @@ def serve(
 ) -> None:
     """Serve a fitted plan's features over HTTP."""
     if not (find_spec("fastapi") and find_spec("uvicorn")):
-        raise HithertoError("The service needs its extra: pip install 'hitherto[serve]'.")
+        raise HithertoError("The service needs its extra: pip install '.[serve]'.")
     from hitherto.engine.fitted import CARRIED
     from hitherto.plan import Plan
     from hitherto.run.given import expected_by

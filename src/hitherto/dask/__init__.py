@@ -3,7 +3,7 @@
 try:
     import dask.dataframe  # noqa: F401
 except ImportError as error:
-    raise ImportError("hitherto.dask needs Dask: pip install 'hitherto[dask]'.") from error
+    raise ImportError("hitherto.dask needs Dask: pip install '.[dask]'.") from error
 
 from hitherto.dask.fitting import fit
 from hitherto.dask.transforming import transform

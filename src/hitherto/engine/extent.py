@@ -6,7 +6,7 @@ import numpy as np
 
 from hitherto.columns.times import Times
 from hitherto.graph.graph import Graph
-from hitherto.graph.node import Node
+from hitherto.graph.node import Node, descend
 from hitherto.kernels.arrays import Ints, Mask
 from hitherto.time.queries import Queries
 from hitherto.time.shifts import back, fixed_ticks
@@ -35,7 +35,7 @@ class Extent:
 
     def is_rigid(self, queries: Queries) -> bool:
         """Whether every row is asked for, and it lies equally far back from each."""
-        if queries.given_positions is not None:
+        if queries.cutoffs or queries.given_positions is not None:
             return False
         spans = [span for reach in self.reaches for span in reach.spans]
         if self.clock:
@@ -98,6 +98,17 @@ def longest_extents(graph: Graph) -> list[Extent]:
         if windows:
             found.append(max(windows, key=lambda extent: extent.rank))
     return found
+
+
+def longest_on_a_source(graph: Graph) -> list[Extent]:
+    """The longest window that looks back on a source, in clock time if any does."""
+    extents = [
+        Extent(node, (reach,), reach.over.is_clock)
+        for node in descend(graph.outputs, past_history=False)
+        for reach in node.reaches
+        if node.source and node.our_keys == node.by and type(reach) is Window and reach.over
+    ]
+    return sorted(extents, key=lambda extent: (extent.clock, extent.rank))[-1:]
 
 
 def _back(time: Times, span: Span) -> Times:

@@ -5,7 +5,7 @@ from numbers import Real
 import numpy as np
 
 from hitherto.columns.indexing import gather, ranges
-from hitherto.engine.extent import Extent, longest_extents
+from hitherto.engine.extent import Extent, longest_extents, longest_on_a_source
 from hitherto.engine.rows import Rows, Subset
 from hitherto.errors import PlanError, shorten, warn
 from hitherto.graph.graph import Graph
@@ -25,11 +25,12 @@ def thin(graph: Graph, rows: Rows, max_overlap: object) -> tuple[Rows, Ints]:
     earlier than the entity does. Where a plan has both kinds, the longest of each must pass.
     """
     share = _parse_share(max_overlap) * _ROUNDING
-    extents = longest_extents(graph)
+    extents = longest_extents(graph) or longest_on_a_source(graph)
     if not extents:
         warn("max_overlap keeps every row, since the plan has no window of limited length.")
         return rows, np.arange(rows.table.n)
-    _, queries, places = rows.among_own(extents[0].node)
+    node = extents[0].node
+    _, queries, places = rows.on_source(node) if node.source else rows.among_own(node)
     if len(extents) == 1 and queries.n and extents[0].is_rigid(queries):
         kept = (_at_a_pace if extents[0].clock else _at_a_stride)(extents[0], queries, share)
     else:

@@ -126,7 +126,7 @@ def _inputs(step: Step, use: Use) -> Iterator[tuple[Step, Use]]:
         use = Use.LABEL
     elif isinstance(step, Fill) and step.value is not None:
         use = use if isinstance(step.value, Step) else _use_beside([step.value])
-    elif isinstance(step, Rolling) and {"distinct", "count", "mode"}.issuperset(step.stats):
+    elif isinstance(step, Rolling) and {*step.stats} <= {"distinct", "count", "mode", "entropy"}:
         use = use if "mode" in step.stats else Use.LABEL
     elif not (
         isinstance(step, Col | Lag | Last) or (isinstance(step, Fill) and step.how == "last")

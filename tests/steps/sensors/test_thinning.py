@@ -4,8 +4,10 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import hitherto as ht
+from hitherto.engine.rows import Rows
 from hitherto.engine.thinning import thin, window_rows
 from hitherto.io.frames import Frame
+from hitherto.io.inputs import read_input
 
 START = np.datetime64("2024-01-01", "ms")
 
@@ -98,8 +100,10 @@ def test_carried_rows_fill_the_first_windows():
 
 def test_cutoffs_are_thinned_by_the_events_in_their_windows():
     log, cutoffs = seconds(range(0, 40, 2)), seconds([3, 9, 10, 11, 13, 30]).drop("x")
-    plan = ht.Plan([mean(4)], time="time").fit(cutoffs, history=log)
-    assert plan.table(cutoffs, 0.5)["x_mean_4"].to_list() == [5, 9, 25]
+    plan = ht.Plan([mean(4, "log.x")], time="time", sources={"log": ht.Source("time")})
+    assert plan.fit(cutoffs, sources={"log": log}).table(cutoffs, 0.5)[
+        "log.x_mean_4"
+    ].to_list() == [5, 9, 25]
 
 
 def test_only_kept_rows_are_computed():
@@ -120,7 +124,7 @@ def test_each_kept_rows_window_is_known():
     table = seconds([5, 4, 3, 2, 1, 0])
     plan = ht.Plan([mean(3, mean(2))], time="time").fit(table)
     graph = plan.fitted.graph
-    rows, chosen = thin(graph, plan._rows(Frame(table), None), 0.5)
+    rows, chosen = thin(graph, Rows(read_input(plan.fitted.sources(), Frame(table))), 0.5)
     firsts, lasts = window_rows(graph, rows)
     assert (chosen.tolist(), firsts.tolist(), lasts.tolist()) == ([0, 2], [3, 5], [0, 2])
 

@@ -240,4 +240,4 @@ except ht.PlanError as error:
     print(error)
 """
     said = subprocess.check_output([sys.executable, "-c", script], text=True)
-    assert "pip install 'hitherto[embed]'" in said
+    assert "pip install '.[embed]'" in said

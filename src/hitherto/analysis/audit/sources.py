@@ -28,6 +28,8 @@ def split_declarations(sources: Any, own: Mapping[str, Source]) -> tuple[dict[st
     for name, given in sources.items():
         if isinstance(given, tuple) and len(given) == 2 and isinstance(given[1], Source):
             tables[name], declared[name] = given
+        elif isinstance(given, tuple) and len(given) == 2 and isinstance(given[0], Source):
+            declared[name], tables[name] = given
         elif own:
             tables[name] = given
         else:

@@ -54,6 +54,7 @@ class Writer:
     def observe(self, row: Table) -> None:
         join, groupings = self.table.join, self.table.groupings
         _require_new_id(self.table, row, self._ids)
+        _require_whole_day(self.table, row)
         row = self.table.look_up(row, self.changes)
         if row.time is not None and not has_no_time(row) and not (join and join.declared.known):
             self.now = _later(self.now, row.time)
@@ -312,6 +313,18 @@ def _leaves_a_window(grouping: Grouping, old: Table, new: Table, changed: list[s
 
 def _later(now: Times | None, time: Times) -> Times:
     return time if now is None or now.coarse().item(0) < time.coarse().item(0) else now
+
+
+def _require_whole_day(table: LiveTable, row: Table) -> None:
+    """A day's row that is sent again with a time of day would count twice."""
+    field, time = table.time, row.time
+    if not (field and time and field.is_date and table.grid.is_series) or has_no_time(row):
+        return
+    if time.local().item(0) % time.per_day:
+        raise ColumnError(
+            f"{field.name!r} is {time.spell(0)}, but the plan was fitted on a series of dates. "
+            "Give the date alone."
+        )
 
 
 def _require_new_id(table: LiveTable, row: Table, seen: set[Key]) -> None:

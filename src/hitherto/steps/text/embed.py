@@ -42,7 +42,7 @@ class Embed(Step):
     >>> ht.Embed("note")  # Fitting it gives note_embed_0 to note_embed_383.
     Embed('note')
 
-    It needs the extra: `pip install "hitherto[embed]"`. The model is fetched by `fit`, and runs on
+    It needs the extra: `pip install '.[embed]'`. The model is fetched by `fit`, and runs on
     the CPU. Each distinct text in a call is computed once. A missing or empty text is all zeros.
     A saved plan holds the hashes of the weights and the tokenizer, and refuses any others.
 
@@ -159,5 +159,5 @@ def _network(weights: model_files.File, path: Path) -> Network:
 def _require_extra() -> None:
     if absent := [package for package in _PACKAGES if find_spec(package) is None]:
         raise PlanError(
-            f"Embed needs {listing(absent)}. Install the extra: pip install 'hitherto[embed]'."
+            f"Embed needs {listing(absent)}. Install the extra: pip install '.[embed]'."
         )
