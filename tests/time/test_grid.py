@@ -74,7 +74,7 @@ def test_each_entity_has_its_own_gaps_and_history_counts():
 
 
 def test_gaps_are_tallied_alike_in_any_parts(monkeypatch):
-    monkeypatch.setattr(gaps, "_CACHED_ROWS", 7)
+    monkeypatch.setattr(gaps, "_SCAN_ROWS", 7)
     rng = np.random.default_rng(0)
     for _ in range(100):
         groups = [np.cumsum(rng.choice([6, 6, 12, 9], n)) for n in rng.integers(1, 12, 5)]

@@ -12,6 +12,7 @@ import numpy as np
 
 from hitherto.columns.times import DAY, HOUR, Times
 from hitherto.kernels.arrays import Ints
+from hitherto.kernels.gaps import measure_gaps
 from hitherto.kernels.threads import in_chunks
 from hitherto.time.months import (
     FIRST_WORKDAY,
@@ -29,7 +30,6 @@ from hitherto.time.workdays import is_workday, workday_numbers
 EARLY, LATE = "first week", "last week"
 _ANY_DAY = frozenset[StampDay]([*range(1, LAST_DAY + 1), FIRST_WORKDAY, LAST_WORKDAY, EARLY, LATE])
 
-_CACHED_ROWS = 1 << 16
 _SCAN_ROWS = 1 << 19
 # No clock has changed by more, but for a whole day.
 _CLOCK_CHANGE = 3 * HOUR
@@ -162,24 +162,10 @@ def _stamp_days(days: Ints, workdays: str | None) -> frozenset[StampDay]:
 def _gaps(values: Ints, offsets: Ints, scale: int = 1) -> Gaps:
     """The gaps between neighbours within each group, times `scale`."""
 
-    def between(start: int, stop: int) -> Gaps:
-        # Unsigned, since two 64-bit numbers may lie further apart than a signed one can say.
-        gaps = np.diff(values[start : stop + 1]).view(np.uint64)
-        first, last = offsets.searchsorted((start + 1, start + len(gaps) + 1)).tolist()
-        crossings = np.unique(offsets[first:last]) - start - 1
-        if not (count := len(gaps) - len(crossings)):
-            return Gaps()
-        gaps[crossings] = np.iinfo(np.uint64).max
-        divisor = least = int(gaps.min())
-        gaps[crossings] = least
-        others = gaps[gaps != least]
-        shortest = count - len(others)
-        while divisor > 1 and len(others := others[others % np.uint64(divisor) != 0]):
-            divisor = math.gcd(divisor, *others[:8].tolist())
-        return Gaps(count, least * scale, shortest, divisor * scale)
-
     def scan(part: slice) -> Gaps:
-        starts = range(part.start, part.stop, _CACHED_ROWS)
-        return sum((between(at, min(at + _CACHED_ROWS, part.stop)) for at in starts), Gaps())
+        first, last = offsets.searchsorted((part.start, part.stop)).tolist()
+        own = offsets[max(first - 1, 0) : last + 1]
+        count, least, shortest, divisor = measure_gaps(values, own, part.start, part.stop)
+        return Gaps(count, least * scale, shortest, divisor * scale) if count else Gaps()
 
     return reduce(add, in_chunks(scan, len(values), _SCAN_ROWS), Gaps())

@@ -13,6 +13,8 @@ LAST_DAY = 31
 
 def months_of(days: Ints) -> Ints:
     """Both are counted from the start of 1970."""
+    if len(days) > 1 and int(days.max()) - (first := int(days.min())) < len(days) // 2:
+        return months_of(np.arange(first, days.max() + 1)).take(days - first)
     return days.view("M8[D]").astype("M8[M]").view(np.int64)
 
 
