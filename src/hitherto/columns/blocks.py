@@ -116,11 +116,11 @@ class Indicators:
                 f"{gaps:,} rows are missing in each of {self.width:,} columns, which is too many "
                 "even for sparse output. Fill the missing values first."
             )
-        room = n + gaps * self.width
+        capacity = n + gaps * self.width
         indptr, indices, values = (
             np.empty(n + 1, np.int64),
-            np.empty(room, np.int32),
-            np.empty(room),
+            np.empty(capacity, np.int32),
+            np.empty(capacity),
         )
         compress(self.codes[:], weights, missing, self.width, indptr, indices, values)
         return Sparse(indptr, indices[: indptr[n]], values[: indptr[n]], self.width)

@@ -115,16 +115,17 @@ class _Table:
             views[start:], buffers, validity, first_bit + start, self.keys, *table
         )
 
-    def _grow(self, room: int) -> None:
+    def _grow(self, capacity: int) -> None:
         """Move to new arrays, with room for this many codes."""
-        self.slots = np.full(room * (16 if room <= 1 << 13 else 4), -1, np.int32)
+        self.slots = np.full(capacity * (16 if capacity <= 1 << 13 else 4), -1, np.int32)
         kernels.place_codes(self.hashes[: self.count], self.slots)
         self.hashes, self.firsts, self.keys = (
-            _with_room(known[: self.count], room) for known in (self.hashes, self.firsts, self.keys)
+            _enlarged(known[: self.count], capacity)
+            for known in (self.hashes, self.firsts, self.keys)
         )
 
 
-def _with_room(known: Ints, room: int) -> Ints:
-    larger = np.empty((room, *known.shape[1:]), np.int64)
+def _enlarged(known: Ints, capacity: int) -> Ints:
+    larger = np.empty((capacity, *known.shape[1:]), np.int64)
     larger[: len(known)] = known
     return larger

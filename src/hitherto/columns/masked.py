@@ -41,8 +41,8 @@ class Masked:
         """The values at these rows, less those whose bit is clear."""
         if len(self.bits):
             at = rows + self.first_bit
-            marks = self.bits.take(at >> 3) >> (at.astype(np.uint8) & 7)
-            rows = rows.compress(marks & 1 == 1)
+            present = self.bits.take(at >> 3) >> (at.astype(np.uint8) & 7)
+            rows = rows.compress(present & 1 == 1)
         return self.values.take(rows)
 
     def whole(self) -> Floats:

@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from hitherto.columns.categories import as_categories, level_at, recode
+from hitherto.columns.categories import as_categories, recode
 from hitherto.columns.columns import (
     Column,
     as_numbers,
@@ -21,6 +21,7 @@ from hitherto.columns.times import Times
 from hitherto.columns.zones import micros_of
 from hitherto.errors import ColumnError, did_you_mean, shorten
 from hitherto.graph.elapsed import days_between
+from hitherto.graph.ranks import ranks_in
 from hitherto.kernels.arrays import Array, Codes, Mask
 
 Test = Callable[[Any, Any], Any]
@@ -150,13 +151,7 @@ def _order_of(left: Field, right: Field) -> dict[Any, int]:
 
 
 def _ranks(field: Field, column: Column, order: dict[Any, int]) -> Codes:
-    ranks = recode(column, order, unseen=-2)
-    if len(ranks) and ranks.min() == -2:
-        raise ColumnError(
-            f"{field.name!r} holds {level_at(column, int(ranks.argmin()))!r}, which has no place "
-            "in the order that it is compared by. Fit again with that level declared."
-        )
-    return ranks
+    return ranks_in(order, field, column, "has no place in the order that it is compared by")
 
 
 def _as_moment(field: Field, value: str | float) -> Times:

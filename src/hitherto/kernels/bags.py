@@ -126,7 +126,7 @@ def fill_rows(
     ends: Array,
     columns: Codes,
     counts: Codes,
-    marks: Array,
+    bitset: Array,
     indptr: Array,
     indices: Codes,
     values: Array,
@@ -134,30 +134,30 @@ def fill_rows(
     """Write each text's columns in rising order, and how often it holds each, from `indptr[0]` on.
 
     No sort is needed: columns are marked in a tree of bits three levels deep, then read off it.
-    `marks` holds the levels as rows of zeros; `counts`, one per column, may hold anything.
+    `bitset` holds the levels as rows of zeros; `counts`, one per column, may hold anything.
     """
     for row in range(len(starts)):
         for at in range(starts[row], ends[row]):
             found = columns[np.uint32(tokens[np.uint64(at)] >> 1)]
             if found >= 0:
                 column = np.int64(np.uint32(found))
-                leaf = marks[0, column >> 6]
+                leaf = bitset[0, column >> 6]
                 seen = np.int32(leaf >> np.uint64(column & 63) & _ONE)
                 counts[column] = counts[column] * seen + 1
-                marks[0, column >> 6] = leaf | _ONE << np.uint64(column & 63)
-                marks[1, column >> 12] |= _ONE << np.uint64(column >> 6 & 63)
-                marks[2, column >> 18] |= _ONE << np.uint64(column >> 12 & 63)
+                bitset[0, column >> 6] = leaf | _ONE << np.uint64(column & 63)
+                bitset[1, column >> 12] |= _ONE << np.uint64(column >> 6 & 63)
+                bitset[2, column >> 18] |= _ONE << np.uint64(column >> 12 & 63)
         written = np.uint64(indptr[row])
         for root in range((len(counts) >> 18) + 1):
-            while marks[2, root]:
-                branch = root << 6 | np.int64(trailing_zeros(marks[2, root]))
-                marks[2, root] &= marks[2, root] - _ONE
-                twigs, marks[1, branch] = marks[1, branch], 0
+            while bitset[2, root]:
+                branch = root << 6 | np.int64(trailing_zeros(bitset[2, root]))
+                bitset[2, root] &= bitset[2, root] - _ONE
+                twigs, bitset[1, branch] = bitset[1, branch], 0
                 while twigs:
                     twig = np.uint64(branch << 6) | trailing_zeros(twigs)
-                    leaf = marks[0, twig]
+                    leaf = bitset[0, twig]
                     place = twig << np.uint64(6) | trailing_zeros(leaf)
-                    marks[0, twig] = leaf = leaf & leaf - _ONE
+                    bitset[0, twig] = leaf = leaf & leaf - _ONE
                     # Moving on without a branch: how many marks a leaf has is unpredictable.
                     twigs &= twigs - np.uint64(leaf == 0)
                     indices[written], values[written] = place, counts[place]

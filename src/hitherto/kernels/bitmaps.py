@@ -30,7 +30,7 @@ def comparison(width: int) -> Any:
     return intrinsic(compare)
 
 
-def _choose_eight(context: Any, values: Any, at: Any, marks: Any, fill: Any, out: Any) -> Any:
+def _choose_eight(context: Any, values: Any, at: Any, present: Any, fill: Any, out: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
         loaded = builder.load(vector_at(context, builder, values, args[0], args[1], 8), align=8)
         marked = builder.bitcast(args[2], ir.VectorType(ir.IntType(1), 8))
@@ -97,10 +97,10 @@ def fill_gaps(values: Floats, bits: Bytes, first_bit: int, fill: float, out: Flo
     """The values, with `fill` where the bit is clear or the value is NaN. `bits` may be empty."""
     whole, shift = len(values) & ~7, first_bit & 7
     for at in range(0, whole, 8):
-        marks, bit = 255, first_bit + at
+        present, bit = 255, first_bit + at
         if len(bits):
-            marks = (bits[uint64(bit >> 3)] | bits[uint64((bit + 7) >> 3)] << 8) >> shift
-        _fill_eight(values, at, marks, fill, out)
+            present = (bits[uint64(bit >> 3)] | bits[uint64((bit + 7) >> 3)] << 8) >> shift
+        _fill_eight(values, at, present, fill, out)
     for at in range(whole, len(values)):
         kept = values[at] == values[at] and is_valid(bits, first_bit + at)
         out[at] = values[at] if kept else fill

@@ -20,9 +20,9 @@ INLINE_BYTES = 12
 AHEAD = 128
 
 
-def aligned(room: Array, boundary: int) -> Array:
+def aligned(buffer: Array, boundary: int) -> Array:
     """A flat array from its first item whose address is a multiple of `boundary` bytes."""
-    return room[-room.ctypes.data % boundary // room.itemsize :]
+    return buffer[-buffer.ctypes.data % boundary // buffer.itemsize :]
 
 
 def repeated(builder: Any, number: Any, width: int) -> Any:

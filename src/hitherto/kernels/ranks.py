@@ -17,7 +17,7 @@ leading_zeros: Any = numbers.leading_zeros
 trailing_zeros: Any = numbers.trailing_zeros
 
 _LAST_KEY = 2**63 - 1
-_LEAST_ROOM = 64
+_LEAST_CAPACITY = 64
 # What `tallies` can give.
 DISTINCT, MODE, ENTROPY = range(3)
 
@@ -26,13 +26,13 @@ def sort_stretches(x: Floats, starts: Ints, ends: Ints) -> list[tuple[Ints, Ints
     """Stretches that cover the windows, a few at a time, with the orders that sort their values."""
     planned = np.empty((len(starts), 4), np.int64)
     planned, found = planned[: _plan_stretches(starts, ends, len(x), planned)], []
-    for room in set(planned[:, 3].tolist()):
-        alike = planned[planned[:, 3] == room]
+    for capacity in set(planned[:, 3].tolist()):
+        alike = planned[planned[:, 3] == capacity]
         # So few that their keys stay in the cache.
-        batch = max((1 << 15) // room, 1)
+        batch = max((1 << 15) // capacity, 1)
         for first in range(0, len(alike), batch):
             stretches = alike[first : first + batch]
-            keys = np.empty((len(stretches), room), np.int64)
+            keys = np.empty((len(stretches), capacity), np.int64)
             _sort_keys(x, x.view(np.int64), stretches, keys)
             found.append((stretches, keys.argsort(axis=1)))
     return found
@@ -40,16 +40,21 @@ def sort_stretches(x: Floats, starts: Ints, ends: Ints) -> list[tuple[Ints, Ints
 
 @kernel
 def _plan_stretches(starts: Ints, ends: Ints, n_values: int, stretches: Ints) -> int:
-    """Fill rows of first row, end row, first value and room, a power of two; returns how many."""
-    count = base = room = 0
+    """Fill rows of first row, end row, first value and capacity (a power of two); count them."""
+    count = base = capacity = 0
     for i in range(len(starts)):
         length = ends[i] - starts[i]
         # A window far smaller than its stretch would have to search long for its next rank.
-        if count == 0 or starts[i] < base or ends[i] > base + room or room > 256 * (length + 4):
-            base, room = starts[i], _LEAST_ROOM
-            while room < min(3 * length, n_values - base):
-                room *= 2
-            stretches[count, 0], stretches[count, 2], stretches[count, 3] = i, base, room
+        if (
+            count == 0
+            or starts[i] < base
+            or ends[i] > base + capacity
+            or capacity > 256 * (length + 4)
+        ):
+            base, capacity = starts[i], _LEAST_CAPACITY
+            while capacity < min(3 * length, n_values - base):
+                capacity *= 2
+            stretches[count, 0], stretches[count, 2], stretches[count, 3] = i, base, capacity
             count += 1
         stretches[count - 1, 1] = i + 1
     return count
@@ -147,12 +152,12 @@ def deviations(
 
     The nearer half of the values are neighbours in rank, and mostly move little from row to row.
     """
-    room = orders.shape[1]
-    ranks, members = np.empty(room, np.int64), np.empty(room // 64, np.int64)
-    ordered = np.empty(room)
+    capacity = orders.shape[1]
+    ranks, members = np.empty(capacity, np.int64), np.empty(capacity // 64, np.int64)
+    ordered = np.empty(capacity)
     for s in range(len(stretches)):
         base, order = stretches[s, 2], orders[s]
-        for rank in range(min(room, len(x) - base)):
+        for rank in range(min(capacity, len(x) - base)):
             ranks[uint64(order[rank])], ordered[rank] = rank, x[uint64(base + order[rank])]
         members[:] = 0
         # `below` members lie under the rank `first`, and `within` under `last`.
@@ -197,12 +202,12 @@ def quantiles(
     out: Floats,
 ) -> None:
     """The quantile of each window, interpolated linearly. `orders` sorts each stretch."""
-    room = orders.shape[1]
-    ranks, members = np.empty(room, np.int64), np.empty(room // 64, np.int64)
+    capacity = orders.shape[1]
+    ranks, members = np.empty(capacity, np.int64), np.empty(capacity // 64, np.int64)
     for s in range(len(stretches)):
         base, order = stretches[s, 2], orders[s]
         values = x[base:]
-        for rank in range(room):
+        for rank in range(capacity):
             ranks[uint64(order[rank])] = rank
         members[:] = 0
         # The window is `low` to `high`, and `below` of its `n` members lie under the rank `at`.
@@ -268,13 +273,13 @@ def tallies(
     out: Floats,
 ) -> None:
     """Each window's number of distinct values, the least of its commonest, or their entropy."""
-    room, mode = orders.shape[1], give == MODE
+    capacity, mode = orders.shape[1], give == MODE
     # c ln c for each count c, scaled to an integer, so that a sum of them never drifts.
-    terms, scale = np.zeros(room + 1, np.int64), 2.0**57 / room
-    for c in range(1, room + 1 if give == ENTROPY else 0):
+    terms, scale = np.zeros(capacity + 1, np.int64), 2.0**57 / capacity
+    for c in range(1, capacity + 1 if give == ENTROPY else 0):
         terms[c] = c * np.log(c) * scale
-    levels, distinct_values = np.empty(room, np.int64), np.empty(room)
-    tree = np.empty(2 * room, np.int64)
+    levels, distinct_values = np.empty(capacity, np.int64), np.empty(capacity)
+    tree = np.empty(2 * capacity, np.int64)
     for s in range(len(stretches)):
         base, count, leaves = stretches[s, 2], 0, 1
         for k in orders[s]:

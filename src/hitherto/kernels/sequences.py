@@ -69,11 +69,11 @@ def longest_runs(
     x: Floats, starts: Ints, ends: Ints, levels: Floats, stretches: Ints, orders: Ints, out: Floats
 ) -> None:
     """The most values in a row that lie above each window's level."""
-    room = orders.shape[1]
-    tree = np.empty((2 * room, 3), np.int64)
+    capacity = orders.shape[1]
+    tree = np.empty((2 * capacity, 3), np.int64)
     for s in range(len(stretches)):
         base, order = stretches[s, 2], orders[s]
-        values, size = x[base:], min(room, len(x) - base)
+        values, size = x[base:], min(capacity, len(x) - base)
         tree[:] = 0
         low, high, at = 0, 0, size
         for i in range(stretches[s, 0], stretches[s, 1]):

@@ -42,8 +42,8 @@ _numba.register_model(_LanesType)(
 def aligned_rows(*heights: int) -> list[Floats]:
     """Rows of lanes, each within one cache line: loads that straddle two take twice as long."""
     edges = list(accumulate(heights, initial=0))
-    room = np.empty((edges[-1] + 1) * WIDTH)
-    rows = aligned(room, 8 * WIDTH)[: edges[-1] * WIDTH].reshape(-1, WIDTH)
+    buffer = np.empty((edges[-1] + 1) * WIDTH)
+    rows = aligned(buffer, 8 * WIDTH)[: edges[-1] * WIDTH].reshape(-1, WIDTH)
     return [rows[start:stop] for start, stop in pairwise(edges)]
 
 

@@ -19,7 +19,7 @@ from hitherto.kernels.simd import WIDTH, Lanes
 # the count, and the centre.
 Sums = tuple[Lanes, Lanes, Lanes, Lanes, Lanes, Lanes]
 # The scratch space for each row of a run.
-_ROOM = 5 * WIDTH
+_ROW_SCRATCH = 5 * WIDTH
 # Past this size a sum of squares may overflow.
 _LARGEST = 1e140
 # There are more streams of output than the processor follows, so it is told so many rows early.
@@ -28,9 +28,9 @@ _AHEAD = 16
 kernel = kernel_with(_nrt=False)
 
 
-def room_for(length: int) -> Floats:
+def scratch_for(length: int) -> Floats:
     """Scratch space for `write_windows`. Long windows get shorter runs, to keep it small."""
-    return np.empty(_ROOM * min(length, max(length // WIDTH, 2048)))
+    return np.empty(_ROW_SCRATCH * min(length, max(length // WIDTH, 2048)))
 
 
 @kernel
@@ -63,22 +63,22 @@ def _add(sums: Sums, value: Lanes, gaps: bool | None) -> Sums:
 
 @inlined
 def _merge(
-    room: Floats, at: int, centre: Lanes, since: Sums, length: int, gaps: bool | None
+    scratch: Floats, at: int, centre: Lanes, since: Sums, length: int, gaps: bool | None
 ) -> Sums:
     """The rows before the run, which are stored `at` and centred on `centre`, and those since."""
     s1, s2, low, high, count, own_centre = since
-    low = simd.smaller(low, simd.load(room, at + 2 * WIDTH))
-    high = simd.larger(high, simd.load(room, at + 3 * WIDTH))
+    low = simd.smaller(low, simd.load(scratch, at + 2 * WIDTH))
+    high = simd.larger(high, simd.load(scratch, at + 3 * WIDTH))
     n = simd.spread(length)
     if gaps is not None:
-        before = simd.load(room, at + 4 * WIDTH)
+        before = simd.load(scratch, at + 4 * WIDTH)
         n, centre = before + count, simd.if_above(before, 0.0, centre, own_centre)
         shift = simd.if_above(count, 0.0, own_centre - centre, 0.0)
         moved = simd.multiply_add(count, shift, s1)
         s1, s2 = moved, simd.multiply_add(shift, s1 + moved, s2)
         low, high = simd.if_above(n, 0.0, low, np.nan), simd.if_above(n, 0.0, high, np.nan)
         centre = simd.if_above(n, 0.0, centre, 0.0)
-    return s1 + simd.load(room, at), s2 + simd.load(room, at + WIDTH), low, high, n, centre
+    return s1 + simd.load(scratch, at), s2 + simd.load(scratch, at + WIDTH), low, high, n, centre
 
 
 @inlined
@@ -98,7 +98,7 @@ def write_windows(
     length: int,
     gaps: bool | None,
     places: Places,
-    room: Floats,
+    scratch: Floats,
     out: Floats,
 ) -> None:
     """For each row `i` up to `stop`, the `length` values before `first_end + i`, none of them huge.
@@ -110,23 +110,25 @@ def write_windows(
     # Lanes overlap a little, since a power of two apart they would evict each other from the cache.
     stride = max((stop - first) // WIDTH - WIDTH, 0)
     last = stop - (WIDTH - 1) * stride
-    for run in range(first, last, len(room) // _ROOM):
-        pivot, rows = first_end + run - 1, min(len(room) // _ROOM, last - run)
+    for run in range(first, last, len(scratch) // _ROW_SCRATCH):
+        pivot, rows = first_end + run - 1, min(len(scratch) // _ROW_SCRATCH, last - run)
         sums = _none_yet(simd.load_every(x, pivot, stride))
         for row in range(length - 1, -1, -1):
             sums = _add(sums, simd.load_every(x, pivot + 1 - length + row, stride), gaps)
             if row < rows:
-                simd.store(room, _ROOM * row, sums[0])
-                simd.store(room, _ROOM * row + WIDTH, sums[1])
-                simd.store(room, _ROOM * row + 2 * WIDTH, sums[2])
-                simd.store(room, _ROOM * row + 3 * WIDTH, sums[3])
+                simd.store(scratch, _ROW_SCRATCH * row, sums[0])
+                simd.store(scratch, _ROW_SCRATCH * row + WIDTH, sums[1])
+                simd.store(scratch, _ROW_SCRATCH * row + 2 * WIDTH, sums[2])
+                simd.store(scratch, _ROW_SCRATCH * row + 3 * WIDTH, sums[3])
                 if gaps is not None:
-                    simd.store(room, _ROOM * row + 4 * WIDTH, sums[4])
+                    simd.store(scratch, _ROW_SCRATCH * row + 4 * WIDTH, sums[4])
         earlier, sums = sums[5], _none_yet(sums[5])
         for row in range(rows):
             if row:
                 sums = _add(sums, simd.load_every(x, pivot + row, stride), gaps)
-            s1, s2, low, high, n, centre = _merge(room, _ROOM * row, earlier, sums, length, gaps)
+            s1, s2, low, high, n, centre = _merge(
+                scratch, _ROW_SCRATCH * row, earlier, sums, length, gaps
+            )
             spread, total = simd.larger(s2 * n - s1 * s1, 0.0), simd.multiply_add(centre, n, s1)
             variance, i = spread * (1.0 / (n * (n - 1.0))), run + row
             _store(out, places[COUNT], i, stride, n)

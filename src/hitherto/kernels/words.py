@@ -187,12 +187,12 @@ def measure_texts(
     views: Ints, buffers: Ints, validity: Bytes, first_bit: int, enough: int
 ) -> tuple[int, int, int]:
     """How many texts may hold `enough` tokens and bounds, the most they hold, and the longest."""
-    row = room = longest = 0
-    while row < len(views) and room < enough:
+    row = capacity = longest = 0
+    while row < len(views) and capacity < enough:
         size = locate_string(views, buffers, row)[1] if is_valid(validity, first_bit + row) else 0
         # A word and what parts it from the next take two bytes at least.
-        row, room, longest = row + 1, room + (size + 3) // 2, max(longest, size)
-    return row, room, longest
+        row, capacity, longest = row + 1, capacity + (size + 3) // 2, max(longest, size)
+    return row, capacity, longest
 
 
 @_bare

@@ -1,9 +1,9 @@
 """Sends a small table through the code that only long tables reach.
 
 A size at which the code changes course, or cuts its work into parts, is a module's constant that
-is read when it is needed, and whose name ends in `_ROWS`, `_CELLS`, `_POSITIONS`, `_CAPACITY`,
-`_ROOM` or `_AT_ONCE`. No result may depend on one. A limit or a sample's size, which a result may
-depend on, has `MAX`, `MOST` or `SAMPLE` in its name, and is left alone.
+is read when it is needed, and whose name ends in `_ROWS`, `_CELLS`, `_POSITIONS`, `_CAPACITY` or
+`_AT_ONCE`. No result may depend on one. A limit or a sample's size, which a result may depend on,
+has `MAX`, `MOST` or `SAMPLE` in its name, and is left alone.
 """
 
 import re
@@ -15,9 +15,7 @@ from typing import Any
 # A multiple of 8, even when quartered: parts must share no byte of a bitmap.
 SMALL_SIZE = 32
 
-_THRESHOLD = re.compile(
-    r"(?!.*(MAX|MOST|SAMPLE))[A-Z_]+_(ROWS|CELLS|POSITIONS|CAPACITY|ROOM|AT_ONCE)"
-)
+_THRESHOLD = re.compile(r"(?!.*(MAX|MOST|SAMPLE))[A-Z_]+_(ROWS|CELLS|POSITIONS|CAPACITY|AT_ONCE)")
 # No other kernel file: Numba would compile a lowered constant in, and cache it.
 _MODULES = re.compile(r"hitherto\.(columns|time|graph|engine|steps|io|run|kernels\.threads)\b.*")
 

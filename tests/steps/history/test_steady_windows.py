@@ -15,7 +15,7 @@ def computed(x, first_end, n, length, gaps=None):
     out = np.full((7, n + 1), GUARD)
     places = (*np.arange(7, dtype=np.uint64) * np.uint64(n + 1), *[None] * 7)
     steady.write_windows(
-        x, first_end, n, length, gaps, places, steady.room_for(length), out.ravel()
+        x, first_end, n, length, gaps, places, steady.scratch_for(length), out.ravel()
     )
     assert (out[:, n] == GUARD).all()
     return out[:, :n]

@@ -6,10 +6,10 @@ import numpy as np
 import polars as pl
 
 from hitherto.columns.blocks import Block, Dense, Wide
-from hitherto.columns.categories import recode
-from hitherto.columns.columns import Categories, Column, as_numbers, as_text
+from hitherto.columns.columns import Categories, Column, as_numbers
 from hitherto.columns.fields import NUMERIC, Field, Kind
-from hitherto.errors import ColumnError, PlanError
+from hitherto.errors import PlanError
+from hitherto.graph.ranks import ranks_in
 from hitherto.kernels.arrays import Array
 from hitherto.kernels.threads import CHUNK_ROWS, in_chunks
 
@@ -64,13 +64,7 @@ def ranks_of(field: Field, column: Column) -> Array:
     if isinstance(column, Categories) and column.levels == field.levels:
         return column.codes
     places = {level: place for place, level in enumerate(field.levels or ())}
-    ranks = recode(column, places, unseen=-2)
-    if len(ranks) and ranks.min() == -2:
-        raise ColumnError(
-            f"{field.name!r} holds {as_text(column)[int(ranks.argmin())]!r}, which was not among "
-            "its levels in training. Fit again with that level declared."
-        )
-    return ranks
+    return ranks_in(places, field, column, "was not among its levels in training")
 
 
 def as_type(values: Array, dtype: np.typing.DTypeLike) -> Array:

@@ -3,11 +3,11 @@
 import numpy as np
 
 from hitherto.columns.blocks import Block, Dense, real_block
-from hitherto.columns.categories import recode
-from hitherto.columns.columns import Column, as_numbers, as_text, as_times
+from hitherto.columns.columns import Column, as_numbers, as_times
 from hitherto.columns.fields import NUMERIC, Field, Kind
-from hitherto.errors import ColumnError, PlanError, shorten
+from hitherto.errors import PlanError, shorten
 from hitherto.graph.binding import Bound, Context, RowWise, State
+from hitherto.graph.ranks import ranks_in
 from hitherto.graph.step import Input, Step
 from hitherto.kernels.arrays import Array, Floats
 from hitherto.kernels.calendar import look_round_pairs
@@ -133,10 +133,6 @@ def _places(field: Field, column: Column) -> Array:
     if field.kind in NUMERIC:
         numbers = column if isinstance(column, np.ndarray) else as_numbers(column)
         return numbers - field.levels[0] if field.kind is Kind.INTEGER and field.levels else numbers
-    ranks = recode(column, {level: rank for rank, level in enumerate(field.levels or ())}, -2)
-    if (unseen := ranks == -2).any():
-        raise ColumnError(
-            f"{field.name!r} holds {as_text(column)[int(unseen.argmax())]!r}, which has no place "
-            "in its cycle. Fit again with that level declared."
-        )
+    order = {level: rank for rank, level in enumerate(field.levels or ())}
+    ranks = ranks_in(order, field, column, "has no place in its cycle")
     return np.where(ranks < 0, np.nan, ranks)

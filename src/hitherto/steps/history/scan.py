@@ -11,7 +11,7 @@ from hitherto.kernels.arrays import Floats, Ints
 from hitherto.time.queries import Queries
 from hitherto.time.windows import Window
 
-# Takes a track's number, the past, the track's values, each group's first position and state, and
+# Takes a track's number, the queries, its values, each group's first position and state, and
 # the rising ends. It writes its rows of `out` from `queries.start` on, and updates the states.
 Advance = Callable[[int, Queries, Floats, Ints, Floats, Ints, Floats], None]
 
@@ -59,8 +59,8 @@ class Scan:
         self, queries: Queries, values: Sequence[Floats], ends: Ints, out: Floats
     ) -> tuple[Ints, list[Floats]]:
         width = self.state_width
-        seeded, checkpoints = queries.checkpoints(self.key, width * len(self.tracks))
-        begins = np.maximum(seeded + 1, queries.offsets[:-1])
+        positions, checkpoints = queries.checkpoints(self.key, width * len(self.tracks))
+        begins = np.maximum(positions + 1, queries.offsets[:-1])
         states = []
         for track, (column, _) in enumerate(self.tracks):
             states.append(checkpoints[:, track * width : (track + 1) * width].copy())

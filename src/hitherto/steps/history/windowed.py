@@ -12,7 +12,7 @@ from hitherto.kernels.arrays import Floats, Ints
 from hitherto.steps.history.options import NO_TICKS
 from hitherto.time.queries import Queries
 
-_USUAL_ROOM = 4096
+_USUAL_CAPACITY = 4096
 
 
 @dataclass
@@ -66,9 +66,11 @@ class Windowed:
         ticks, unit = NO_TICKS, 1
         if self.timed is not None:
             ticks, unit = self.timed.ticks, self.timed.clock.per_day
-        per_unit, room = float(unit) if higher else None, _USUAL_ROOM
-        while room:
-            room = moments.sliding(*self.arguments, ticks, per_unit, places, np.empty(room), out)
+        per_unit, capacity = float(unit) if higher else None, _USUAL_CAPACITY
+        while capacity:
+            capacity = moments.sliding(
+                *self.arguments, ticks, per_unit, places, np.empty(capacity), out
+            )
 
     def of_moments(self, *outputs: int) -> Floats:
         """A row for each of these outputs of the moments kernel."""

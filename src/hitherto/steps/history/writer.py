@@ -70,9 +70,9 @@ class Writer:
         """`present` is right only without gaps."""
         length = self.min_rows
         if np.diff(part.offsets).max() >= length:
-            places, room = self._places(part, out), steady.room_for(length)
+            places, scratch = self._places(part, out), steady.scratch_for(length)
             steady.write_windows(
-                x, end, part.n, length, has_gaps or None, places, room, out.ravel()
+                x, end, part.n, length, has_gaps or None, places, scratch, out.ravel()
             )
         for row in self.rows:
             own = out[row, part.start :], present[row, part.start // 8 :]
