@@ -163,8 +163,9 @@ def test_among_events_a_known_column_does_not_reveal_them():
     table = daily([1, 2, 2, 3, 5], age=[30] * 5)
     options = {"horizon": "2d", "known": ["age"]}
     assert feature(ht.Rolling("age", "count", "all"), table, **options) == [0, 0, 0, 1, 4]
+    assert feature(ht.Lag("age", 1), table, **options) == [None, None, None, 30, 30]
     with pytest.raises(ht.LeakError, match="'day' is listed in known="):
-        feature(ht.Lag("age", 1), table, **options)
+        feature(ht.Lag("age", "1d"), table, **options)
 
 
 @pytest.mark.parametrize(

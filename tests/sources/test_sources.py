@@ -1,7 +1,7 @@
 """What a row sees of other tables, by hand."""
 
 import runpy
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from pathlib import Path
 
 import numpy as np
@@ -294,3 +294,42 @@ def test_minutes_on_a_source_of_dates_get_a_warning():
 def test_a_sources_rows_are_delayed_by_the_source():
     with pytest.raises(ht.PlanError, match="give its Source a delay="):
         planned(SUM, delay={"log.day": "5d"}).resolve()
+
+
+def test_months_go_from_end_to_end_in_a_source_of_month_ends(tmp_path):
+    ends = [date(2024, month + 1, 1) - timedelta(1) for month in range(1, 12)]
+    log = pl.DataFrame({"day": ends, "user": "u", "amount": 1})
+    source = ht.Source("day", columns={"sum": ht.Rolling("amount", "sum", "3mo")})
+    steps = ht.Rolling("log.amount", "sum", "3mo"), ht.Lag(["log.amount", "log.sum"], "1mo")
+    rows = log.drop("amount")[[3, 5, 5, 8]]
+    plan = planned(*steps, source=source, horizon="1mo")
+    assert plan.fit_transform(rows, sources={"log": log}).rows() == [(3, 1, 3)] * 4
+    plan.save(tmp_path / "plan.json", history=True)
+    live = ht.Live(ht.load(tmp_path / "plan.json"))
+    assert list(live.features({"day": ends[10], "user": "u"}).values()) == [3, 1, 3]
+    # 31 March is not yet a month old in the middle of April.
+    assert plan.transform(at(106)).row(0)[0] == 2
+
+
+def test_a_day_ends_on_its_own_clock():
+    def zoned(table, zone):
+        return table.with_columns(pl.col("day").cast(pl.Datetime).dt.replace_time_zone(zone))
+
+    tokyo, los_angeles = zoned(at(11, 12), "Asia/Tokyo"), zoned(LOG, "America/Los_Angeles")
+    assert values(planned(SUM).fit_transform(tokyo, sources={"log": los_angeles})) == [30, 60]
+
+
+def test_the_previous_cutoff_is_read_under_a_horizon():
+    plan = planned(ht.Lag(SUM, 1), horizon="1d")
+    assert values(plan.fit_transform(at(2, 7, 14), sources={"log": LOG})) == [None, 10, 30]
+
+
+def test_a_steps_own_keys_and_a_schedule_that_ends_too_soon_get_warnings():
+    with pytest.warns(ht.HithertoWarning, match="No row's key, such as shop '1'"):
+        row(
+            planned(ht.Last("log.amount", by="shop")),
+            at(6, shop=["1"]),
+            LOG.with_columns(shop=pl.lit("01")),
+        )
+    with pytest.warns(ht.HithertoWarning, match="look ahead to 2024-02-05"):
+        row(planned(ht.Ahead("log", "count", "30d"), source=ht.Source("day", known=True)), at(6))

@@ -20,6 +20,7 @@ from hitherto.kernels.arrays import Ints
 from hitherto.time.queries import Queries
 from hitherto.time.shifts import back
 from hitherto.time.timeline import Timeline, timeline_by_codes
+from hitherto.time.windows import Forward
 
 
 class SourceTables:
@@ -63,8 +64,8 @@ class SourceTables:
             ours, firsts = rows.key_columns(node.our_keys), timeline.first_rows()
             theirs = [take(column, firsts) for column in events.key_columns(node.keys)]
             groups = find_keys(ours, theirs)
-            if self.warns and len(groups) and groups.max() < 0 and node.keys == join.theirs:
-                warn_of_no_match(join, join.ours, ours, theirs)
+            if self.warns and len(groups) and groups.max() < 0 and node.our_keys == node.by:
+                warn_of_no_match(join, node.by, ours, theirs)
         # Rows whose keys match nothing look back on one more group, which is empty.
         codes = np.where(groups < 0, count, groups).astype(np.int32)
         asked = timeline_by_codes(Table(len(codes), {}, time), codes, count + 1, keeps_empty=True)
@@ -81,14 +82,19 @@ class SourceTables:
         latest = queries.time.like(queries.time.ticks.max(keepdims=True))
         wait = join.delay + self.graph.roles.horizon * (not join.declared.known)
         last = queries.ticks.max(keepdims=True)
+        # A feature that reads ahead needs the schedule to run that far.
+        nodes = (n for n in self.graph.source_nodes if n.source == join.name and not n.delay)
+        spans = [r.over for node in nodes for r in node.reaches if isinstance(r, Forward)]
+        if ahead := [back(latest, over * -1) for over in spans if over and over.is_clock]:
+            latest = max(ahead, key=lambda time: time.ticks[0])
         if (past := (back(latest, wait) if wait.is_clock else latest).ticks[0] - last[0]) > 0:
             own = self.rows(join.name).table.time
             assert own is not None
             if 0 < longest_pause(own.in_unit(latest.unit).ticks) * 1.05 < past:
                 warn(
                     f"The source {join.name!r} ends at {own.spell(int(own.ticks.argmax()))}, but "
-                    f"the rows run to {latest.spell(0)}: further past its end than any pause in "
-                    "it. If it has later rows, pass them in sources=."
+                    f"the rows {'look ahead' if ahead else 'run'} to {latest.spell(0)}: further "
+                    "past its end than any pause in it. Pass any later rows in sources=."
                 )
 
 
@@ -114,7 +120,9 @@ def as_cutoffs(join: Join, timeline: Timeline, splits: Ints, time: Times | None)
 def cutoff_times(schema: Schema, join: Join, time: Times, unit: int) -> Times:
     """The plan's times as they are compared with a source's, whose unit is given."""
     time = time.in_unit(min(time.unit, unit))
-    if schema.is_daily and schema.times[join.name].is_date and not join.declared.known:
+    if (day := schema.month_ends.get(join.name)) and time.grid.day is None:
+        time = replace(time, grid=replace(time.grid, day=day))
+    if _share_days(schema, join) and not join.declared.known:
         # Fitted on whole days: a later row at noon must not see the rest of its day either.
         return _at_midnight(time, 0, time.zone)
     return time
@@ -125,9 +133,11 @@ def source_times(schema: Schema, join: Join, time: Times) -> tuple[Times, bool]:
     assert schema.time is not None
     zone = schema.time.zone
     if schema.times[join.name].is_date:
-        at_ends = not (schema.is_daily or join.declared.known)
+        at_ends = not (_share_days(schema, join) or join.declared.known)
         if at_ends or zone != time.zone:
-            return _at_midnight(time, at_ends, zone), at_ends
+            # A day ends on its own table's clock, if both tables have one.
+            days = _at_midnight(time, at_ends, zone and (time.zone or zone))
+            return replace(days, zone=zone), at_ends
     elif zone != time.zone:
         return replace(time, ticks=time.ticks if zone else time.local(), zone=zone), False
     return time, False
@@ -145,6 +155,13 @@ def aligned(schema: Schema, join: Join, timeline: Timeline, unit: int) -> Timeli
                 time.ticks[position:stop], time.ticks[position - 1], time.ticks[position:stop]
             )
     return replace(timeline, time=time, at_day_ends=at_day_ends, _episodes={})
+
+
+def _share_days(schema: Schema, join: Join) -> bool:
+    """Whether the plan's rows and the source's are both whole days, and the same days."""
+    ours, theirs = schema.time, schema.times[join.name]
+    zones = {None if ours is None else ours.zone, theirs.zone} - {None}
+    return schema.is_daily and theirs.is_date and len(zones) < 2
 
 
 def _at_midnight(time: Times, days_later: int, zone: str | None) -> Times:

@@ -57,6 +57,11 @@ class Delay:
         return [span for span in self.spans if span.is_clock]
 
     @property
+    def hides_rows(self) -> bool:
+        """Whether it is the rows themselves that are late, so that one cannot count them."""
+        return self.source is not None or bool(self.clock_spans and not self.causes)
+
+    @property
     def longest(self) -> Span:
         return max(self.spans, key=lambda span: (span.usual_nanos, span.rows), default=Span())
 

@@ -126,8 +126,8 @@ class Point:
             _refuse_mixed(delay, f"a lag of {lag}")
         if self.from_known:
             return
-        if lag.rows and delay.source is not None:
-            return  # It counts back from the source's newest known row.
+        if lag.rows and delay.hides_rows:
+            return  # It counts back from the newest known row.
         if lag.rows and delay.clock_spans:
             _refuse_mixed(delay, f"a lag of {lag}")
         if (delay and not lag) or any(lag.is_always_shorter_than(d) for d in delay.spans):
@@ -152,7 +152,7 @@ class Point:
         """
         ends = queries.known_end(self.delay)
         if not (self.back.is_clock or clock):
-            if queries.are_apart and self.back and not self.from_known:
+            if (queries.are_apart or self.delay.hides_rows) and self.back and not self.from_known:
                 return self._rows_back(queries, ends), -1
             hidden = max(self.delay.rows, self.delay.strict)
             steps = self.back.rows - (0 if self.from_known else hidden)
@@ -175,7 +175,7 @@ class Point:
 
     def earliest(self, queries: Queries) -> Ints:
         if not self.back.is_clock:
-            delay = self.delay if self.from_known or self.delay.source else NO_DELAY
+            delay = self.delay if self.from_known or self.delay.hides_rows else NO_DELAY
             return queries.moved(queries.known_end(delay), -self.back.rows - self.from_known)
         time = queries.clock
         if self.from_known and len(queries.ticks):
@@ -240,7 +240,7 @@ class Forward(Window):
         else:
             starts = queries.seek(queries.time.ticks, less)
         if self.over is not None and self.over.is_clock:
-            return starts, queries.seek(back(queries.clock, self.over * -1).ticks, less)
+            return starts, queries.seek(queries.earlier(self.over * -1).ticks, less)
         stops = queries.offsets[1:].repeat(np.diff(queries.splits))
         return starts, np.minimum(starts + self.rows, stops) if self.rows else stops
 
