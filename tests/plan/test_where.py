@@ -99,3 +99,12 @@ def test_columns_of_a_source():
     plan = ht.Plan([step], time="day", by="shop", sources={"log": ht.Source("day")})
     found = plan.fit_transform(daily([2], shop=[1]), sources={"log": log})
     assert found.to_dicts() == [{"log.a_last": 1, "log.b_last": 2}]
+
+
+def test_a_lag_does_not_reveal_which_rows_within_the_horizon_match():
+    step = ht.Lag("y", 2, where=ht.Col("y") > 0)
+    for unknown in (5, -5):
+        table = daily([1, 2, 3, 4, 5], y=[1, 2, 3, unknown, 0])
+        assert feature(step, table, target="y", horizon=2)[-1] == 2
+    plan = ht.Plan([step], time="day", target="y", horizon=2).fit(table[:4])
+    assert plan.transform(table[4:]).item() == 2

@@ -175,7 +175,8 @@ class Point:
 
     def earliest(self, queries: Queries) -> Ints:
         if not self.back.is_clock:
-            delay = self.delay if self.from_known or self.delay.hides_rows else NO_DELAY
+            from_known = self.from_known or queries.whole_positions is not None
+            delay = self.delay if from_known or self.delay.hides_rows else NO_DELAY
             return queries.moved(queries.known_end(delay), -self.back.rows - self.from_known)
         time = queries.clock
         if self.from_known and len(queries.ticks):
@@ -193,6 +194,8 @@ class Point:
         if queries.origins is not None and not queries.cutoffs:
             # Which later rows meet a condition is not known at the origin.
             ends = queries.positions if queries.whole_positions is None else known_ends
+        elif self.delay.rows and queries.whole_positions is not None and not queries.cutoffs:
+            ends = known_ends  # Nor is it known of the rows within a horizon.
         else:
             ends = queries.known_end(replace(self.delay, spans=frozenset(self.delay.clock_spans)))
             if not queries.timeline.at_day_ends:
