@@ -55,7 +55,8 @@ def fit_autoregression(recent: Array, paths: Array, weights: Floats, aims_at_mea
     for _ in range(ROUNDS + 1):
         weighted = X * (current / current.mean()).astype(np.float32)[:, None]
         gram = (weighted.T @ X).astype(np.float64)
-        gram[np.diag_indices_from(gram)] += PENALTY * len(X) + X.shape[1]
+        if recent.shape[1]:  # Alone, the intercept is the whole level, which must not shrink.
+            gram[np.diag_indices_from(gram)] += PENALTY * len(X) + X.shape[1]
         # A gap is filled by the last round's forecast, so that it pulls in no direction.
         wanted = np.where(missing, predicted, paths)
         coefficients = np.linalg.solve(gram, weighted.T @ wanted).astype(np.float32)
