@@ -62,7 +62,11 @@ def test_a_plan_file_with_a_source(run):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ("--ahead 7d -o out.csv", r"in --by\. .* hitherto resample DATA --time day .* --freq 1d"),
+        ("--ahead 7d -o out.csv", r"in --by\. .* hitherto resample DATA --time day .* day's end"),
+        ("--by promo --ahead 7d -o out.csv", "--how sum --by 'promo', with"),
+        ("--by shop --ahead 28d -o out.csv --report r.html", "before the first row"),
+        ("--by shop --ahead 7 -o out.csv --report r.html --show zz", "no entity 'zz'"),
+        ("--by shop --ahead 7 --future next.csv -o out.csv", "Name its columns in --known"),
         ("--by shop --ahead 36h -o out.csv", "The nearest that is: --ahead 2d"),
         ("--by shop --ahead 7 --known promo -o out.csv", "as --future"),
         ("--by shop --ahead 7 -o sales.csv", "sales.csv"),
@@ -73,6 +77,12 @@ def test_errors_name_the_options(run, options, message):
         run(f"sales.csv --target sales {options}")
     assert not Path("out.csv").exists()
     assert len(pl.read_csv("sales.csv")) == len(PAST)
+
+
+def test_a_source_needs_a_plan_file(run):
+    said = run("sales.csv --target sales --ahead 7 -o out.csv --source next=next.csv")
+    assert said.exit_code == 2
+    assert "only a plan file" in said.output
 
 
 def test_commands_that_take_a_plan_say_that_a_file_holds_a_forecaster():

@@ -15,15 +15,18 @@ from hitherto.cli.sources import Sources, in_command_words, parse_sources, paths
 from hitherto.errors import HithertoError
 
 if TYPE_CHECKING:
-    from hitherto.forecasting.forecaster import Forecaster
+    from hitherto.forecasting.backtest import ForecastEvaluation
+    from hitherto.forecasting.trained import Forecast
 
 # Remedies as they are written in Python, and as they are typed here.
-_WORDS = {
-    r"ht\.resample\(df, '(.*?)', '1d', how='sum'\)": (
-        r"hitherto resample DATA --time \1 --every 1d --how sum"
+_WORDS: dict[str, Any] = {
+    r"ht\.resample\(df, '(.*?)', '1d'(.*?), how='sum'\)": (
+        r"hitherto resample DATA --time \1 --every 1d --how sum\2"
     ),
+    r", by=\[(.*?)\]": lambda found: "".join(f" --by {name}" for name in found[1].split(", ")),
     r"\b(ahead|freq)='?(\w+)'?": r"--\1 \2",
     r"\b(by|time|known|future|quantiles|origins)=": r"--\1",
+    r", or pass strategy='recursive'": "",
     r", or bring them closer together with every=": "",
 }
 
@@ -64,13 +67,23 @@ def forecast(
     reading: dict[str, Any],
 ) -> None:
     """Forecast each entity's next rows."""
+    from hitherto.forecasting.backtest import ForecastEvaluation
     from hitherto.forecasting.forecaster import Forecaster
+    from hitherto.forecasting.report import entity_named
     from hitherto.io.data_files import Expected
+    from hitherto.io.frames import Frame
     from hitherto.io.overwriting import check_outputs
     from hitherto.io.write import check_output
 
-    if plan is None and (target is None or source):
-        raise typer.BadParameter("give --target, or a plan file with --plan, as --source needs.")
+    if plan is None and source:
+        raise typer.BadParameter(
+            "only a plan file can read a source. Give one with --plan, in place of --target.",
+            param_hint="--source",
+        )
+    if plan is None and target is None:
+        raise typer.BadParameter("give --target, or a plan file with --plan.")
+    if show is not None and report is None:
+        raise typer.BadParameter("it is for the page that --report writes.", param_hint="--show")
     if plan is not None and (target or time or by or known or freq != "auto"):
         raise typer.BadParameter("the plan file says what each column is.", param_hint="--plan")
     shares, given, steps = _shares(quantiles), parse_sources(source), counted(ahead) or 0
@@ -88,34 +101,32 @@ def forecast(
             named = roles["time"] or None, roles["by"], roles["known"]
             forecaster = Forecaster.default(rows, target, steps, *named, freq=counted(freq))
             forecaster.plan.reading = asked.reading
+        # What the report cannot do is refused before the fit, and before any file is written.
+        band, entity, result = shares if len(shares) > 1 else [0.1, 0.9], None, None
+        if report:
+            untrained = forecaster.untrained(Frame(rows), sources)
+            entity = None if show is None else entity_named(untrained, show)
+            result = ForecastEvaluation(untrained, origins, None, band)
         forecaster.fit(rows, sources=sources)
         expected, later = Expected.fitted(forecaster.fitted.graph), None
         if future is not None:
             later = expected.open(future, None, forecaster.plan.reading).read()
+        coming = forecaster.fitted.forecast(later, band)[1] if report else None
         write_features(forecaster.predict(later, shares), output)
         if save:
             forecaster.save(save)
             typer.echo(f"Saved the forecaster as {save}.")
-        if report:
-            _write_report(forecaster, later, shares, origins, show, report)
+        if report and result:
+            _write_report(result, coming, entity, report)
 
 
 def _write_report(
-    forecaster: "Forecaster",
-    future: Any,
-    shares: list[float],
-    origins: int,
-    show: str | None,
-    path: Path,
+    result: "ForecastEvaluation", coming: "Forecast | None", entity: int | None, path: Path
 ) -> None:
-    from hitherto.forecasting.backtest import ForecastEvaluation
-    from hitherto.forecasting.report import entity_named, report
+    from hitherto.forecasting.report import report
     from hitherto.io.atomic import atomic
 
-    fitted, band = forecaster.fitted, shares if len(shares) > 1 else [0.1, 0.9]
-    entity = None if show is None else entity_named(fitted, show)
-    result = ForecastEvaluation(fitted, origins, None, band)
-    page = report(result, fitted.forecast(future, band)[1], entity)
+    page = report(result, coming, entity)
     with atomic(path) as temporary:
         temporary.write_text(page.html(), "utf-8")
     scores, naive = result.scores, result.baseline

@@ -1,6 +1,7 @@
 """The plan that a series is forecast with when none is given."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,8 @@ from hitherto.forecasting.default_model import is_mostly_zero
 from hitherto.forecasting.reading import Series
 from hitherto.forecasting.seasons import seasons_of
 from hitherto.graph.expressions import Col
+from hitherto.graph.graph import Graph
+from hitherto.graph.node import descend
 from hitherto.graph.step import Input, Step
 from hitherto.io.frames import Frame
 from hitherto.steps.calendar.calendar import Calendar
@@ -21,6 +24,7 @@ from hitherto.steps.tabular.log import Log
 from hitherto.steps.tabular.one_hot import OneHot
 from hitherto.steps.tabular.where import Where
 from hitherto.time.spans import DAY, HOUR, MAX_YEARS, Span
+from hitherto.time.windows import Point
 
 # Writes a number of steps as a plan does.
 Spelling = Callable[[int], int | str]
@@ -63,9 +67,13 @@ def default_arguments(series: Series, frame: Frame, ahead: int, has_model: bool)
     recent = max(min(recent, usual * 3 // 4), 2)
     y = panel.y[~np.isnan(panel.y)]
     is_sparse = is_mostly_zero(panel.y)
-    x: Step = Col(panel.target)
-    if y.min() > 0:  # With an offset, a later row may be zero.
-        x = Log(panel.target, offset=_round(min(y.min(), 10) / 10))
+    own: Step = Col(panel.target)
+    x = own
+    if y.min() > 0:
+        # A later zero, as of a day when a shop is shut, is read as a gap: its logarithm would
+        # drag the level far down.
+        offset = _round(min(y.min(), 10) / 10)
+        own, x = Log(own, offset=offset), Log(Where(own > 0, own, None), offset=offset)
     level_span = span(max(season, 12 if is_sparse else 4))
     level = Rolling(x, "mean", level_span, min_values=1)
     window = max(recent, 2 * season)
@@ -104,7 +112,23 @@ def default_arguments(series: Series, frame: Frame, ahead: int, has_model: bool)
     for name in roles.known:
         if name not in roles.identifiers:
             features += _of_known(frame, name, span(4 * max(season, 4)), level_span, spread)
-    return {"features": features, "response": (x - level) / spread}
+    return {"features": features, "response": (own - level) / spread}
+
+
+def on_one_scale(graph: Graph) -> Graph:
+    """For the default model: if the plan leaves series in their own sizes, each over its mean.
+
+    Trees that are shared by large and small series would otherwise miss the small by far.
+    """
+    roles, reaches = graph.roles, (node.reaches for node in descend(graph.roots))
+    # The linear forecast reads these, in the target's units, and suits any size.
+    has_recent = any(sum(isinstance(r, Point) and r.from_origin for r in rs) > 1 for rs in reaches)
+    if roles.response is not None or not roles.by or has_recent:
+        return graph
+    assert roles.target is not None
+    y = Col(roles.target)
+    size = Rolling(abs(y), "mean", "all", min_values=1, where=y != 0)
+    return Graph(graph.steps, replace(roles, response=y / size))
 
 
 def _round(value: float) -> float:

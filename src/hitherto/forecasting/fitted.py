@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
+from hitherto.columns.columns import as_numbers
 from hitherto.columns.matching import spell_keys
 from hitherto.columns.table import Table
 from hitherto.engine.identity import Identity
@@ -17,6 +18,7 @@ from hitherto.forecasting.bands import quantile_name
 from hitherto.forecasting.frames import Flavour
 from hitherto.forecasting.future import known_columns, next_rows, with_known
 from hitherto.forecasting.panel import Panel
+from hitherto.forecasting.reading import refuse_infinity
 from hitherto.forecasting.strategies import Needed
 from hitherto.forecasting.trained import Forecast, Trained
 from hitherto.graph.graph import Graph
@@ -24,6 +26,7 @@ from hitherto.io.frames import Frame
 from hitherto.io.sources import read_sources
 from hitherto.kernels.arrays import Mask
 from hitherto.steps.text.progress import bar_options
+from hitherto.time.settling import settle, tally
 
 _NAMED = 5
 
@@ -69,13 +72,22 @@ class FittedForecaster:
         table = self.trained.strategy.sources.with_lookups(table, graph.columns)
         if Rows(table).timeline(roles.by).ties:
             raise ColumnError("The new rows hold an entity twice at one time. Drop the repeats.")
+        refuse_infinity(as_numbers(table.columns[held.target]), held.target)
         rows, _ = Identity((), roles.by, is_series=True).append(held.table, table)
+        grid = graph.schema.grid
+        try:
+            settle(replace(grid, declared=grid.freq), tally(grid, rows.timeline(roles.by)))
+        except ColumnError:
+            raise ColumnError(
+                f"Some new rows are off the series' grid: they are no whole number of steps of "
+                f"{grid.freq} from their entity's other rows. Correct their times, or drop them."
+            ) from None
         return self.going_on_from(Panel.of(rows, roles.by, held.target))
 
     def forecast(self, future: Any, shares: Sequence[float]) -> tuple[Table, Forecast]:
         """Each entity's next rows, and their forecast."""
         rows = next_rows(self.graph, self.panel, self.trained.strategy.ahead)
-        rows = with_known(self.graph, rows, future)
+        rows = with_known(self.graph, rows, future, self.panel.table)
         return rows, self.trained.forecast(self.panel, rows, shares, self.needed)
 
     def predict(self, future: Any, shares: Sequence[float]) -> Any:
@@ -95,13 +107,16 @@ class FittedForecaster:
             )
         if not is_simple.any():
             return
-        keys, rows = [panel.table.columns[name] for name in by], panel.lasts[is_simple].tolist()
-        names = [spell_keys(by, keys, row) for row in rows[:_NAMED]] + ["..."] * (
-            len(rows) > _NAMED
-        )
-        who = "The series has" if not by else f"{len(rows):,} of {len(panel):,} series have"
+        who = f"{is_simple.sum():,} of {len(panel):,} series have" if by else "The series has"
         empty = " One with no value at all has a missing forecast." * (not panel.counts.all())
         warn(
             f"{who} too little recent past for the model, so the forecast repeats the last season "
-            f"or the last value{': ' * bool(by)}{'; '.join(names) * bool(by)}.{empty}"
+            f"or the last value{f': {self.names_of(is_simple)}' * bool(by)}.{empty}"
         )
+
+    def names_of(self, entities: Mask) -> str:
+        """The first few, for a message."""
+        panel, by = self.panel, self.graph.roles.by
+        keys, rows = [panel.table.columns[name] for name in by], panel.lasts[entities].tolist()
+        names = [spell_keys(by, keys, row) for row in rows[:_NAMED]]
+        return "; ".join(names + ["..."] * (len(rows) > _NAMED))

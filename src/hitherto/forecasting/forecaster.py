@@ -10,9 +10,10 @@ from hitherto.analysis.models import task_of
 from hitherto.engine.sources import SourceTables
 from hitherto.errors import PlanError, shorten
 from hitherto.forecasting.bands import parse_quantiles
-from hitherto.forecasting.default_plan import default_arguments, time_column
+from hitherto.forecasting.default_plan import default_arguments, on_one_scale, time_column
 from hitherto.forecasting.fitted import FittedForecaster
 from hitherto.forecasting.frames import Flavour
+from hitherto.forecasting.lags import check_lags
 from hitherto.forecasting.reading import graph_for, read_series, steps_in
 from hitherto.forecasting.strategies import Strategy
 from hitherto.forecasting.trained import Trained
@@ -37,6 +38,7 @@ def forecast(
     future: Any = None,
     quantiles: Sequence[float] = (),
     model: Any = None,
+    **grid: Any,
 ) -> Any:
     """Forecast each entity's next rows, with a plan and a model that need no tuning.
 
@@ -59,12 +61,13 @@ def forecast(
         future: A frame of those columns for the times to be forecast.
         quantiles: Shares such as `[0.1, 0.9]`, which add the columns `q10` and `q90`.
         model: A scikit-learn regressor, in place of the default.
+        **grid: A plan's `freq`, `stamps`, `unit` and `workdays`.
 
     Returns:
         A frame of `df`'s kind: the entity, the time, `step`, `forecast` and the quantiles.
     """
     parse_quantiles(quantiles)
-    forecaster = Forecaster.default(df, target, ahead, time, by, known, model)
+    forecaster = Forecaster.default(df, target, ahead, time, by, known, model, **grid)
     return forecaster.fit(df).predict(future, quantiles)
 
 
@@ -113,7 +116,7 @@ class Forecaster:
     ) -> Self:
         """The forecaster that `forecast` uses, unfitted, so that its `plan` can be changed.
 
-        The arguments are those of `forecast`, and a plan's `freq`, `stamps`, `unit` and `workdays`.
+        The arguments are those of `forecast`.
         """
         if strays := grid.keys() - {"freq", "stamps", "unit", "workdays"}:
             raise PlanError(f"The default forecaster takes no argument {min(strays)!r}.")
@@ -132,7 +135,7 @@ class Forecaster:
             df: A Polars or pandas frame, in any row order.
             sources: The table of each of the plan's sources, by its name.
         """
-        self._fitted = self._untrained(Frame(df), sources).trained_afresh()
+        self._fitted = self.untrained(Frame(df), sources).trained_afresh()
         return self
 
     def predict(
@@ -182,7 +185,7 @@ class Forecaster:
         from hitherto.forecasting.backtest import ForecastEvaluation
 
         shares = parse_quantiles(quantiles)
-        return ForecastEvaluation(self._untrained(Frame(df), sources), origins, every, shares)
+        return ForecastEvaluation(self.untrained(Frame(df), sources), origins, every, shares)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the plan, the default model and the rows as JSON, for `ht.load`."""
@@ -211,11 +214,14 @@ class Forecaster:
         strategy = "" if self.strategy == "direct" else f", strategy={self.strategy!r}"
         return f"Forecaster({shorten(repr(self.plan), 200)}, {self.ahead!r}{model}{strategy})"
 
-    def _untrained(self, frame: Frame, sources: Any) -> FittedForecaster:
+    def untrained(self, frame: Frame, sources: Any) -> FittedForecaster:
+        """The checked rows and plan that `fit` and `backtest` start from."""
         task_of(self.model, "number")
         series = read_series(self.plan, frame, sources)
         graph = graph_for(self.strategy, series.graph)
-        tables = SourceTables(graph, series.schema, series.sources)
-        strategy = Strategy(tables, steps_in(self.ahead, series.schema.grid))
+        ahead = steps_in(self.ahead, series.schema.grid)
+        check_lags(graph, series.schema.grid, ahead)
+        graph = on_one_scale(graph) if self.model is None else graph
+        strategy = Strategy(SourceTables(graph, series.schema, series.sources), ahead)
         trained = Trained(strategy, self.model, np.dtype(self.plan.dtype).name)
         return FittedForecaster(trained, series.panel, Flavour.of(frame, graph))

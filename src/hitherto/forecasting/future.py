@@ -1,10 +1,11 @@
 """The rows that are forecast, with the values that are known of them in advance."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from hitherto.columns.columns import Column, take, take_or_miss
+from hitherto.columns.columns import Column, is_missing, take, take_or_miss
 from hitherto.columns.matching import find_keys, first_repeat, spell_keys
 from hitherto.columns.table import Table
 from hitherto.columns.times import Times
@@ -30,9 +31,14 @@ def next_rows(graph: Graph, past: Panel, ahead: int) -> Table:
     return Table(len(lasts), columns, time)
 
 
-def with_known(graph: Graph, rows: Table, future: Any) -> Table:
+def with_known(graph: Graph, rows: Table, future: Any, past: Table) -> Table:
     """The rows, with the known columns of a user's frame. It is matched by the keys that it has."""
     roles, names = graph.roles, known_columns(graph)
+    if future is not None and not {*roles.known} - {*roles.time, *roles.by}:
+        raise ColumnError(
+            "future= is given, but no column is declared as known in advance, so none of it would "
+            "be used. Name its columns in known=, or leave future= out."
+        )
     if not names:
         return rows
     if future is None:
@@ -52,20 +58,29 @@ def with_known(graph: Graph, rows: Table, future: Any) -> Table:
     for name in time:
         frame.require(name, "future=")
     given = frame.read([*by, *names], time, graph.schema)[0]
-    ours, theirs = (_keys(table, by, bool(time)) for table in (rows, given))
+    ours, theirs = (keys_of(table, by, bool(time)) for table in (rows, given))
     if (row := first_repeat(theirs)) is not None:
         raise ColumnError(
-            f"future= has several rows for {_spell(given, by, bool(time), row)}. Drop the "
+            f"future= has several rows for {spell_row(given, by, bool(time), row)}. Drop the "
             f"repeats{f', or add {listing(roles.by)}' * (len(by) < len(roles.by))}."
         )
     found = find_keys(ours, theirs)
     if (lacking := found < 0).any():
         raise ColumnError(
             f"future= does not cover {lacking.sum():,} of the {rows.n:,} rows to be forecast, such "
-            f"as {_spell(rows, by, bool(time), int(lacking.argmax()))}. Add {listing(names)} for "
-            "those, or forecast fewer steps ahead."
+            f"as {spell_row(rows, by, bool(time), int(lacking.argmax()))}. Add {listing(names)} "
+            "for those, or forecast fewer steps ahead."
         )
-    return _with(rows, given, names, found)
+    rows = _with(rows, given, names, found)
+    for name in names:
+        lacking = is_missing(rows.columns[name])
+        if lacking.any() and not is_missing(past.columns[name]).any():
+            example = spell_row(rows, roles.by, True, int(lacking.argmax()))
+            raise ColumnError(
+                f"future= has no {name!r} for {lacking.sum():,} of the {rows.n:,} rows to be "
+                f"forecast, such as {example}, and no earlier row lacks it. Fill those in."
+            )
+    return rows
 
 
 def held_out(graph: Graph, panel: Panel, origins: Ints, ahead: int) -> tuple[Panel, Table, Ints]:
@@ -85,12 +100,12 @@ def _with(rows: Table, given: Table, names: list[str], found: Ints) -> Table:
     return Table(rows.n, rows.columns | known, rows.time)
 
 
-def _keys(table: Table, by: list[str], is_timed: bool) -> list[Column]:
+def keys_of(table: Table, by: Sequence[str], is_timed: bool) -> list[Column]:
     keys = [table.columns[name] for name in by]
     return [*keys, table.time] if is_timed and isinstance(table.time, Times) else keys
 
 
-def _spell(table: Table, by: list[str], is_timed: bool, row: int) -> str:
+def spell_row(table: Table, by: Sequence[str], is_timed: bool, row: int) -> str:
     keys = spell_keys(by, [table.columns[name] for name in by], row)
     time = table.time.spell(row) if is_timed and table.time is not None else ""
     return " at ".join(filter(None, [keys, time]))

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from hitherto.analysis.models import _refuses_missing
 from hitherto.errors import HithertoError, shorten
 from hitherto.forecasting.examples import Examples, Features
 from hitherto.graph.graph import Graph
@@ -36,7 +35,7 @@ class OwnModel:
 
     def fit(self, examples: Examples) -> None:
         X, y = examples.features.matrix, examples.response
-        if _refuses_missing(self.regressor):
+        if _needs_filling(self.regressor):
             missing = np.isnan(X)
             self._means = np.nansum(X, axis=0) / np.maximum(len(X) - missing.sum(axis=0), 1)
             # A series' first rows lack their lags, and a mean would stand in badly for them. In a
@@ -68,3 +67,20 @@ class OwnModel:
             reason = str(error).strip().partition("\n")[0]
             name = shorten(" ".join(repr(self.regressor).split()), 120)
             raise HithertoError(f"{name} failed: {reason}") from error
+
+
+def _needs_filling(model: Any) -> bool:
+    """Whether some part of it takes no missing values, and no part is an imputer."""
+    from sklearn.compose import ColumnTransformer
+    from sklearn.pipeline import FeatureUnion, Pipeline
+
+    if not hasattr(model, "__sklearn_tags__"):
+        return False
+    parts = [model, *model.get_params(deep=True).values()]
+    parts = [p for p in parts if hasattr(p, "__sklearn_tags__") and not isinstance(p, type)]
+    # scikit-learn has no tag or public base class for these.
+    if any("Imputer" in kind.__name__ for part in parts for kind in type(part).__mro__):
+        return False
+    # These only hand their input on, and their tags do not speak for their steps.
+    parts = [p for p in parts if not isinstance(p, Pipeline | FeatureUnion | ColumnTransformer)]
+    return not all(part.__sklearn_tags__().input_tags.allow_nan for part in parts)

@@ -6,13 +6,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hitherto.columns.columns import as_numbers
+from hitherto.columns.columns import as_numbers, is_missing
+from hitherto.columns.matching import first_repeat
 from hitherto.columns.table import Table
 from hitherto.errors import ColumnError, LeakError, PlanError, listing, shorten
+from hitherto.forecasting.future import keys_of, spell_row
 from hitherto.forecasting.panel import Panel
 from hitherto.graph.graph import Graph, Schema
 from hitherto.graph.node import descend
+from hitherto.graph.roles import Roles
 from hitherto.io.frames import Frame
+from hitherto.kernels.arrays import Floats
 from hitherto.plan import Plan
 from hitherto.time.grid import Grid
 from hitherto.time.spans import parse_length
@@ -37,23 +41,42 @@ def read_series(plan: Plan, frame: Frame, sources: Any = None) -> Series:
     if not table.n:
         raise ColumnError("The table has no rows, so there is nothing to forecast from.")
     if not schema.grid.is_series:
-        entities = "If several series share the table, name their columns in by=. "
-        raise ColumnError(
-            "The rows are events, not a series with one step between an entity's rows, so there is "
-            f"no next row to forecast. {entities}To sum events by the day, use ht.resample(df, "
-            f"{roles.time[0]!r}, '1d', how='sum'). For a series with many gaps, give the plan its "
-            "step, as in freq='1d'."
-        )
+        raise ColumnError(_why_no_series(table, roles))
     field, values = frame.column(roles.target)
     field.require_numbers()
     table.columns[roles.target] = y = as_numbers(values)
-    if np.isinf(y).any():
-        raise ColumnError(f"{roles.target!r} holds an infinity. Make it missing, or drop its row.")
+    refuse_infinity(y, roles.target)
     if np.isnan(y).all():
         raise ColumnError(f"{roles.target!r} has no value, so there is nothing to forecast from.")
     schema = replace(schema, columns={**schema.columns, roles.target: field})
     panel = Panel.of(given.rows, roles.by, roles.target)
     return Series(graph, schema, panel, dict(given.sources.tables))
+
+
+def refuse_infinity(y: Floats, target: str) -> None:
+    if np.isinf(y).any():
+        raise ColumnError(f"{target!r} holds an infinity. Make it missing, or drop its row.")
+
+
+def _why_no_series(table: Table, roles: Roles) -> str:
+    assert table.time is not None
+    timed = table.take(np.flatnonzero(~is_missing(table.time)))
+    if (row := first_repeat(keys_of(timed, roles.by, True))) is None:
+        cause = "They are unevenly spaced. For a series with many gaps, give its step: freq='1d'."
+    else:
+        cause = (
+            f"There are several for {spell_row(timed, roles.by, True, row)}. If they are copies, "
+            "drop all but one. If they are of different series, name the columns that tell those "
+            "apart in by=."
+        )
+    by = f", by={list(roles.by)!r}" if roles.by else ""
+    return (
+        "The rows are events, not a series with one step between an entity's rows, so there is no "
+        f"next row to forecast. {cause} To sum events by the day, use ht.resample(df, "
+        f"{roles.time[0]!r}, '1d'{by}, how='sum'), with any entity's columns in by=. It stamps "
+        "each total at its day's end, which is the next date: take a day off its times, or the "
+        "forecast is dated a day late."
+    )
 
 
 def check_plan(plan: Plan) -> None:

@@ -11,7 +11,7 @@ from tqdm import tqdm
 
 from hitherto.analysis.typed import is_whole
 from hitherto.columns.table import Table
-from hitherto.errors import HistoryError, PlanError, count_of, shorten
+from hitherto.errors import HistoryError, PlanError, count_of, shorten, warn
 from hitherto.forecasting.bands import quantile_name
 from hitherto.forecasting.fitted import FittedForecaster
 from hitherto.forecasting.frames import Flavour
@@ -61,6 +61,14 @@ class ForecastResults:
         parts = [vars(self._test(split, back)).values() for split, back in enumerate(rounds)]
         self.tested = tested = Tested(*map(np.concatenate, zip(*parts, strict=True)))
         self.entities = panel.entities_of(tested.rows)
+        last = panel.time.spell(int(panel.time.ticks.argmax()))
+        if (untested := np.bincount(self.entities, minlength=len(panel)) == 0).any():
+            warn(
+                f"The scores leave out {untested.sum():,} of {len(panel):,} series, which have no "
+                f"values both before and after an origin: {forecaster.names_of(untested)}. Origins "
+                f"count back from the table's last time, {last}. To score series that end "
+                "earlier, drop the later rows, or ask for more origins."
+            )
         everything = np.zeros(len(tested.rows), np.int64)
         self.scores, self.baseline = (
             {name: float(values[0]) for name, values in self._scores(everything, own).items()}

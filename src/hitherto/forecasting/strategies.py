@@ -16,6 +16,7 @@ from hitherto.engine.response import Response
 from hitherto.engine.rows import Rows
 from hitherto.engine.sources import SourceTables
 from hitherto.forecasting.examples import Examples, Features, draw_pairs, examples_of
+from hitherto.forecasting.future import held_out
 from hitherto.forecasting.panel import Panel
 from hitherto.forecasting.rows import ForecastRows
 from hitherto.graph.binding import Context, State
@@ -72,6 +73,10 @@ class Prediction(NamedTuple):
         members = np.concatenate([part.members for part in parts], axis=1)
         doubts = np.concatenate([part.doubts for part in parts])
         return cls(members, doubts, replace(parts[0].response, operands=operands))
+
+    def take(self, rows: Ints) -> "Prediction":
+        members = self.members.take(rows, axis=1)
+        return Prediction(members, self.doubts[rows], self.response.take(rows))
 
 
 @dataclass(frozen=True)
@@ -150,6 +155,29 @@ class Strategy:
         found.members[:, (past.counts < 2).repeat(self.ahead)] = np.nan
         return found
 
+    def predict_in_turn(
+        self, model: Model, past: Panel, future: Table, needed: Needed | None = None
+    ) -> Prediction:
+        """As `predict`, but no entity reads another's values from after its own last row.
+
+        Only a recursive plan could. It is run once for each time at which an entity ends.
+        """
+        ticks, ahead = past.time.ticks, self.ahead
+        ends = ticks[past.lasts]
+        if self.graph.roles.forecasts or self.keeps_entities_apart or ends.min() == ends.max():
+            return self.predict(model, past, future, needed)
+        parts, places = [], []
+        for end in np.unique(ends):
+            counts = np.add.reduceat(ticks <= end, past.firsts, dtype=np.int64)
+            cut, rows, _ = held_out(self.graph, past, past.firsts + counts - 1, ahead)
+            given = np.flatnonzero((counts > 0).repeat(ahead))
+            own_ends = ends[given // ahead]
+            chosen = np.where(own_ends <= end, rows.n + given, np.arange(rows.n))
+            found = self.predict(model, cut, stack(rows, future).take(chosen))
+            parts.append(found.take(np.flatnonzero(own_ends == end)))
+            places.append(given[own_ends == end])
+        return Prediction.joined(parts).take(np.concatenate(places).argsort())
+
     def _direct(self, model: Model, past: Panel, future: Table) -> Prediction:
         table, rows = self._extended(past.table, past.offsets, future)
         origins = rows[:: self.ahead].repeat(self.ahead) - 1
@@ -175,9 +203,8 @@ class Strategy:
             )
             y[rows] = parts[-1].response.inverted(predicted)
             whole.forget()
-        members, doubts, response = Prediction.joined(parts)
         by_entity = np.arange(future.n).reshape(self.ahead, count).T.ravel()
-        return Prediction(members.take(by_entity, axis=1), doubts, response.take(by_entity))
+        return Prediction.joined(parts).take(by_entity)
 
     def _extended(self, past: Table, offsets: Ints, future: Table) -> tuple[Table, Ints]:
         """Each entity's next rows straight after its past, so that no step sorts; and where."""

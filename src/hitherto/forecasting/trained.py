@@ -73,7 +73,9 @@ class Trained:
         season, aims_at_mean = seasons_of(panel)[0], is_mostly_zero(panel.y)
         trained = Trained(strategy, self.regressor, self.dtype, season, aims_at_mean)
         weights = trained.try_out(panel, advance) if self.regressor is None else None
-        trained.model = trained._fitted(trained.new_model(), panel, 1.0)
+        # With nothing to be tried on, the default would rest on a handful of rows.
+        if self.regressor is not None or weights is not None:
+            trained.model = trained._fitted(trained.new_model(), panel, 1.0)
         if trained.model is not None and weights is not None:
             trained.model.weights = weights
         advance()
@@ -86,7 +88,10 @@ class Trained:
         return OwnModel(graph, steps, self.regressor, self.dtype)
 
     def try_out(self, panel: Panel, advance: Callable[[], object] = lambda: None) -> Floats | None:
-        """Backtest on each entity's last rows. Sets `bands`, and gives the members' weights."""
+        """Backtest on each entity's last rows. Sets `bands`.
+
+        Gives the members' weights; None if no earlier row could be trained on.
+        """
         ahead = self.strategy.ahead
         backs = _rows_held_out(panel, ahead)
         model = None
@@ -116,11 +121,16 @@ class Trained:
         ahead, found = self.strategy.ahead, None
         values, quantiles = np.full(future.n, np.nan), np.full((len(shares), future.n), np.nan)
         if self.model is not None:
-            found = self.strategy.predict(self.model, past, future, needed)
+            found = self.strategy.predict_in_turn(self.model, past, future, needed)
             predicted = _blended(found.members, self.model.weights)
             values = found.response.inverted(predicted)
         is_simple = np.isnan(values).reshape(len(past), ahead).any(axis=1)
-        if found is not None and shares and not is_simple.all():
+        # A backtest measures no error of the model where series are short, or repeat exactly.
+        is_tried = self.bands is not None and self.bands.model is not None
+        if shares and not is_tried:
+            errors = self._errors(shares, len(past), of_model=False)
+            quantiles = values + errors * _magnitudes(past).repeat(ahead)
+        elif found is not None and shares:
             errors = self._errors(shares, len(past), of_model=True)
             errors *= self._units(past) * found.doubts
             quantiles = np.array([found.response.inverted(predicted + row) for row in errors])
@@ -130,6 +140,7 @@ class Trained:
             values[rows] = seasonal_naive(short, ahead, self.season)
             errors = self._errors(shares, len(short), of_model=False)
             quantiles[:, rows] = values[rows] + errors * _magnitudes(short).repeat(ahead)
+        quantiles = _bounded(quantiles, values, past) if shares else quantiles
         is_default = isinstance(self.model, DefaultModel)
         if (shares or is_default) and not (past.y < 0).any():
             # A target that has never been negative is taken to be a count or an amount.
@@ -162,7 +173,7 @@ class Trained:
         if model is None:
             return Bands(None, simple_bands), None
         members, doubts, response = Prediction.joined([t.predicted for t in tried if t.predicted])
-        wanted, weights = response.of(actual), None
+        wanted, weights = response.of(actual), model.weights
         if isinstance(model, DefaultModel) and len(members) > 1:
             weights = model.best_weights(members, wanted, sizes_of(response, len(wanted)))
         with np.errstate(all="ignore"):
@@ -197,8 +208,24 @@ def _rows_held_out(panel: Panel, ahead: int) -> list[int]:
     return sorted({*np.linspace(furthest, nearest, count).astype(int).tolist()}, reverse=True)
 
 
-def _blended(members: Floats, weights: Floats | None) -> Floats:
-    return members[0] if weights is None or len(members) == 1 else weights @ members
+def _bounded(quantiles: Floats, values: Floats, past: Panel) -> Floats:
+    """At most the series' largest size beyond its forecast and all that it has been.
+
+    After a sudden shift, errors that were measured in a calm series' spread are scaled by a
+    wild one, and a logarithm's inverse can turn them into millions.
+    """
+    low, high = (
+        extreme(extreme.reduceat(past.y, past.firsts).repeat(len(values) // len(past)), values)
+        for extreme in (np.fmin, np.fmax)
+    )
+    size = np.maximum(np.abs(low), np.abs(high))
+    # A series of zeros has shown no size.
+    size[np.logical_not(_magnitudes(past) > 0).repeat(len(values) // len(past))] = np.inf
+    return np.clip(quantiles, low - size, high + size)
+
+
+def _blended(members: Floats, weights: Floats) -> Floats:
+    return members[0] if len(members) == 1 else weights @ members
 
 
 def _magnitudes(panel: Panel) -> Floats:
