@@ -67,6 +67,15 @@ def test_a_plan_with_no_response_suits_series_of_any_size(strategy, tmp_path):
     assert ht.load(tmp_path / "f.json").predict().equals(forecaster.predict())
 
 
+@pytest.mark.parametrize("lags", [[0, 1, 2], [1, 7]])
+def test_lags_from_the_origin_suit_series_of_any_size(lags):
+    sizes, rng = [10, 1000, 100_000], np.random.default_rng(0)
+    table = pl.concat(series(size * rng.normal(1, 0.01, 70), s=size) for size in sizes)
+    forecaster = Forecaster(Plan([Lag("y", lags, origin=True)], **ROLES, by="s"), 1).fit(table)
+    for column in forecaster.predict(quantiles=[0.1, 0.9])["forecast", "q10", "q90"]:
+        np.testing.assert_allclose(column, sizes, rtol=0.1)
+
+
 def test_a_later_zero_or_negative_value_is_a_gap_to_the_default():
     table = series(np.random.default_rng(1).normal(100, 1, 84))
     forecaster = Forecaster.default(table, "y", 3).fit(table)

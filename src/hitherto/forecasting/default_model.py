@@ -122,10 +122,12 @@ class DefaultModel:
         """Those, in tenths, under which the members come nearest to what was wanted."""
         errors = members - wanted
         kept = ~np.isnan(errors).any(axis=0)
-        if not kept.any() or not self._width:
+        if not kept.any():
             return self.weights
         errors, importance = errors[:, kept], _importance(sizes[kept])
         tenths = [each for each in product(range(11), repeat=len(members)) if sum(each) == 10]
+        # With no recent values, there is nothing to smooth.
+        tenths = [each for each in tenths if self._width or not each[-1]]
         choices, power = np.array(tenths) / 10, 2 if self._aims_at_mean else 1
         losses = [np.abs(each @ errors) ** power @ importance for each in choices]
         return np.asarray(choices[np.argmin(losses)])

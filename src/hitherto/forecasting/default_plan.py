@@ -9,6 +9,7 @@ import numpy as np
 from hitherto.columns.fields import NUMERIC, Kind
 from hitherto.errors import ColumnError, listing
 from hitherto.forecasting.default_model import is_mostly_zero
+from hitherto.forecasting.examples import count_recent
 from hitherto.forecasting.reading import Series
 from hitherto.forecasting.seasons import seasons_of
 from hitherto.graph.expressions import Col
@@ -23,8 +24,8 @@ from hitherto.steps.history.steps_ahead import StepsAhead
 from hitherto.steps.tabular.log import Log
 from hitherto.steps.tabular.one_hot import OneHot
 from hitherto.steps.tabular.where import Where
+from hitherto.time.grid import Grid
 from hitherto.time.spans import DAY, HOUR, MAX_YEARS, Span
-from hitherto.time.windows import Point
 
 # Writes a number of steps as a plan does.
 Spelling = Callable[[int], int | str]
@@ -115,14 +116,14 @@ def default_arguments(series: Series, frame: Frame, ahead: int, has_model: bool)
     return {"features": features, "response": (own - level) / spread}
 
 
-def on_one_scale(graph: Graph) -> Graph:
+def on_one_scale(graph: Graph, grid: Grid) -> Graph:
     """For the default model: if the plan leaves series in their own sizes, each over its mean.
 
     Trees that are shared by large and small series would otherwise miss the small by far.
     """
-    roles, reaches = graph.roles, (node.reaches for node in descend(graph.roots))
+    roles = graph.roles
     # The linear forecast reads these, in the target's units, and suits any size.
-    has_recent = any(sum(isinstance(r, Point) and r.from_origin for r in rs) > 1 for rs in reaches)
+    has_recent = any(count_recent(node, grid) for node in descend(graph.outputs, False))
     if roles.response is not None or not roles.by or has_recent:
         return graph
     assert roles.target is not None

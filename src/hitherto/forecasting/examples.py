@@ -13,6 +13,7 @@ from hitherto.graph.graph import Graph
 from hitherto.graph.node import Node, descend
 from hitherto.io.output import to_numpy
 from hitherto.kernels.arrays import Array, Floats, Ints
+from hitherto.time.grid import Grid
 from hitherto.time.windows import Point
 
 
@@ -122,11 +123,16 @@ def recent_feature(graph: Graph) -> int | None:
     """The place of the first feature made of a column's lags 0, 1, 2 and so on from the origin."""
     for place, output in enumerate(graph.outputs):
         for node in descend([output], past_history=False):
-            lags = [r.back for r in node.reaches if isinstance(r, Point) and r.from_origin]
-            steps = list(map(graph.schema.grid.steps_in, lags))
-            if len(steps) > 1 and steps == list(range(len(output.fields))):
+            if 0 < count_recent(node, graph.schema.grid) == len(output.fields):
                 return place
     return None
+
+
+def count_recent(node: Node, grid: Grid) -> int:
+    """How many lags it has, if they are 0, 1 and so on from the origin; otherwise 0."""
+    lags = [r.back for r in node.reaches if isinstance(r, Point) and r.from_origin]
+    steps = list(map(grid.steps_in, lags))
+    return len(steps) if len(steps) > 1 and steps == list(range(len(steps))) else 0
 
 
 def _matrix(rows: ForecastRows, nodes: Sequence[Node], dtype: str) -> Array:

@@ -221,7 +221,7 @@ class Forecaster:
         graph = graph_for(self.strategy, series.graph)
         ahead = steps_in(self.ahead, series.schema.grid)
         check_lags(graph, series.schema.grid, ahead)
-        graph = on_one_scale(graph) if self.model is None else graph
+        graph = on_one_scale(graph, series.schema.grid) if self.model is None else graph
         strategy = Strategy(SourceTables(graph, series.schema, series.sources), ahead)
         trained = Trained(strategy, self.model, np.dtype(self.plan.dtype).name)
         return FittedForecaster(trained, series.panel, Flavour.of(frame, graph))

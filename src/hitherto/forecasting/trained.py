@@ -132,7 +132,7 @@ class Trained:
             quantiles = values + errors * _magnitudes(past).repeat(ahead)
         elif found is not None and shares:
             errors = self._errors(shares, len(past), of_model=True)
-            errors *= self._units(past) * found.doubts
+            errors *= self._units(past, found)
             quantiles = np.array([found.response.inverted(predicted + row) for row in errors])
             quantiles = np.where(np.isnan(quantiles), values, quantiles)
         if is_simple.any():
@@ -162,7 +162,8 @@ class Trained:
             simple = actual - seasonal_naive(past, ahead, self.season)
             simple /= _magnitudes(past).repeat(ahead)
         predicted = None if model is None else self.strategy.predict(model, past, future)
-        return _Tried(predicted, actual, self._units(past), simple)
+        units = np.ones(future.n) if predicted is None else self._units(past, predicted)
+        return _Tried(predicted, actual, units, simple)
 
     def _settle(self, model: Model | None, tried: list[_Tried]) -> tuple[Bands, Floats | None]:
         ahead = self.strategy.ahead
@@ -172,18 +173,19 @@ class Trained:
         simple_bands = error_quantiles(simple, steps, ahead)
         if model is None:
             return Bands(None, simple_bands), None
-        members, doubts, response = Prediction.joined([t.predicted for t in tried if t.predicted])
+        members, _, response = Prediction.joined([t.predicted for t in tried if t.predicted])
         wanted, weights = response.of(actual), model.weights
         if isinstance(model, DefaultModel) and len(members) > 1:
             weights = model.best_weights(members, wanted, sizes_of(response, len(wanted)))
         with np.errstate(all="ignore"):
-            errors = (wanted - _blended(members, weights)) / units / doubts
+            errors = (wanted - _blended(members, weights)) / units
         return Bands(error_quantiles(errors, steps, ahead), simple_bands), weights
 
-    def _units(self, past: Panel) -> Floats:
+    def _units(self, past: Panel, predicted: Prediction) -> Floats:
         """What errors are divided by, so that series of any size can be pooled."""
         if any(sign not in "+-" for sign, _, _ in self.strategy.graph.response):
-            return np.ones(len(past) * self.strategy.ahead)
+            return predicted.doubts
+        # Here the doubts would grow with a series' size too, and count it twice.
         changes = seasonal_changes(past, self.season)
         return np.where(np.isnan(changes), _magnitudes(past), changes).repeat(self.strategy.ahead)
 
