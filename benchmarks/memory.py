@@ -42,7 +42,7 @@ def of_step(step, name, output, call):
     table, roles = TABLES[name](), ROLES if name == "hourly" else {}
     plan = ht.Plan([step], output=output, **roles)
     plan.fit_transform(table[: len(table) // 50])
-    graph = plan.fitted.graph
+    graph = plan._fitted.graph
     used = {*graph.columns, *(roles.values() if graph.reads_time else ())}
     given = sum(size_of(table[column], name == "hourly") for column in used)
     return given, partial(getattr(plan, call), table)

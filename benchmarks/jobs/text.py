@@ -232,7 +232,7 @@ def topics(k):
     def check(ours, theirs):
         (plan, our_shares), (model, their_shares) = ours, theirs
         counts = ht.Plan([ht.Words("text")], output="sparse").fit_transform(frame)
-        (learned,) = plan.fitted.graph.outputs[0].state
+        (learned,) = plan._fitted.graph.outputs[0].state
         our_topics = np.full((k, counts.shape[1]), step.beta)
         for topic, steps, held in zip(our_topics, learned["steps"], learned["counts"], strict=True):
             topic[np.cumsum(steps)] += held

@@ -141,7 +141,7 @@ class Plan(Transformer):
         self.response = response
         # How the training file was read, so that later files are read alike.
         self.reading: dict[str, Any] = {}
-        self._fitted: Fitted | None = None
+        self._state: Fitted | None = None
 
     def fit(self, X: Any, y: Any = None, *, history: Any = None, sources: Any = None) -> Self:
         """Learn levels, means and the like, and keep what each entity's next rows will need.
@@ -200,7 +200,7 @@ class Plan(Transformer):
             history: As for `transform`.
             sources: As for `transform`.
         """
-        frame, tables, graph = Frame(df), self._tables(sources), self.fitted.graph
+        frame, tables, graph = Frame(df), self._tables(sources), self._fitted.graph
         has_label, name = can_label(tables, frame), graph.roles.target
         own = Rows(read_input(tables, frame, has_label, with_roles=rows == "last"), tables)
         target = computed = (
@@ -216,7 +216,7 @@ class Plan(Transformer):
 
     def describe(self) -> pl.DataFrame:
         """Each output column: its meaning, step, sources and reach, and what it learned."""
-        graph = self.fitted.graph
+        graph = self._fitted.graph
         found, texts = lineages(graph), [repr(node.step) for node in graph.outputs]
         origins = [lineage for node in graph.outputs for lineage in found[node]]
         columns = {
@@ -233,25 +233,25 @@ class Plan(Transformer):
 
     def save(self, path: str | PathLike[str], history: bool = False) -> None:
         """Write the fitted plan as JSON, for `ht.load`. `history=True` adds the rows it holds."""
-        write_plan(path, self.get_params(), self.reading, self.fitted, history)
+        write_plan(path, self.get_params(), self.reading, self._fitted, history)
 
     @property
-    def fitted(self) -> Fitted:
+    def _fitted(self) -> Fitted:
         """The resolved plan, for the runners and analyses built on it."""
-        if self._fitted is None:
+        if self._state is None:
             raise not_fitted("This plan is not fitted. Call fit or fit_transform first.")
-        return self._fitted
+        return self._state
 
-    @fitted.setter
-    def fitted(self, fitted: Fitted) -> None:
-        self._fitted = fitted
+    @_fitted.setter
+    def _fitted(self, fitted: Fitted) -> None:
+        self._state = fitted
 
     @property
     def freq_(self) -> str | float | None:
         """The step between an entity's rows, as `fit` settled it; None for events."""
-        return self.fitted.graph.schema.grid.freq
+        return self._fitted.graph.schema.grid.freq
 
-    def resolve(self, frame: Frame | None = None, others: Mapping[str, Frame] = {}) -> Graph:
+    def _resolve(self, frame: Frame | None = None, others: Mapping[str, Frame] = {}) -> Graph:
         """Check the arguments and the features for leaks, which needs no data.
 
         Only `Columns` needs the frames. Without them, the graph is of no features, if any has one.
@@ -270,19 +270,19 @@ class Plan(Transformer):
             given = bare if frame is None else selected(given, roles, frame, others)
         return Graph(given.pop("features"), self._roles(**given))
 
-    def read_training(
+    def _read_training(
         self, frame: Frame, y: Any = None, history: Any = None, sources: Any = None
     ) -> TrainingInput:
         """What `fit` makes of its arguments, before the grid is settled. Changes nothing."""
         others = source_frames(self._roles(known=()), sources, self.features, frame)
-        graph = self.resolve(frame, others)
+        graph = self._resolve(frame, others)
         if y is not None:
             take_y(graph, frame, y)
         return read_training(graph, frame, history, others)
 
     def get_feature_names_out(self, input_features: object = None) -> Array:
         """The output columns' names."""
-        return np.array([field.name for field in self.fitted.graph.fields], object)
+        return np.array([field.name for field in self._fitted.graph.fields], object)
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         return {name: getattr(self, name) for name in ("features", *_DEFAULTS)}
@@ -294,16 +294,16 @@ class Plan(Transformer):
                 raise PlanError(f"A plan has no argument {name!r}. {did_you_mean(name, names)}")
             setattr(self, name, value)
         if params.keys() - {"output", "dtype"}:
-            self._fitted = None
+            self._state = None
         return self
 
     def __sklearn_is_fitted__(self) -> bool:
-        return self._fitted is not None
+        return self._state is not None
 
     def __repr__(self) -> str:
         given = self.get_params()
-        if self._fitted and self._fitted.graph.roles.time:
-            grid = self._fitted.graph.schema.grid
+        if self._state and self._state.graph.roles.time:
+            grid = self._state.graph.schema.grid
             given["freq"] = grid.freq if grid.is_settled else self.freq
         shown = {name: repr(given[name]) for name in _DEFAULTS}
         changed = [
@@ -317,24 +317,24 @@ class Plan(Transformer):
         return Roles.parse(grid=grid, **{name: getattr(self, name) for name in names} | changes)
 
     def _fit(self, frame: Frame, y: Any, history: Any, sources: Any) -> Rows:
-        self._fitted, rows = fit(
-            self.read_training(frame, y, history, sources).settled(), self.output
+        self._state, rows = fit(
+            self._read_training(frame, y, history, sources).settled(), self.output
         )
         self.feature_names_in_ = np.array(list(map(str, frame.data.columns)), object)
         self.n_features_in_ = len(self.feature_names_in_)
         return rows
 
     def _tables(self, sources: Any) -> SourceTables:
-        return self.fitted.sources(read_sources(self.fitted.graph, sources))
+        return self._fitted.sources(read_sources(self._fitted.graph, sources))
 
     def _after(self, history: Any, frame: Frame, rows: Rows, tables: SourceTables) -> Rows:
         if history is not None and history is not CARRIED:
             history = read_history(tables, history)
         with suggesting_spellings(tables.graph, frame):
-            return self.fitted.rows(rows, history)
+            return self._fitted.rows(rows, history)
 
     def _features(self, frame: Frame, rows: Rows) -> Any:
-        graph, dtype = self.fitted.graph, self._dtype()
+        graph, dtype = self._fitted.graph, self._dtype()
         blocks: list[Block] = rows.outputs(graph.outputs)
         kind = self._frame_kind()
         kind = self.output if kind == "default" else kind

@@ -72,9 +72,9 @@ def test_the_users_plan_and_model_are_left_alone(sales):
     ht.evaluate(plan, sales, model=model)
     assert not plan.__sklearn_is_fitted__()
     assert not hasattr(model, "coef_")
-    fitted = plan.fit(sales).fitted
+    fitted = plan.fit(sales)._fitted
     ht.evaluate(plan, sales)
-    assert plan.fitted is fitted
+    assert plan._fitted is fitted
 
 
 def test_steps_learn_from_training_rows_and_test_rows_read_what_is_known():

@@ -43,7 +43,7 @@ def customers():
 
 
 def sources(plan):
-    return set(plan.resolve().columns)
+    return set(plan._resolve().columns)
 
 
 def test_forecasts_near_the_noise_and_the_same_each_time(shops):

@@ -153,14 +153,14 @@ def test_the_targets_past_is_read_only_when_it_is_known():
     walk = np.random.default_rng(0).normal(size=200).cumsum()
     table = pl.DataFrame({"day": START + np.arange(200), "Level": walk})
     plan = ht.suggest(table, "Level", budget=AMPLE)
-    assert "Level" not in plan.resolve().columns
+    assert "Level" not in plan._resolve().columns
     assert "The past of 'Level' was not read" in plan.explain()
     for delay in (0, "3d"):
         plan = ht.suggest(table, "Level", delay={"level": delay}, budget=AMPLE)
-        assert "Level" in plan.resolve().columns
+        assert "Level" in plan._resolve().columns
         assert plan.delay == {"Level": delay}
     plan = ht.suggest(table, ht.Col("Level") * 2, budget=AMPLE)
-    assert "Level" not in plan.resolve().columns
+    assert "Level" not in plan._resolve().columns
     with pytest.raises(ht.PlanError, match="must hold out whole entities"):
         ht.suggest(table, "Level", delay={"Level": "never"})
     with pytest.raises(ht.ColumnError, match="no column 'levl'"):
@@ -185,7 +185,7 @@ def test_the_users_model_keeps_what_only_it_can_use():
     table = table.with_columns(y=(pl.col("a") * 7).sin().sign() + pl.col("b") / 2)
     model = DecisionTreeRegressor(min_samples_leaf=5, random_state=0)
     plan = ht.suggest(table, "y", model=model, budget=AMPLE)
-    assert plan.resolve().columns == ["a", "b"]
+    assert plan._resolve().columns == ["a", "b"]
     assert ht.evaluate(plan, table, model=model).scores["r2"] > 0.9
     shifted = ht.suggest(table, "y", model=model, response=ht.Col("y") + 1000, budget=AMPLE)
     assert shifted.resolve().columns == ["a", "b"]

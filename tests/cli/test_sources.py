@@ -212,4 +212,4 @@ def test_a_warning_names_the_option(run, tmp_path, capsys):
     (tmp_path / "rows.csv").write_text("customer,date\n10,2025-01-04\n")
     with pytest.raises(SystemExit):
         main(["build", "plan.toml", "rows.csv", *SOURCES, "-o", "out.csv"])
-    assert "pass them with --source." in capsys.readouterr().err
+    assert "Pass any later rows with --source." in capsys.readouterr().err

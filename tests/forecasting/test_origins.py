@@ -100,7 +100,7 @@ def test_a_training_row_is_what_a_forecast_from_its_origin_would_see(seed):
     tables = tables_for(table)
     forecaster = ht.Forecaster(plan, ahead, Recorder()).fit(table, sources=tables)
     X, _ = forecaster.model_.trained
-    steps = X[:, [field.name for field in forecaster.fitted.graph.fields].index("steps_ahead")]
+    steps = X[:, [field.name for field in forecaster._fitted.graph.fields].index("steps_ahead")]
     for days in (12, 25):
         before, after = split(table, days)
         known = tables | {"visits": split(tables["visits"], days)[0]}

@@ -18,7 +18,7 @@ def plan_with(response):
 
 
 def response_at(plan):
-    fitted, rows = fit(plan.read_training(Frame(DAYS)).settled(), "numpy")
+    fitted, rows = fit(plan._read_training(Frame(DAYS)).settled(), "numpy")
     return Response.at(fitted.graph, rows)
 
 

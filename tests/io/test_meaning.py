@@ -26,7 +26,7 @@ HOURS = pl.DataFrame(
 
 def phrases(*features, table=HOURS, tables=None, **roles):
     plan = ht.Plan(list(features), **({"time": "at"} | roles))
-    return list(meanings(plan.fit(table, sources=tables).fitted.graph))
+    return list(meanings(plan.fit(table, sources=tables)._fitted.graph))
 
 
 def test_every_built_in_step_and_statistic_has_words_of_its_own():
@@ -41,7 +41,7 @@ def test_every_built_in_step_and_statistic_has_words_of_its_own():
 @pytest.mark.filterwarnings("ignore::hitherto.HithertoWarning")
 @pytest.mark.parametrize("step", all_examples(), ids=lambda step: repr(step)[:60])
 def test_each_column_has_a_phrase_of_its_own(step):
-    (node,) = Case(step, TABLE).fitted().fitted.graph.outputs
+    (node,) = Case(step, TABLE).fitted()._fitted.graph.outputs
     found = Meanings().of(node)
     assert len(set(found)) == len(found) == len(node.fields)
     assert list(found) == [found[place] for place in range(len(found))]
@@ -146,7 +146,7 @@ def test_a_users_step_goes_by_its_docstring_or_its_name():
 
 def test_a_vocabulary_is_not_spelled_out_until_asked_for():
     table = pl.DataFrame({"text": [f"w{n:04}" for n in range(2000)]})
-    (node,) = ht.Plan([ht.TfIdf("text")], output="sparse").fit(table).fitted.graph.outputs
+    (node,) = ht.Plan([ht.TfIdf("text")], output="sparse").fit(table)._fitted.graph.outputs
     found = Meanings().of(node)
     assert (len(found), found.summary) == (2000, "TF-IDF weight of each term in text")
     assert found[1234] == "TF-IDF weight of 'w1234' in text"

@@ -131,7 +131,7 @@ def test_cutoffs_a_label_and_five_sources_make_a_training_table():
     tables = {
         "orders": orders,
         "weather": pl.DataFrame({"station": "Oslo", "hour": hours, "temp": 4.0}),
-        "promos": pl.DataFrame({"day": hours[:: 24 * 5].astype("M8[D]")}),
+        "promos": pl.DataFrame({"day": np.arange("2024-01-01", "2024-09-01", 5, "M8[D]")}),
         "customers": pl.DataFrame(
             {"customer": range(20), "city": "Oslo", "joined": date(2023, 1, 1)}
         ),

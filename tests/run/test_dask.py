@@ -78,7 +78,7 @@ def test_one_long_series_learns_exactly():
     features = [ht.Spectrum("x", 16), ht.Patterns(ht.Bucket("x", [0]), over=3, support=0.3)]
     plan = hitherto.dask.fit(ht.Plan(features, time="t"), spread(frame)[0])
     local = ht.Plan(features, time="t").fit(frame)
-    assert plan.fitted.graph.states == local.fitted.graph.states
+    assert plan._fitted.graph.states == local._fitted.graph.states
     assert_agrees(plan, local, frame)
 
 
@@ -99,9 +99,9 @@ def test_a_sample_is_seeded_whatever_the_partitions():
     def edges(partitions, **options):
         plan = ht.Plan([ht.Bucket("x", quantiles=4)])
         hitherto.dask.fit(plan, dd.from_pandas(frame, partitions), **options)
-        return plan.fitted.graph.states
+        return plan._fitted.graph.states
 
-    assert edges(3) == ht.Plan([ht.Bucket("x", quantiles=4)]).fit(frame).fitted.graph.states
+    assert edges(3) == ht.Plan([ht.Bucket("x", quantiles=4)]).fit(frame)._fitted.graph.states
     assert edges(2, sample_rows=200) == edges(5, sample_rows=200) != edges(3)
     assert edges(2, sample_rows=200) != edges(2, sample_rows=200, seed=1)
 

@@ -24,6 +24,6 @@ def test_plans_saved_by_earlier_releases_give_the_same_numbers(folder):
 
 def test_the_newest_fixture_has_every_step():
     plan = ht.load(fixtures()[-1] / "every-step" / "plan.json")
-    saved = {type(node.step) for node in plan.fitted.graph.nodes}
+    saved = {type(node.step) for node in plan._fitted.graph.nodes}
     built_in = {step for step in step_classes().values() if step.__module__.startswith("hitherto.")}
     assert not built_in - saved, "Add a fixture: python -m tests.run.make_fixture"

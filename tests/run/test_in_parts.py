@@ -142,7 +142,7 @@ def test_whole_days_are_settled_from_all_partitions():
     plan = ht.Plan([ht.Since("log")], time="t", sources={"log": ht.Source("t")})
     for rows, log in [(whole, broken), (broken, whole)]:
         hitherto.dask.fit(plan, partitioned(rows, 3), sources={"log": partitioned(log, 3)})
-        schema = plan.fitted.graph.schema
+        schema = plan._fitted.graph.schema
         assert (schema.is_daily, schema.times["log"].is_date) == (rows is whole, log is whole)
 
 

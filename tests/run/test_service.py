@@ -209,5 +209,5 @@ def test_the_command_checks_its_address_before_anything_else(tmp_path, monkeypat
 
 def test_a_missing_extra_is_named(tmp_path, monkeypatch):
     monkeypatch.setattr(command, "find_spec", lambda _: None)
-    with pytest.raises(ht.HithertoError, match=r"hitherto\[serve\]"):
+    with pytest.raises(ht.HithertoError, match=r"pip install .*\[serve\]"):
         command.serve.__wrapped__(tmp_path / "absent.json", store=tmp_path, reading={})

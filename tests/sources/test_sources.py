@@ -113,7 +113,7 @@ def test_keys_come_through_a_chain_of_lookups():
 def test_a_lookup_is_no_better_known_than_its_key():
     plan = ht.Plan(["names.name"], target="code", sources={"names": ht.Source(on="code")})
     with pytest.raises(ht.LeakError, match="'code' is the target"):
-        plan.resolve()
+        plan._resolve()
 
 
 def test_tables_given_to_fit_serve_until_others_are(tmp_path):
@@ -283,7 +283,7 @@ def test_each_series_ends_its_own_labels():
 def test_the_next_rows_that_match_may_lie_any_way_ahead():
     plan = ht.Plan([ht.Lag("target", 2)], "day", target=ht.Ahead("x", "sum", 2, where="f"))
     with pytest.raises(ht.LeakError, match="never at hand"):
-        plan.resolve()
+        plan._resolve()
 
 
 def test_minutes_on_a_source_of_dates_get_a_warning():

@@ -107,7 +107,7 @@ def test_later_rows_agree_when_saved_live_and_streamed(name, tmp_path):
     later, expected = table[30:], expected[30:]
     plan.fit(table[:30]).save(tmp_path / "plan.json", history=True)
     loaded = ht.load(tmp_path / "plan.json")
-    assert loaded.fitted.graph.schema.grid == plan.fitted.graph.schema.grid
+    assert loaded._fitted.graph.schema.grid == plan._fitted.graph.schema.grid
     assert_same(loaded.transform(later), expected)
 
     pl.from_pandas(later).write_parquet(tmp_path / "in.parquet")
@@ -124,10 +124,10 @@ def test_later_rows_agree_when_saved_live_and_streamed(name, tmp_path):
 @pytest.mark.parametrize("name", ["last trading days", "trading days", "a skipped midnight"])
 def test_dask_settles_the_same_grid(name):
     table, plan, expected = make(name, 5)
-    grid = plan.fit(table).fitted.graph.schema.grid
+    grid = plan.fit(table)._fitted.graph.schema.grid
     parts = dd.from_pandas(table, 3)
     with dask.config.set(scheduler="sync"):
-        assert hitherto.dask.fit(plan, parts).fitted.graph.schema.grid == grid
+        assert hitherto.dask.fit(plan, parts)._fitted.graph.schema.grid == grid
         assert_same(hitherto.dask.transform(plan, parts).compute(), expected)
 
 
@@ -136,7 +136,7 @@ def test_times_move_along_the_grid(name):
     every, _, _, options = GRIDS[name]
     table = pd.DataFrame({"t": every})
     plan = ht.Plan([ht.Trend()], time="t", **options).fit(table)
-    time = Frame(table).read([], ["t"], plan.fitted.graph.schema)[0].time
+    time = Frame(table).read([], ["t"], plan._fitted.graph.schema)[0].time
     steps = np.random.default_rng(0).permutation(STEPS) - np.arange(STEPS)
     assert (moved(time, steps).ticks == time.ticks[np.arange(STEPS) + steps]).all()
     assert (moved(time, 1).ticks[:-1] == time.ticks[1:]).all()

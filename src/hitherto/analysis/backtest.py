@@ -46,7 +46,7 @@ class Backtest:
     def __init__(self, how: Splits, df: Any, history: Any = None, task: str | None = None) -> None:
         self.plan = Plan(**how.plan.get_params())
         frame = Frame(df)
-        given = self.plan.read_training(frame, history=history, sources=how.sources).settled()
+        given = self.plan._read_training(frame, history=history, sources=how.sources).settled()
         self.graph = graph = given.graph
         if graph.roles.target is None:
             raise PlanError("The plan has no target to predict. Name one in target=.")

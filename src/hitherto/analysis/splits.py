@@ -75,11 +75,11 @@ class Splits:
         """Each split's training and test row numbers. `X` holds the time, entity and groups."""
         if groups is not None:
             raise PlanError("Name the column of groups when making this: Splits(plan, groups=...).")
-        frame, graph = Frame(X), self.plan.resolve()
+        frame, graph = Frame(X), self.plan._resolve()
         roles, target = graph.roles, graph.roles.target
         if not (graph.steps or roles.time or self.groups or self.max_overlap is not None):
             # Whether rows have an order then depends on the features, which `Columns` picks.
-            graph = self.plan.resolve(
+            graph = self.plan._resolve(
                 frame, source_frames(roles, self.sources, self.plan.features, frame)
             )
         for name in (*roles.time, *roles.by, *self.groups):

@@ -104,14 +104,14 @@ def forecast(
         # What the report cannot do is refused before the fit, and before any file is written.
         band, entity, result = shares if len(shares) > 1 else [0.1, 0.9], None, None
         if report:
-            untrained = forecaster.untrained(Frame(rows), sources)
+            untrained = forecaster._untrained(Frame(rows), sources)
             entity = None if show is None else entity_named(untrained, show)
             result = ForecastEvaluation(untrained, origins, None, band)
         forecaster.fit(rows, sources=sources)
-        expected, later = Expected.fitted(forecaster.fitted.graph), None
+        expected, later = Expected.fitted(forecaster._fitted.graph), None
         if future is not None:
             later = expected.open(future, None, forecaster.plan.reading).read()
-        coming = forecaster.fitted.forecast(later, band)[1] if report else None
+        coming = forecaster._fitted.forecast(later, band)[1] if report else None
         write_features(forecaster.predict(later, shares), output)
         if save:
             forecaster.save(save)

@@ -52,7 +52,7 @@ def load_plan_file(path: Path) -> tuple["Plan", "PlanFile"]:
     written = read_plan_file(path)
     plan = Plan(**written.arguments)
     plan.reading = written.reading
-    plan.resolve()
+    plan._resolve()
     return plan, written
 
 

@@ -86,7 +86,7 @@ def fit(
     with warnings.catch_warnings():  # The examples are too few to tell.
         warnings.filterwarnings("ignore", "No row's key", HithertoWarning)
         frame = Frame(examples.pop(None))
-        given = plan.read_training(frame, history=history, sources=small | examples)
+        given = plan._read_training(frame, history=history, sources=small | examples)
     given = given.on(settled(given.schema, graph.roles, tables[None], given.history))
 
     graph, read = given.graph, given.sources.tables
@@ -119,7 +119,7 @@ def fit(
         if identity_of(graph).compares_values:
             tables[None] = Partitions.of(ddf, None)
         carried = carried_after(layout(len(places), follows=True), given.history)
-    plan.fitted = Fitted(graph, Memory(carried, held))
+    plan._fitted = Fitted(graph, Memory(carried, held))
     return plan
 
 

@@ -100,7 +100,7 @@ class Forecaster:
         self, plan: Plan, ahead: int | str, model: Any = None, strategy: str = "direct"
     ) -> None:
         self.plan, self.ahead, self.model, self.strategy = plan, ahead, model, strategy
-        self._fitted: FittedForecaster | None = None
+        self._state: FittedForecaster | None = None
 
     @classmethod
     def default(
@@ -135,7 +135,7 @@ class Forecaster:
             df: A Polars or pandas frame, in any row order.
             sources: The table of each of the plan's sources, by its name.
         """
-        self._fitted = self.untrained(Frame(df), sources).trained_afresh()
+        self._state = self._untrained(Frame(df), sources).trained_afresh()
         return self
 
     def predict(
@@ -150,7 +150,7 @@ class Forecaster:
                 come from the errors of a backtest on the last rows, and never cross.
             sources: Tables to read in place of those of the same names that `fit` was given.
         """
-        return self.fitted.with_sources(sources).predict(future, parse_quantiles(quantiles))
+        return self._fitted.with_sources(sources).predict(future, parse_quantiles(quantiles))
 
     def update(self, df: Any, *, sources: Any = None) -> Self:
         """Take in new or corrected rows, and new entities, without training again.
@@ -159,7 +159,7 @@ class Forecaster:
             df: Rows of the same table. One with a held row's entity and time corrects it.
             sources: Tables to keep in place of those of the same names.
         """
-        self._fitted = self.fitted.with_sources(sources).with_rows(Frame(df))
+        self._state = self._fitted.with_sources(sources).with_rows(Frame(df))
         return self
 
     def backtest(
@@ -185,36 +185,36 @@ class Forecaster:
         from hitherto.forecasting.backtest import ForecastEvaluation
 
         shares = parse_quantiles(quantiles)
-        return ForecastEvaluation(self.untrained(Frame(df), sources), origins, every, shares)
+        return ForecastEvaluation(self._untrained(Frame(df), sources), origins, every, shares)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the plan, the default model and the rows as JSON, for `ht.load`."""
         from hitherto.forecasting.saved import write_forecaster
 
-        write_forecaster(path, self.fitted)
+        write_forecaster(path, self._fitted)
 
     @property
     def model_(self) -> Any:
         """The fitted copy of `model`, or the default model; None if no row could be trained on."""
-        model = self.fitted.trained.model
+        model = self._fitted.trained.model
         return getattr(model, "regressor", model)
 
     @property
-    def fitted(self) -> FittedForecaster:
-        if self._fitted is None:
+    def _fitted(self) -> FittedForecaster:
+        if self._state is None:
             raise not_fitted("This forecaster is not fitted. Call fit first.")
-        return self._fitted
+        return self._state
 
-    @fitted.setter
-    def fitted(self, fitted: FittedForecaster) -> None:
-        self._fitted = fitted
+    @_fitted.setter
+    def _fitted(self, fitted: FittedForecaster) -> None:
+        self._state = fitted
 
     def __repr__(self) -> str:
         model = "" if self.model is None else f", model={self.model!r}"
         strategy = "" if self.strategy == "direct" else f", strategy={self.strategy!r}"
         return f"Forecaster({shorten(repr(self.plan), 200)}, {self.ahead!r}{model}{strategy})"
 
-    def untrained(self, frame: Frame, sources: Any) -> FittedForecaster:
+    def _untrained(self, frame: Frame, sources: Any) -> FittedForecaster:
         """The checked rows and plan that `fit` and `backtest` start from."""
         task_of(self.model, "number")
         series = read_series(self.plan, frame, sources)

@@ -33,5 +33,5 @@ def load(path: str | PathLike[str]) -> Any:
         plan, fitted = decode_forecaster(body)
     strategy = body["forecaster"]["strategy"]
     forecaster = Forecaster(plan, fitted.trained.strategy.ahead, strategy=strategy)
-    forecaster.fitted = fitted
+    forecaster._fitted = fitted
     return forecaster

@@ -34,7 +34,7 @@ class Series(NamedTuple):
 
 def read_series(plan: Plan, frame: Frame, sources: Any = None) -> Series:
     check_plan(plan)
-    given = plan.read_training(frame, sources=sources).settled()
+    given = plan._read_training(frame, sources=sources).settled()
     graph, schema, table = given.graph, given.schema, given.rows.table
     roles = graph.roles
     assert roles.target is not None
@@ -85,7 +85,7 @@ def check_plan(plan: Plan) -> None:
             f"A Forecaster takes a Plan, not {shorten(repr(plan))}. "
             "Forecaster.default(df, target, ahead) makes one."
         )
-    roles = plan.resolve().roles
+    roles = plan._resolve().roles
     if not roles.time or roles.target is None or roles.label is not None:
         raise PlanError("A forecast's plan names a column in time=, and one in target=.")
     if roles.horizon:

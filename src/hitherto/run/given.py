@@ -24,14 +24,14 @@ def require_plan(plan: object) -> Plan:
 
 
 def fitted_of(plan: object) -> Fitted:
-    return require_plan(plan).fitted
+    return require_plan(plan)._fitted
 
 
 def expected_by(plan: Plan) -> Expected:
     """How the plan's files are to be read, whether or not it is fitted."""
     if plan.__sklearn_is_fitted__():
-        return Expected.fitted(plan.fitted.graph)
-    return Expected.of(plan.resolve().roles, plan.features, plan.known)
+        return Expected.fitted(plan._fitted.graph)
+    return Expected.of(plan._resolve().roles, plan.features, plan.known)
 
 
 def columns_to_compare(plan: Plan, data: FilePath, history: Any, typed: Options) -> dict[str, Use]:
@@ -45,7 +45,7 @@ def columns_to_compare(plan: Plan, data: FilePath, history: Any, typed: Options)
         return dict.fromkeys(names_in(either, merge_options(plan.reading, typed)), use)
     if history is not CARRIED:
         return dict.fromkeys(Frame(history).names, Use.LABEL)
-    memory = plan.fitted.memory
+    memory = plan._fitted.memory
     carried = memory.carried.rows if memory and memory.carried else None
     return dict.fromkeys(unread_names(carried), Use.LABEL)
 
@@ -53,5 +53,5 @@ def columns_to_compare(plan: Plan, data: FilePath, history: Any, typed: Options)
 def _compares_values(plan: Plan) -> bool:
     if not plan.__sklearn_is_fitted__():
         return plan.id is None and plan.freq in ("auto", None)
-    graph = plan.fitted.graph
+    graph = plan._fitted.graph
     return bool(graph.history_nodes) and identity_of(graph).compares_values

@@ -18,6 +18,6 @@ def plan_from(body: Document) -> tuple[Plan, Document]:
         return plan.set_params(**arguments).resolve()
 
     body = migrate(body) if body["version"] == 1 else body
-    plan.fitted = decode_plan(body, resolve)
+    plan._fitted = decode_plan(body, resolve)
     plan.reading = merge_options(expect(decode(body["reading"]), dict))
     return plan, body

@@ -63,7 +63,7 @@ def groups_are_independent(case: Case) -> None:
     """A row-wise step's groups are its rows."""
     plan, table = case.trained, case.table.with_row_index("_row")
     whole = case.alone(plan, table)
-    if groupings := groupings_of(plan.fitted.graph.outputs):
+    if groupings := groupings_of(plan._fitted.graph.outputs):
         keys = [key for key in groupings[0] if all(key in other for other in groupings)]
         groups = table.partition_by(keys) if keys else [table]
     else:

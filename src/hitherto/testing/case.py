@@ -24,10 +24,10 @@ class _WithTables(Plan):
 
     tables: Mapping[str, Any]
 
-    def read_training(
+    def _read_training(
         self, frame: Frame, y: Any = None, history: Any = None, sources: Any = None
     ) -> TrainingInput:
-        return super().read_training(frame, y, history, {**self.tables, **(sources or {})})
+        return super()._read_training(frame, y, history, {**self.tables, **(sources or {})})
 
 
 @dataclass(frozen=True)

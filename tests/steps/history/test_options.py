@@ -59,7 +59,7 @@ def test_a_step_with_its_own_entity_reads_strictly_earlier_times():
 def test_an_unbounded_step_carries_a_state_in_place_of_rows():
     table = daily(range(1, 301), x=range(300))
     steps = [ht.Rolling("x", ["mean", "first"], "all"), ht.Ewm("x", 5), ht.Since("x")]
-    assert ht.Plan(steps, time="day").fit(table).fitted.memory.carried.rows.n == 2
+    assert ht.Plan(steps, time="day").fit(table)._fitted.memory.carried.rows.n == 2
 
 
 @pytest.mark.parametrize(

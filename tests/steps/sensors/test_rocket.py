@@ -22,7 +22,7 @@ def shares(window, filters):
 
 
 def filters_of(plan):
-    return plan.fitted.graph.outputs[0].state
+    return plan._fitted.graph.outputs[0].state
 
 
 def recordings(lengths, offset=0, seed=0):

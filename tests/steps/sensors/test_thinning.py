@@ -123,8 +123,8 @@ def test_only_kept_rows_are_computed():
 def test_each_kept_rows_window_is_known():
     table = seconds([5, 4, 3, 2, 1, 0])
     plan = ht.Plan([mean(3, mean(2))], time="time").fit(table)
-    graph = plan.fitted.graph
-    rows, chosen = thin(graph, Rows(read_input(plan.fitted.sources(), Frame(table))), 0.5)
+    graph = plan._fitted.graph
+    rows, chosen = thin(graph, Rows(read_input(plan._fitted.sources(), Frame(table))), 0.5)
     firsts, lasts = window_rows(graph, rows)
     assert (chosen.tolist(), firsts.tolist(), lasts.tolist()) == ([0, 2], [3, 5], [0, 2])
 

@@ -63,7 +63,7 @@ def test_last_follows_time_within_each_entity(features):
 def test_last_carries_a_seed_and_not_the_rows():
     table = pl.DataFrame({"t": range(1001), "x": [5.0] + [None] * 1000})
     plan = ht.Plan([ht.Fill("x", how="last")], time="t").fit(table[:1000])
-    assert plan.fitted.memory.carried.rows.n <= 2
+    assert plan._fitted.memory.carried.rows.n <= 2
     assert plan.transform(table[1000:])["x"].to_list() == [5]
 
 

@@ -64,7 +64,7 @@ def test_texts_that_are_read_again_give_the_same_topics(large, monkeypatch):
 def test_the_sampler_keeps_every_token_with_its_word(large):
     plan = ht.Plan([ht.Topics("note", 3, 2), ht.Words("note")], output="numpy")
     wanted = plan.fit_transform(large[0])[:, 3:].sum(axis=0)
-    (learned,), found = plan.fitted.graph.outputs[0].state, np.zeros(60)
+    (learned,), found = plan._fitted.graph.outputs[0].state, np.zeros(60)
     for steps, counts in zip(learned["steps"], learned["counts"], strict=True):
         assert min(counts) > 0
         found[np.cumsum(steps)] += counts

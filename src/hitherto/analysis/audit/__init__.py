@@ -99,7 +99,7 @@ def audit(
         advice = "its transform method" if isinstance(function, Plan) else "one from frame to frame"
         raise PlanError(f"audit takes a function, not {type(function).__name__}. Pass {advice}.")
     plan = owner if isinstance(owner := getattr(function, "__self__", None), Plan) else None
-    frame, own = Frame(df), None if plan is None else plan.resolve().roles
+    frame, own = Frame(df), None if plan is None else plan._resolve().roles
     declared, tables = split_declarations(sources, {} if plan is None else plan.sources or {})
     if isinstance(time, _Default):
         if own is None:
@@ -111,7 +111,7 @@ def audit(
     others = source_frames(roles, tables)
     notes = []
     if plan is not None:
-        graph = plan.fitted.graph if plan.__sklearn_is_fitted__() else plan.resolve(frame, others)
+        graph = plan._fitted.graph if plan.__sklearn_is_fitted__() else plan._resolve(frame, others)
         roles = _with_the_plans(graph, roles, frame, known is None)
         if graph.label is not None and function == plan.table:
             label = graph.roles.target

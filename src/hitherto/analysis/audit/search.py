@@ -139,6 +139,8 @@ class Auditor:
         if which is None:
             if self.caller.base.keys is None or set(roles.time) & set(roles.known):
                 return
+            if not subject.are_events and moment.tick == subject.times[0]:
+                return  # One time alone shows no grid, so code that is fitted on it sees events.
             # A fitted plan takes rows that start elsewhere for a continuation of its own.
             recent[table.first_rows] = False
             recent &= self._hides_recent_rows

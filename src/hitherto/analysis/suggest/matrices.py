@@ -58,7 +58,7 @@ class Matrices:
                 return [None]
             return self._compute(batch[: len(batch) // 2]) + self._compute(batch[len(batch) // 2 :])
         made, start = [], 0
-        for candidate, node in zip(batch, plan.fitted.graph.outputs, strict=True):
+        for candidate, node in zip(batch, plan._fitted.graph.outputs, strict=True):
             start += len(node.fields)
             own = matrix if is_sparse else matrix[:, start - len(node.fields) : start]
             made.append(self._scaled(candidate, node.fields, own))

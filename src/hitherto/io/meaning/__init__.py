@@ -21,7 +21,7 @@ def meanings(graph: Graph) -> Phrases:
 
     >>> import polars as pl, hitherto as ht
     >>> plan = ht.Plan([ht.Rolling("x", ["mean", "max"], 3)], horizon=2)
-    >>> meanings(plan.fit(pl.DataFrame({"x": [1, 2]})).fitted.graph)[0]
+    >>> meanings(plan.fit(pl.DataFrame({"x": [1, 2]}))._fitted.graph)[0]
     'mean of x over the 3 rows ending 2 rows earlier'
     """
     found = Meanings()

@@ -161,7 +161,7 @@ class Live:
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the plan and the rows that it keeps as JSON, for `ht.load`."""
-        body = encode_plan(self.plan.get_params(), self.plan.reading, self.plan.fitted)
+        body = encode_plan(self.plan.get_params(), self.plan.reading, self.plan._fitted)
         if isinstance(self._state, Store):
             self._state.refuse_as_output(path)
         snapshot, until = self._snapshot()
@@ -204,9 +204,9 @@ class Live:
         return f"Live({self.plan!r}{store}{forget})"
 
     def _prepare(self, plan: Plan, forget: str | None) -> None:
-        self._graph = graph = plan.fitted.graph
+        self._graph = graph = plan._fitted.graph
         self.plan = copy.copy(plan)
-        self.plan.fitted = Fitted(graph)
+        self.plan._fitted = Fitted(graph)
         self._groupings = groupings = groupings_for(graph)
         self._grouping_of = {step: grouping for grouping in groupings for step in grouping.steps}
         self._tables = {n: LiveTable(graph, n, groupings) for n in (None, *graph.roles.joins)}

@@ -8,8 +8,8 @@ from hitherto.run.saved_plan import plan_from
 
 def plan_body(plan: Plan) -> Document:
     """The plan as it is saved, without the settings that do not affect its features' values."""
-    params = plan.get_params() | {"output": plan.fitted.graph.output, "dtype": "float64"}
-    return encode_plan(params, {}, plan.fitted)
+    params = plan.get_params() | {"output": plan._fitted.graph.output, "dtype": "float64"}
+    return encode_plan(params, {}, plan._fitted)
 
 
 def fingerprint_of_saved(body: Document, version: int) -> str:

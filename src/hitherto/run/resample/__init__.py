@@ -108,7 +108,7 @@ def resample(
 def _summarised(plan: Plan, cells: Cells, sources: Mapping[str, Frame]) -> Any:
     """The plan's table at the cells, with each reading taken at its very time."""
     frame = Frame(cells.frame)
-    given = plan.read_training(frame, sources=sources).settled()
+    given = plan._read_training(frame, sources=sources).settled()
     schema, tables = given.schema, [given.rows.table, *given.sources.tables.values()]
     times = {name: replace(field, is_date=False) for name, field in schema.times.items()}
     if cells.by_days:

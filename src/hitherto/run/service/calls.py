@@ -16,7 +16,7 @@ MOST_ROWS = RETRIED_ROWS
 
 
 def answer(live: Live, call: str, source: str | None, body: bytes) -> bytes:
-    given, roles = _parse(body), live.plan.fitted.graph.roles
+    given, roles = _parse(body), live.plan._fitted.graph.roles
     if source is not None and source not in roles.joins:
         hint = did_you_mean(source, roles.joins)
         raise Refusal(404, f"The plan has no source {shorten(repr(source))}. {hint}")

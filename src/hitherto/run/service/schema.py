@@ -31,7 +31,7 @@ _TYPES = {Kind.REAL: "number", Kind.INTEGER: "integer", Kind.FLAG: "integer"}
 
 
 def openapi(plan: Plan, has_token: bool) -> Schema:
-    graph = plan.fitted.graph
+    graph = plan._fitted.graph
     groupings = groupings_for(graph)
     sources = list(dict.fromkeys(each.source for each in groupings if each.source))
     tables = [LiveTable(graph, name, groupings) for name in (None, *sources)]

@@ -98,7 +98,7 @@ class Stream:
     """An input file whose types are settled, and whose rows are yet to be read."""
 
     def __init__(self, plan: Plan, file: DataFile) -> None:
-        self.plan, self.file, self.graph = plan, file, plan.fitted.graph
+        self.plan, self.file, self.graph = plan, file, plan._fitted.graph
         self._batches = file.batches()
 
     def write(

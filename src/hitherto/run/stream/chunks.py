@@ -56,8 +56,8 @@ def in_chunks(
         folder: Where to keep a temporary file.
     """
     with TemporaryFile(dir=folder) as file:
-        run = _Run(plan.fitted, sources, large, file)
-        if needs_passes(plan.fitted.graph, large):
+        run = _Run(plan._fitted, sources, large, file)
+        if needs_passes(plan._fitted.graph, large):
             counted(run.prepare(read, history))
         yield from run.tables(read(), np.dtype(plan.dtype).name)
 
