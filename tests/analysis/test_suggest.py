@@ -109,7 +109,7 @@ def test_classes_with_no_time(customers):
 def test_a_table_sorted_by_its_class_gets_no_history():
     rng, kind = np.random.default_rng(0), np.repeat([0, 1], 600)
     table = pl.DataFrame({"x": 3 * kind + rng.normal(size=1200), "kind": kind})
-    assert not ht.suggest(table, "kind", budget=AMPLE).resolve().history_nodes
+    assert not ht.suggest(table, "kind", budget=AMPLE)._resolve().history_nodes
 
 
 def test_text():

@@ -188,7 +188,7 @@ def test_the_users_model_keeps_what_only_it_can_use():
     assert plan._resolve().columns == ["a", "b"]
     assert ht.evaluate(plan, table, model=model).scores["r2"] > 0.9
     shifted = ht.suggest(table, "y", model=model, response=ht.Col("y") + 1000, budget=AMPLE)
-    assert shifted.resolve().columns == ["a", "b"]
+    assert shifted._resolve().columns == ["a", "b"]
     with pytest.raises(ht.HithertoError, match="max_iter"):
         ht.suggest(table, "y", model=HistGradientBoostingRegressor(max_iter=0))
 

@@ -62,7 +62,7 @@ def any_call(chance):
 
 
 def resolve(text):
-    ht.Plan(**parse_plan_file(text.encode()).arguments).resolve()
+    ht.Plan(**parse_plan_file(text.encode()).arguments)._resolve()
 
 
 @pytest.mark.parametrize(

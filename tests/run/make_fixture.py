@@ -24,7 +24,7 @@ def fixtures():
 
 
 def is_built_in(step):
-    nodes = ht.Plan([step], time="time", sources=SCHEDULE).resolve().nodes
+    nodes = ht.Plan([step], time="time", sources=SCHEDULE)._resolve().nodes
     return all(type(node.step).__module__.startswith("hitherto.") for node in nodes)
 
 

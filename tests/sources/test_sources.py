@@ -206,7 +206,7 @@ def test_a_column_with_a_sources_name_is_refused():
 )
 def test_a_plan_that_is_wrong_is_refused_before_any_data(step, options, message):
     with pytest.raises(ht.PlanError, match=message):
-        planned(step, **options).resolve()
+        planned(step, **options)._resolve()
 
 
 def test_a_log_is_no_history():
@@ -233,7 +233,7 @@ def test_a_labels_past_is_delayed_by_its_window(tmp_path):
     plan.fit(at(1, 2, 5), sources={"log": LOG}).save(tmp_path / "plan.json", history=True)
     assert values(ht.load(tmp_path / "plan.json").transform(at(6, 7))) == [10, 20]
     with pytest.raises(ht.LeakError, match="known only 5d later"):
-        plan.set_params(features=[ht.Lag("spend", "4d")]).resolve()
+        plan.set_params(features=[ht.Lag("spend", "4d")])._resolve()
 
 
 def test_a_label_from_the_plans_own_table():
@@ -249,7 +249,7 @@ def test_the_time_until_an_event_is_a_label_that_no_feature_reads():
     plan = planned(SUM, target=ht.Until("log", name="wait"))
     assert plan.fit(at(2), sources={"log": LOG}).table(at(2, 11))["wait"].to_list() == [3, None]
     with pytest.raises(ht.LeakError, match="never at hand"):
-        plan.set_params(features=[ht.Last("wait")]).resolve()
+        plan.set_params(features=[ht.Last("wait")])._resolve()
 
 
 def test_formula_one_reaches_the_figures_of_features_made_by_hand(data):
@@ -264,7 +264,7 @@ def test_a_label_made_of_a_lookup_is_no_feature():
     plan = planned(ht.Columns("log.*"), source=ht.Source(), target=ht.Col("log.left") > 0)
     assert row(plan, at(2), users) == (30,)
     with pytest.raises(ht.LeakError, match="The label is made from it"):
-        plan.set_params(features=[ht.Lag("log.age", 1), "log.left"]).resolve()
+        plan.set_params(features=[ht.Lag("log.age", 1), "log.left"])._resolve()
 
 
 def test_columns_skip_what_a_label_is_made_of_and_work_in_a_source():
@@ -293,7 +293,7 @@ def test_minutes_on_a_source_of_dates_get_a_warning():
 
 def test_a_sources_rows_are_delayed_by_the_source():
     with pytest.raises(ht.PlanError, match="give its Source a delay="):
-        planned(SUM, delay={"log.day": "5d"}).resolve()
+        planned(SUM, delay={"log.day": "5d"})._resolve()
 
 
 def test_months_go_from_end_to_end_in_a_source_of_month_ends(tmp_path):

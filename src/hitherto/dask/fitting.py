@@ -76,7 +76,7 @@ def fit(
     """
     check_whole(sample_rows, "sample_rows", 1)
     check_whole(seed, "seed", 0)
-    graph = require_plan(plan).resolve()
+    graph = require_plan(plan)._resolve()
     history, (small, large) = in_memory(history), sort_sources(graph, sources)
     names = [*own_columns(graph), *graph.given(graph.label_columns)]
     if history is not None and not graph.roles.id:

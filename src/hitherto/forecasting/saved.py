@@ -53,7 +53,7 @@ def decode_forecaster(body: Document) -> tuple[Plan, FittedForecaster]:
     saved, plan = body["forecaster"], Plan([])
 
     def resolve(arguments: dict[str, Any]) -> Graph:
-        return graph_for(saved["strategy"], plan.set_params(**arguments).resolve())
+        return graph_for(saved["strategy"], plan.set_params(**arguments)._resolve())
 
     graph = decode_plan(saved["plan"], resolve).graph
     ahead, season = expect(saved["ahead"], int), expect(saved["season"], int)

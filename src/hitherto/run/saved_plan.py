@@ -15,7 +15,7 @@ def plan_from(body: Document) -> tuple[Plan, Document]:
     plan = Plan([])
 
     def resolve(arguments: dict[str, Any]) -> Graph:
-        return plan.set_params(**arguments).resolve()
+        return plan.set_params(**arguments)._resolve()
 
     body = migrate(body) if body["version"] == 1 else body
     plan._fitted = decode_plan(body, resolve)

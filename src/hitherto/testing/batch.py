@@ -169,7 +169,7 @@ def input_is_never_modified(case: Case) -> None:
 def _is_leak(case: Case, **options: Any) -> bool:
     """Whether the plan is refused as a leak, before it sees any data."""
     try:
-        case.plan(**options).resolve()
+        case.plan(**options)._resolve()
     except LeakError:
         return True
     return False
@@ -180,12 +180,12 @@ def _moments(table: pl.DataFrame) -> Iterator[datetime]:
 
 
 def keys_of(case: Case) -> list[str]:
-    nodes = descend(case.plan().resolve().outputs)
+    nodes = descend(case.plan()._resolve().outputs)
     return [key for node in nodes if node.reaches for key in sorted(node.own_columns)]
 
 
 def _values(case: Case) -> list[str]:
-    return sorted(set(case.plan().resolve().columns) - {"time", "entity", *keys_of(case)})
+    return sorted(set(case.plan()._resolve().columns) - {"time", "entity", *keys_of(case)})
 
 
 def _expect_blind(

@@ -22,13 +22,13 @@ def sources_are_read_alike(case: Case) -> None:
     """At a source's own times, cutoffs get what its rows would get as the plan's table."""
     for own, on_log in _on_a_source(case):
         # A planned table includes the row's own time, as the plan's table does under its own keys.
-        (node,) = own.plan().resolve().outputs
+        (node,) = own.plan()._resolve().outputs
         known = own.step.by is None and not any(reach.delay for reach in node.reaches)
         planned = replace(on_log, sources={"log": Source("time", known=known)})
         _expect_alike(own, planned, "a source is read as the plan's own table is")
         options = {"horizon": _HORIZON, "known": keys_of(own)}
         try:
-            own.plan(**options).resolve()
+            own.plan(**options)._resolve()
         except LeakError:
             continue
         _expect_alike(own, on_log, "the horizon delays a source", **options)
@@ -52,7 +52,7 @@ def every_run_reads_a_source(case: Case) -> None:
 
 def _on_a_source(case: Case) -> Iterator[tuple[Case, Case]]:
     """Each innermost history step as it is, and reading the same table as the source `log`."""
-    for node in descend(case.plan().resolve().outputs):
+    for node in descend(case.plan()._resolve().outputs):
         if node.reads_own and not any(inner.reaches for inner in descend(node.reads)):
             step = parse_step(_reading_log(node))
             moved = Case(
