@@ -75,12 +75,30 @@ def test_merged_cells(tmp_path, left, merged):
 
 @pytest.mark.parametrize("in_1904", [False, True])
 def test_durations_and_day_counts(tmp_path, in_1904):
-    path = workbook(tmp_path / "a.xlsx", [["t"], [1.5], [0.25]], shown="[h]:mm", date_1904=in_1904)
-    assert ht.read(path)["t"].to_list() == [timedelta(hours=36), timedelta(hours=6)]
+    path = workbook(tmp_path / "a.xlsx", [["t"], [1.5], [-0.25]], shown="[h]:mm", date_1904=in_1904)
+    assert ht.read(path)["t"].to_list() == [timedelta(hours=36), timedelta(hours=-6)]
     path = workbook(path, [["t"], [date(1905, 1, 1)]], shown="yyyy-mm-dd", date_1904=in_1904)
     assert ht.read(path).item() == date(1905, 1, 1)
     path = workbook(path, [["date"], [45292 - 1462 * in_1904]], date_1904=in_1904)
     assert ht.read(path).item() == date(2024, 1, 1)
+
+
+@pytest.mark.parametrize(("in_1904", "year"), [(False, 1850), (True, 1902)])
+def test_dates_before_the_first_day_of_a_workbook(tmp_path, in_1904, year):
+    days = [datetime(year, 1, 1), datetime(year, 2, 1, 6), datetime(1950, 1, 1)]
+    rows = [[None, "t"], *([None, day] for day in days)]
+    path = workbook(tmp_path / "a.xlsx", rows, shown="yyyy-mm-dd", date_1904=in_1904)
+    assert ht.read(path)["t"].to_list() == days
+
+
+@pytest.mark.parametrize(("shown", "days"), [("hh:mm", 0.5), ("[h]:mm", 1.5)])
+def test_a_time_of_day_or_a_duration_among_dates_is_refused(tmp_path, shown, days):
+    with xlsxwriter.Workbook(path := tmp_path / "a.xlsx") as book:
+        sheet, dated = book.add_worksheet(), book.add_format({"num_format": "yyyy-mm-dd"})
+        sheet.write_column(0, 0, ["t", 45292, 45293], dated)
+        sheet.write(3, 0, days, book.add_format({"num_format": shown}))
+    with pytest.raises(ht.FileError, match=rf"row 4: column 't' holds times.*'{days * 24:.0f}:00"):
+        ht.read(path)
 
 
 @pytest.mark.parametrize(
@@ -97,7 +115,7 @@ def test_sheet_with_a_cell_far_away(tmp_path):
         sheet = book.add_worksheet()
         sheet.write(0, 0, "a")
         sheet.write(1_000_000, 16_000, "b")
-    with pytest.raises(ht.FileError, match="limit of 100,000,000 cells"):
+    with pytest.raises(ht.FileError, match=r"max 100000000.*stray cells"):
         ht.read(path)
 
 

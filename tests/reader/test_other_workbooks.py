@@ -1,4 +1,4 @@
-"""Merged cells and day counts in xls, xlsb and ods, which fastexcel does not tell of.
+"""Merged cells and day counts in xls, xlsb and ods.
 
 Each holds the rows `shop, date`, `a, 1 January 2024` and `(empty), 2 January 2024`, with the dates
 as bare day counts. Either the two shops' cells are merged, or days count from 1904 and two cells of
@@ -93,9 +93,14 @@ def test_day_counts_from_1904(tmp_path, write):
     assert frame.rows() == [("a", date(2024, 1, 1)), (None, date(2024, 1, 2))]
 
 
-@pytest.mark.parametrize("write", [xls, xlsb, ods])
-def test_merged_rows_are_refused_where_they_may_hide_a_value(tmp_path, write):
-    path = write(tmp_path, table(45292), in_1904=False)
+@pytest.mark.parametrize("write", [xls, xlsb])
+def test_merged_rows(tmp_path, write):
+    frame = ht.read(write(tmp_path, table(45292), in_1904=False))
+    assert frame.rows() == [("a", date(2024, 1, 1)), ("a", date(2024, 1, 2))]
+
+
+def test_merged_rows_of_ods_are_refused_where_they_may_hide_a_value(tmp_path):
+    path = ods(tmp_path, table(45292), in_1904=False)
     with pytest.raises(ht.FileError, match=r"row 3: column 'shop' is empty.*merged.*\.xlsx"):
         ht.read(path)
     assert ht.read(path, skip_lines=[3]).rows() == [("a", date(2024, 1, 1))]

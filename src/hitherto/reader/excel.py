@@ -1,23 +1,33 @@
 """A workbook's sheet as a block of text cells, so that it is read by the same rules as CSV."""
 
+import io
+import re
 import zipfile
 import zlib
 from collections.abc import Collection
+from datetime import time
+from itertools import product
 
 import fastexcel
 import polars as pl
+from python_calamine import CalamineError, load_workbook
 
 from hitherto.columns.names import name_key
 from hitherto.errors import FileError
 from hitherto.reader.header import SAMPLE_ROWS, find_header
-from hitherto.reader.input_files import Block, InputFile
+from hitherto.reader.input_files import Block, InputFile, as_text
 from hitherto.reader.options import Options
-from hitherto.reader.workbook import Workbook
 
-# A cell that holds only a time of day falls on the eve of the workbook's first day.
-_NO_DATE = r"^(1899-12-3[01]|1904-01-01) "
-_STAMP = r"^\d{4}-\d\d-\d\d \d\d:\d\d:\d\d"
-_UNREADABLE = fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, RuntimeError, SyntaxError
+# The part that says whether days count from 1904, and how, in xlsx, ods, xlsb and xls.
+_IN_1904 = {
+    "xl/workbook.xml": rb'date1904="(1|true)"',
+    "content.xml": rb'null-date [^>]*"1904-',
+    # BrtWbProp follows the version, and the lowest bit after its length is set.
+    "xl/workbook.bin": rb"(?s)\A(?>.*?\x99\x01).[%b]" % re.escape(bytes(range(1, 256, 2))),
+    # A Date1904 record of 1, and the CalcPrecision record that must follow it.
+    "xls": rb"\x22\0\x02\0\x01\0\x0e\0\x02\0",
+}
+_UNREADABLE = CalamineError, fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, OverflowError
 
 
 def read_sheet(
@@ -27,110 +37,84 @@ def read_sheet(
     source.check_gzip()
     data = source.read()
     try:
-        parts, book = Workbook(source.label, data), fastexcel.read_excel(data)
-        sheet = _choose_sheet(source, book, parts, options.sheet)
-        pairs = zip(pl.DataFrame(sheet), _load(book, sheet.name, "float"), strict=True)
-        cells = pl.DataFrame([_with_durations(book, sheet.name, _exact(*pair)) for pair in pairs])
-        # Text that looks like a number is no truth value, but a number is.
-        numbers = _load(book, sheet.name, "boolean").select(pl.all().is_not_null())
-        if merged := parts.merged(sheet.name):
-            left = sheet.selected_columns[0].absolute_index
-            cells, numbers = (_fill_merged(each, merged, left) for each in (cells, numbers))
-        may_be_merged = parts.hides_merged_rows()
+        parts = {"xls": data}
+        if data.startswith(b"PK"):
+            book = zipfile.ZipFile(io.BytesIO(data))
+            parts = {name: book.read(name) for name in book.namelist() if name in _IN_1904}
+        # python-calamine cannot list the merged cells of an ods file.
+        columns = _columns(source, data, options.sheet, merges="content.xml" not in parts)
     except _UNREADABLE as error:
         raise FileError(
             f"{source.label} is not a workbook that can be read: {str(error).splitlines()[0]}. "
-            "Save it again, without a password."
+            "Save it again, with no password and no stray cells far from the table."
         ) from error
-    source.starts_in_1904 = parts.starts_in_1904
-    for span in options.skipped(lambda: numbers.height):
-        is_skipped = pl.int_range(1, pl.len() + 1).is_between(span.start, span.stop, "left")
-        cells = cells.select(pl.when(~is_skipped).then(pl.all()))
+    source.starts_in_1904 = any(re.search(_IN_1904[name], parts[name]) for name in parts)
+    height = len(columns[0])
+    for span, column in product(options.skipped(lambda: height), columns):
+        for row in range(span.start - 1, min(span.stop - 1, height)):
+            column[row] = None
     # Empty columns beside the table are not part of it.
-    cells = pl.DataFrame([column for column in cells if column.count()])
+    columns = [column for column in columns if column.count(None) < height]
 
     first = options.header or 1
-    top = cells.slice(first - 1, SAMPLE_ROWS).select(pl.all().str.strip_suffix(" 00:00:00")).rows()
-    rows = {at: [(cell or "").strip() for cell in row] for at, row in enumerate(top, first)}
+    top = enumerate(zip(*(x[first - 1 :][:SAMPLE_ROWS] for x in columns), strict=True), first)
+    rows = {at: [(as_text(cell) or "").strip() for cell in row] for at, row in top}
     header = find_header(source, rows, options, needed)
-    if len(header.names) != cells.width:
-        raise FileError(f"{source.label} has {cells.width} columns, not {len(header.names)}.")
-    start = header.start
-    body = dict(zip(header.names, cells[start - 1 :], strict=True))
-    cells = pl.DataFrame({name: _tidy_times(column) for name, column in body.items()})
-    marks = {name: numbers[each.name].to_list()[start - 1 :] for name, each in body.items()}
-    block = Block(source, cells, range(start, start + cells.height), True, marks)
+    if len(header.names) != len(columns):
+        raise FileError(f"{source.label} has {len(columns)} columns, not {len(header.names)}.")
+    body = {name: x[header.start - 1 :] for name, x in zip(header.names, columns, strict=True)}
+    block = Block.of(source, body, range(header.start, height + 1), is_last=True)
     # Where merged cells cannot be placed, an empty cell under a value may be part of one.
-    for name in cells.columns if may_be_merged else ():
-        gaps = (cells[name].is_null() & cells[name].shift().is_not_null())[block.filled]
-        if gaps.any() and (needed is None or name_key(name) in needed):
-            cause = f"column {name!r} is empty here, and the workbook has merged cells, "
-            cause += "which can be read only in .xlsx. Save it as .xlsx."
-            raise block.error(block.filled.filter(gaps)[0], cause)
+    hides_merges = re.search(rb'rows-spanned="(?!1")', parts.get("content.xml", b""))
+    for cells in block.cells if hides_merges else ():
+        gaps = block.filled.filter((cells.is_null() & cells.shift().is_not_null())[block.filled])
+        if len(gaps) and (needed is None or name_key(cells.name) in needed):
+            cause = f"column {cells.name!r} is empty here, and the workbook has merged cells, "
+            raise block.error(gaps[0], f"{cause}which cannot be read in .ods. Save it as .xlsx.")
     return header.names, [block]
 
 
-def _fill_merged(
-    cells: pl.DataFrame, merged: list[tuple[int, int, int]], left: int
-) -> pl.DataFrame:
-    """A merged range holds its value in its first cell. Put it in each of its rows."""
-    rows = {at - left: list(range(cells.height)) for at, _, _ in merged}
-    for at, top, end in merged:
-        rows[at - left][top : end + 1] = [top] * (min(end + 1, cells.height) - top)
-    return pl.DataFrame([each[rows[at]] if at in rows else each for at, each in enumerate(cells)])
-
-
-def _with_durations(book: fastexcel.ExcelReader, sheet: str, cells: pl.Series) -> pl.Series:
-    """As text, 36 hours are a date in 1900. Write such a column as 36:00:00."""
-    early = cells.str.contains(_STAMP) & (cells < "1930")
-    # Within one day, they are taken as times of day.
-    if cells.filter(early).str.contains("^(1899-12-31|1904-01-01) ").all():
-        return cells
-    row = early.arg_true()[0]
-    one = book.load_sheet(sheet, header_row=None, skip_rows=row, n_rows=1, use_columns=[cells.name])
-    if one.selected_columns[0].dtype != "duration":
-        return cells
-    ticks = _load(book, sheet, "duration")[cells.name].dt.total_milliseconds()
-    size, sign = ticks.abs(), (ticks < 0).replace_strict({True: "-", False: ""})
-    rest = size.cast(pl.Datetime("ms")).dt.to_string(":%M:%S%.3f")
-    return (sign + (size // 3_600_000).cast(pl.String) + rest).fill_null(cells).alias(cells.name)
-
-
-def _load(book: fastexcel.ExcelReader, name: str, dtype: "fastexcel.DType") -> pl.DataFrame:
-    return pl.DataFrame(book.load_sheet(name, header_row=None, skip_rows=0, dtypes=dtype))
-
-
-def _choose_sheet(
-    source: InputFile, book: fastexcel.ExcelReader, parts: Workbook, wanted: str | int | None
-) -> fastexcel.ExcelSheet:
+def _columns(
+    source: InputFile, data: bytes, wanted: str | int | None, merges: bool
+) -> list[list[object]]:
+    """The values of the wanted sheet, or of the only one with a table, from its cell A1 on."""
+    book = load_workbook(io.BytesIO(data))
     names = book.sheet_names
     if wanted is not None:
         numbered = {str(at): name for at, name in enumerate(names, 1)}
         name = str(wanted) if str(wanted) in names else numbered.get(str(wanted), str(wanted))
         names = [source.choose("sheet", names, name)]
-    for name in names:
-        parts.check_size(name)
-    sheets = {x: book.load_sheet(x, header_row=None, skip_rows=0, dtypes="string") for x in names}
+    sheets = {name: book.get_sheet_by_name(name, load_merged_cells=merges) for name in names}
     # Notes take one column or one row.
     tables = [name for name, sheet in sheets.items() if min(sheet.height, sheet.width) > 1]
     if not (tables := tables or [name for name, sheet in sheets.items() if sheet.height]):
         raise FileError(f"{source.label} is empty.")
-    return sheets[source.choose("sheet", tables, None)]
+    sheet = sheets[source.choose("sheet", tables, None)]
+    rows = sheet.to_python(skip_empty_area=False, empty_as_none=True)
+    columns = [[*map(_plain, each)] for each in zip(*rows, strict=True)]
+    if any(time in map(type, column) for column in columns):
+        _mend_early_dates(columns, data, sheet.name)
+    # A merged range holds its value in its first cell. Put it in each of its rows.
+    for (top, left), (end, _) in sheet.merged_cell_ranges if merges else ():
+        for column in columns[left : left + 1]:
+            column[top : end + 1] = column[top : top + 1] * len(column[top : end + 1])
+    return columns
 
 
-def _exact(texts: pl.Series, numbers: pl.Series) -> pl.Series:
-    """As text, fastexcel rounds numbers to nine decimals."""
-    rounded = (texts.cast(pl.Float64, strict=False) != numbers).fill_null(False)
-    return numbers.cast(pl.String).zip_with(rounded, texts).alias(texts.name)
+def _plain(value: object) -> object:
+    """A workbook holds every number as a float."""
+    if isinstance(value, float) and value.is_integer() and abs(value) < 2**63:
+        return int(value)
+    return str(value).lower() if isinstance(value, bool) else value
 
 
-def _tidy_times(cells: pl.Series) -> pl.Series:
-    """Dates and times of day both arrive as datetimes."""
-    stamps = cells.filter(cells.str.contains(_STAMP))
-    if stamps.is_empty():
-        return cells
-    if stamps.str.contains(_NO_DATE).all():
-        return cells.str.replace(_NO_DATE, "")
-    if stamps.str.ends_with(" 00:00:00").all():
-        return cells.str.strip_suffix(" 00:00:00")
-    return cells
+def _mend_early_dates(columns: list[list[object]], data: bytes, name: str) -> None:
+    """python-calamine gives a date before the workbook's first day as a time of day."""
+    book = fastexcel.read_excel(data)
+    sheet = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
+    for about, texts in zip(sheet.selected_columns, pl.DataFrame(sheet), strict=True):
+        column = columns[about.absolute_index]
+        # fastexcel puts a true time of day on day 0.
+        for row, text in enumerate(texts):
+            if isinstance(column[row], time) and not text.startswith(("1899-12-3", "1904-01-01")):
+                column[row] = text.removesuffix(" 00:00:00")

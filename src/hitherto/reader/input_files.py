@@ -11,6 +11,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
+from datetime import timedelta
 from functools import cached_property
 from pathlib import Path
 from typing import IO, cast
@@ -153,6 +154,15 @@ class Block:
     # Among cells of text, those that the file holds as numbers.
     numbers: dict[str, list[bool]] = field(default_factory=dict)
 
+    @classmethod
+    def of(
+        cls, source: InputFile, columns: dict[str, list[object]], lines: range, is_last: bool
+    ) -> "Block":
+        """From Python's values, whose types may be mixed within a column."""
+        texts = [pl.Series(name, [*map(as_text, x)], pl.String) for name, x in columns.items()]
+        numbers = {name: [type(value) is float for value in x] for name, x in columns.items()}
+        return cls(source, pl.DataFrame(texts), lines, is_last, numbers)
+
     def error(self, row: int, message: str, *choices: Choice) -> FileError:
         return self.source.error(self.lines[row], message, *choices)
 
@@ -166,6 +176,14 @@ class Block:
             if is_filled.all():
                 break
         return is_filled.arg_true()
+
+
+def as_text(value: object) -> str | None:
+    """A workbook's or a database's value as it would stand in CSV."""
+    if isinstance(value, timedelta):
+        hours, rest = divmod(abs(value), timedelta(hours=1))
+        return f"{'-' * (value.days < 0)}{hours}:{str(rest)[2:]}"
+    return None if value is None else f"0x{value.hex()}" if isinstance(value, bytes) else str(value)
 
 
 def find_input_files(path: str | os.PathLike[str]) -> tuple[list[InputFile], bool]:

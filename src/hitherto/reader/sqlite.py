@@ -6,8 +6,6 @@ from contextlib import closing, contextmanager
 from itertools import count, pairwise
 from pathlib import Path
 
-import polars as pl
-
 from hitherto.errors import FileError
 from hitherto.reader.header import not_a_pattern
 from hitherto.reader.input_files import Block, InputFile
@@ -39,9 +37,7 @@ class Sqlite:
                 if not (rows := cursor.fetchmany(step)) and start > 1:
                     return
                 columns = {name: [row[at] for row in rows] for at, name in enumerate(self.names)}
-                texts = [pl.Series(n, [*map(_cell, columns[n])], pl.String) for n in columns]
-                numbers = {n: [type(value) is float for value in columns[n]] for n in columns}
-                yield Block(self.source, pl.DataFrame(texts), range(start, end), numbers=numbers)
+                yield Block.of(self.source, columns, range(start, end), is_last=False)
 
     @contextmanager
     def _connect(self) -> Iterator[sqlite3.Connection]:
@@ -55,7 +51,3 @@ class Sqlite:
                 yield database
         except (sqlite3.Error, UnicodeError) as error:
             raise FileError(f"Cannot read {self.source.label} as SQLite: {error}.") from error
-
-
-def _cell(value: object) -> str | None:
-    return None if value is None else f"0x{value.hex()}" if isinstance(value, bytes) else str(value)
