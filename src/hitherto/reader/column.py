@@ -5,7 +5,6 @@ to read joins them, and the forms are chosen again. So the whole column decides,
 column is read only once.
 """
 
-import math
 import re
 from collections.abc import Collection
 from typing import NamedTuple
@@ -66,21 +65,10 @@ class Column:
     def form(self) -> Form:
         return self.forms[0]
 
-    @property
-    def is_plain_decimal(self) -> bool:
-        """Whether a CSV parser may read the next cells as numbers."""
-        return self.forms == [Number(".")] and not self.strays
-
-    def accept(self, numbers: pl.Series) -> pl.Series:
-        """Take cells that a parser has read as decimals. A sum is the quickest search for NaN."""
-        numbers = numbers.fill_nan(None) if math.isnan(numbers.sum()) else numbers
-        self.read_count += numbers.count()
-        return numbers
-
     def prepare(self, block: Block) -> pl.Series:
         """A block's cells as text. The first block that has values gives the first witnesses."""
         held, marks = block.cells[self.name], block.numbers.get(self.name)
-        cells = held if held.dtype == pl.String else held.cast(pl.String)
+        cells = held.cast(pl.String)
         if marks or held.dtype.is_numeric():
             cells = self._respell(cells, marks)
         cells = cells.replace(self.codes, None) if self.codes else cells
@@ -95,9 +83,6 @@ class Column:
 
     def survey(self, block: Block, cells: pl.Series, attempt: pl.Series) -> pl.Series:
         """Finish the attempt at a block's prepared cells, changing form if they call for it."""
-        if len(self.forms) == 1 and attempt.null_count() == cells.null_count():
-            self.read_count, self.stray_rows = self.read_count + attempt.count(), _NO_ROWS
-            return attempt
         attempts = {self.form: attempt}
         for choices in range(MAX_CHOICES + 1):
             forms = self.forms

@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
 from itertools import chain, islice, pairwise, takewhile
 
@@ -56,17 +56,13 @@ class Delimited:
             widths = (len(row) for each in self._records() for _, row in self._rows(each))
             self.header.widen(source, max(widths))
         self.names = self.header.names
-        self._named = [at for at, name in enumerate(self.names, 1) if type(name) is not Unnamed]
-        # In a lone column, an empty row must be told from a missing value in quotes or spaces.
-        self._is_typed = len(self._named) > 1
 
-    def blocks(self, decimals: Callable[[], Collection[str]]) -> Iterator[Block]:
-        """The rows as text, but for the columns that `decimals` says can be parsed as such."""
+    def __iter__(self) -> Iterator[Block]:
         # The first record is the header's, if there is one.
         top = int(bool(self.header.line))
         for records, following in pairwise(chain(self._records(), [None])):
             assert records
-            cells = self._parse(records, decimals() if self._is_typed and not top else ())
+            cells = self._parse(records)
             is_last = not following or not _FILLED.search(following.data)
             yield Block(self.source, cells[top:], self._lines(records, cells)[top:], is_last)
             top = 0
@@ -131,22 +127,21 @@ class Delimited:
             chunks = (mark_runs(text, self.between, self.quoted).encode() for text in texts)
         return whole_records(self.source, chunks, line, self.separator, self.quoted)
 
-    def _parse(self, records: Records, decimals: Collection[str]) -> pl.DataFrame:
-        if (cells := self._cells(records, decimals, cut=False)) is None and decimals:
-            self._is_typed, cells = False, self._cells(records, (), cut=False)
+    def _parse(self, records: Records) -> pl.DataFrame:
+        cells = self._cells(records, cut=False)
         # Polars refuses a long row, but pads a short one with nulls.
         if (cells is None or self._may_be_short(records, cells)) and any(self._uneven(records)):
             raise self._uneven_error()
-        if cells is None and (cells := self._cells(records, (), cut=True)) is None:
+        if cells is None and (cells := self._cells(records, cut=True)) is None:
             raise self.source.error(records.first_line, "the rows from here on are not CSV.")
         return cells
 
-    def _cells(self, rows: Records, real: Collection[str], cut: bool) -> pl.DataFrame | None:
+    def _cells(self, rows: Records, cut: bool) -> pl.DataFrame | None:
         try:
             return pl.read_csv(
                 rows.data,
                 has_header=False,
-                schema={name: pl.Float64 if name in real else pl.String for name in self.names},
+                schema=dict.fromkeys(self.names, pl.String),
                 separator=self.separator,
                 quote_char='"' if rows.has_quotes else None,
                 missing_columns="insert",
@@ -177,7 +172,8 @@ class Delimited:
 
     def _uneven(self, records: Records) -> Iterator[tuple[int, list[str]]]:
         """Only columns with no name may be left off a row, and only empty fields be extra."""
-        least = 0 if self.options.ragged else max(self._named, default=0)
+        named = (at for at, name in enumerate(self.names, 1) if type(name) is not Unnamed)
+        least = 0 if self.options.ragged else max(named, default=0)
         for line, row in self._rows(records):
             fits = least <= len(row) <= len(self.names) and _is_blank(row[self.header.width :])
             if not (fits or line < self.header.start or _is_blank(row)):
@@ -227,5 +223,4 @@ def _is_blank(fields: list[str]) -> bool:
 
 def _within(cells: pl.DataFrame, mark: str) -> pl.Series:
     """How often a character occurs within each row's cells."""
-    counts = pl.col(pl.String).str.count_matches(mark, literal=True)
-    return cells.select(pl.sum_horizontal(pl.zeros(pl.len(), pl.Int64), counts)).to_series()
+    return cells.select(pl.all().str.count_matches(mark, literal=True)).sum_horizontal()

@@ -36,13 +36,10 @@ class Files:
         # The columns' own types, if every file has them.
         typed = [blocks for _, blocks in self._opened if isinstance(blocks, Columnar)]
         self.schema = common_schema(typed) if len(typed) == len(sources) else None
-        # The columns that a CSV parser may read as numbers from now on, which is twice as fast.
-        self.decimals: Collection[str] = ()
 
     def __iter__(self) -> Iterator[Block]:
         """At least one block from each file, with the first file's column names."""
-        for names, file in self._opened:
-            blocks = file.blocks(lambda: self.decimals) if isinstance(file, Delimited) else file
+        for names, blocks in self._opened:
             for block in blocks:
                 block = without_ending(block, self.options.totals)
                 block = block if names == self._own else self._align(block, names)
@@ -84,7 +81,7 @@ class Files:
 
 def _open(
     source: InputFile, options: Options, needed: Collection[str] | None
-) -> tuple[list[str], Delimited | Iterable[Block]]:
+) -> tuple[list[str], Iterable[Block]]:
     """A file's column names and blocks. Its first bytes tell its format."""
     head = source.read(4096)
     if head.startswith(b"PK\x03\x04") and source.enter_archive(options.table):

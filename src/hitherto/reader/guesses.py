@@ -22,7 +22,6 @@ _LABEL_NAME = re.compile(r"(^|[\W_])(version|release|code)$")
 # Programs give an exponent a sign, or write a small e after one digit.
 _LETTERED = re.compile(r"\d+E\d+|\d\d+e\d+")
 _FRACTION = re.compile(r"-?\d*([.,]\d+|[.,]?\d+[eE][-+]\d+|[.,]\d+[eE]\d+)")
-_WORDY = re.compile(r"(?!.*inf).*[a-df-z]", re.IGNORECASE | re.DOTALL)
 _MULTIPLE = re.compile(r"\d ?([kKMBT])$")
 _AMOUNT_NAME = re.compile(r"(^|[\W_])(vol|volume|cap|revenue|sales|views|followers)($|[\W_])")
 _LARGEST = 19, str(2**63 - 1)
@@ -99,8 +98,6 @@ def guess_forms(
     is_amount = name in options.decimal or _AMOUNT_NAME.search(name_key(name))
     is_scaled = bool(letters and (is_amount or (len(letters) > 1 and "." in "".join(values))))
     scale = "%" if any(value.endswith(("%", "%)")) for value in values) else "K" * is_scaled
-    # Trying these forms takes milliseconds, which is wasted on words.
-    may_be_numbers = may_be_numbers and (is_scaled or not all(map(_WORDY.match, values)))
     addresses = sum(bool(_ADDRESS.fullmatch(value)) for value in values)
     if may_be_numbers and (2 * addresses <= len(values) or options.decimal.get(name) == ","):
         yield [_number(mark, values, scale) for mark in ".,"], Misfit.PERHAPS_STRAYS

@@ -168,12 +168,7 @@ class TableReader:
 
         With `notes`, the forms are still open, and the rows that fit none are noted there.
         """
-        columns, values = [], {}
-        for name, column in self._columns.items():
-            if name in self._files.decimals and block.cells[name].dtype == pl.Float64:
-                values[name] = column.accept(block.cells[name])
-            else:
-                columns.append(column)
+        columns, values = self._columns.values(), {}
         texts = pl.DataFrame([each.prepare(block) for each in columns])
         # The first attempts are made in parallel.
         attempts = texts.lazy().select(x.form.quick(pl.col(x.name)).alias(x.name) for x in columns)
@@ -186,7 +181,6 @@ class TableReader:
                 values[name] = column.form.read(block.cells[name].cast(pl.String))
             if isinstance(column.form, Serial) and block.source.starts_in_1904:
                 values[name] += timedelta(days=1462)
-        self._files.decimals = {n for n, x in self._columns.items() if x.is_plain_decimal}
         if notes:
             notes.add(block, columns, values.values())
         for name in {*block.cells.columns} - self._needed:
