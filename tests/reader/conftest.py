@@ -4,7 +4,7 @@ import re
 import pytest
 
 import hitherto as ht
-from hitherto.reader import decoding
+from hitherto.reader import chunks
 
 
 @pytest.fixture
@@ -57,5 +57,5 @@ def remedied():
 @pytest.fixture
 def small_chunks(monkeypatch):
     """Makes a file of a few hundred bytes take the path of a huge one."""
-    monkeypatch.setattr(decoding, "FIRST_CHUNK_BYTES", 200)
-    monkeypatch.setattr(decoding, "CHUNK_BYTES", 200)
+    monkeypatch.setattr(chunks, "FIRST_CHUNK_BYTES", 200)
+    monkeypatch.setattr(chunks, "CHUNK_BYTES", 200)

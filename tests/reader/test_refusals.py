@@ -6,7 +6,7 @@ import random
 import pytest
 
 import hitherto as ht
-from hitherto.reader import decoding, records
+from hitherto.reader import chunks
 
 ROWS = "a,b,c\n1,x,2\n3,y,4\n"
 
@@ -76,8 +76,7 @@ def test_bad_byte_late_in_the_file(read, small_chunks):
 
 
 def test_line_limit(read, monkeypatch, small_chunks):
-    monkeypatch.setattr(decoding, "MAX_LINE_BYTES", 1000)
-    monkeypatch.setattr(records, "MAX_LINE_BYTES", 1000)
+    monkeypatch.setattr(chunks, "MAX_LINE_BYTES", 1000)
     with pytest.raises(ht.FileError, match="line longer than the limit"):
         read("a,b\n1," + "x" * 5000)
     with pytest.raises(ht.FileError, match="line 2: the quote"):

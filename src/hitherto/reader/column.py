@@ -12,16 +12,7 @@ from typing import NamedTuple
 import polars as pl
 
 from hitherto.errors import FileError, shorten
-from hitherto.reader.forms import (
-    MISSING_TEXT,
-    Empty,
-    Form,
-    Integer,
-    Number,
-    TextForm,
-    Truth,
-    presence,
-)
+from hitherto.reader.forms import Empty, Form, Integer, Number, TextForm, Truth
 from hitherto.reader.guesses import Misfit, Use, guess_forms
 from hitherto.reader.input_files import Block, InputFile
 from hitherto.reader.options import EVERY, Options, for_column
@@ -33,6 +24,20 @@ SAMPLE = 60
 MAX_CHOICES = 12
 # A remedy is made from no more cells of a column than this.
 MOST_KEPT = 2000
+
+# Among numbers, times and truth values, in any letter case.
+MISSING = frozenset(
+    {"", "na", "n/a", "n.a.", "nan", "-nan", "nat", "null", "(null)", "none", "nil", "missing"}
+    | {"<na>", "\\n", "-", "--", "–", "—", "?", ".", "#n/a", "#na", "#div/0!", "#value!"}
+    | {"#ref!", "#num!", "#name?", "#null!", "n.a", "..", "...", "....", "…", ":", "---"}
+    | {"----", "-----", "***", "****", "*****", "******"}
+)
+# Among text, where "None" or "-" may well be a category.
+MISSING_TEXT = frozenset(
+    {"", "NA", "N/A", "n/a", "#N/A", "NULL", "null", "NaN", "nan", "<NA>", "\\N"}
+)
+# What a flag may follow: a number, or a mark for a missing one.
+FLAGGED = r"[-+]?[\d.,]*\d|[-.:]+"
 
 _NO_ROWS = pl.Series(dtype=pl.UInt32)
 _CODE = re.compile(r"(?=.*\d)(?=.*[A-Z/-])[A-Z\d][\w./ -]*")
@@ -72,13 +77,9 @@ class Column:
         if marks or held.dtype.is_numeric():
             cells = self._respell(cells, marks)
         cells = cells.replace(self.codes, None) if self.codes else cells
-        if not self.witnesses:
-            found = self._present(_spread(cells)).drop_nulls()
-            if len(found) < SAMPLE // 4 and len(cells) >= SAMPLE:
-                found = _spread(self._present(cells).drop_nulls())
-            if len(found):
-                self.witnesses = found.to_list()
-                self._choose(least=1 / 3)
+        if not self.witnesses and len(found := self._present(cells).drop_nulls()):
+            self.witnesses = found.gather_every(len(found) // SAMPLE + 1).to_list()
+            self._choose(least=1 / 3)
         return cells
 
     def survey(self, block: Block, cells: pl.Series, attempt: pl.Series) -> pl.Series:
@@ -130,14 +131,15 @@ class Column:
         written = self.options.date_format.get(self.name, self.options.date_format.get(EVERY, ""))
         if self.has_hundreds and "," in self.doubt.value:
             habits = {*habits} - {","}
+        numbers = [form for form in self.forms if isinstance(form, Number)]
         for chosen in (
             [form for form in self.forms if form.habit in (self.decimal, order_of(written))],
             [form for form in self.forms if form.habit in habits],
             # 1.234 is a decimal unless the file hints otherwise. 1,234 is never taken for granted.
-            [form for form in self.forms if _has_point(form) and point_is_usual],
+            [x for x in numbers if x.decimal == "." and not x.whole and point_is_usual],
         ):
             if len(chosen) == 1:
-                self.forms = chosen
+                self.forms = [*chosen]
                 return
         raise self._doubt_error(self.doubt)
 
@@ -179,7 +181,12 @@ class Column:
         return values.clone().scatter(rows, mended), rows.filter(is_stray), rest.filter(is_stray)
 
     def _present(self, cells: pl.Series) -> pl.Series:
-        present = presence((*self.kept,), (*self.codes,), (*self.options.flags,))
+        """The cells stripped of spaces and flags, with null for what means missing."""
+        cell = pl.first().str.strip_chars()
+        if marks := "|".join(map(pl.escape_regex, self.options.flags)):
+            cell = cell.str.replace(rf"^({FLAGGED})\s*(?:{marks})$", "$1")
+        is_usual = cell.str.to_lowercase().is_in([*MISSING]) & ~cell.is_in([*self.kept])
+        present = pl.when(~is_usual & ~cell.is_in(self.codes)).then(cell)
         return cells.to_frame().select(present).to_series()
 
     def _choose(self, least: float) -> None:
@@ -230,11 +237,3 @@ class Column:
         cause = f"{shorten(cell.value)!r} in column {self.name!r} can be read in more than one way"
         cause += ", and no other value tells which."
         return cell.source.error(cell.line, cause, *choices, is_even=True)
-
-
-def _spread(cells: pl.Series) -> pl.Series:
-    return cells.gather_every(len(cells) // SAMPLE + 1)
-
-
-def _has_point(form: Form) -> bool:
-    return isinstance(form, Number) and form.decimal == "." and not form.whole

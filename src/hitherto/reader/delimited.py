@@ -10,11 +10,10 @@ from itertools import chain, islice, pairwise, takewhile
 import polars as pl
 
 from hitherto.errors import FileError, count_of, shorten
-from hitherto.reader.decoding import count, decode, text_chunks
+from hitherto.reader.chunks import Records, count, decode, text_chunks, whole_records
 from hitherto.reader.header import COMMENT, MAX_COLUMNS, SAMPLE_ROWS, Rows, Unnamed, find_header
 from hitherto.reader.input_files import Block, InputFile
 from hitherto.reader.options import Options
-from hitherto.reader.records import Records, whole_records
 from hitherto.reader.remedies import Choice, skipping
 from hitherto.reader.separators import RUN_MARK, RUNS, find_separator, mark_runs
 

@@ -2,45 +2,20 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import ClassVar
 
 import polars as pl
 
-# Among numbers, times and truth values, in any letter case.
-MISSING = frozenset(
-    {"", "na", "n/a", "n.a.", "nan", "-nan", "nat", "null", "(null)", "none", "nil", "missing"}
-    | {"<na>", "\\n", "-", "--", "–", "—", "?", ".", "#n/a", "#na", "#div/0!", "#value!"}
-    | {"#ref!", "#num!", "#name?", "#null!", "n.a", "..", "...", "....", "…", ":", "---"}
-    | {"----", "-----", "***", "****", "*****", "******"}
-)
-# Among text, where "None" or "-" may well be a category.
-MISSING_TEXT = frozenset(
-    {"", "NA", "N/A", "n/a", "#N/A", "NULL", "null", "NaN", "nan", "<NA>", "\\N"}
-)
-
-# What a flag may follow: a number, or a mark for a missing one.
-FLAGGED = r"[-+]?[\d.,]*\d|[-.:]+"
 _EXPONENTS = {"%": "e-2", "k": "e3", "K": "e3", "M": "e6", "B": "e9", "T": "e12"}
-
 TRUE = frozenset({"true", "yes", "t", "y"})
 FALSE = frozenset({"false", "no", "f", "n"})
-
-
-@lru_cache(256)
-def presence(kept: tuple[str, ...], codes: tuple[str, ...], flags: tuple[str, ...]) -> pl.Expr:
-    """Strips a frame's first column of spaces and flags, and puts null for what means missing."""
-    cell = pl.first().str.strip_chars()
-    if marks := "|".join(map(pl.escape_regex, flags)):
-        cell = cell.str.replace(rf"^({FLAGGED})\s*(?:{marks})$", "$1")
-    is_usual = cell.str.to_lowercase().is_in([*MISSING]) & ~cell.is_in([*kept])
-    return pl.when(~is_usual & ~cell.is_in([*codes])).then(cell)
 
 
 class Form(ABC):
     """One reading of a column. Cells that it cannot read become null."""
 
     noun: ClassVar[str] = "numbers"
+    formats: tuple[str, ...] = ()
 
     @abstractmethod
     def parse(self, cells: pl.Expr) -> pl.Expr:
@@ -65,8 +40,8 @@ class Form(ABC):
         return None
 
     def describe(self) -> str:
-        """What was assumed, if anything."""
-        return ""
+        """What was assumed, if anything. For times, that is their formats."""
+        return " or ".join(self.formats)
 
 
 @dataclass(frozen=True)

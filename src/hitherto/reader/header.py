@@ -8,7 +8,7 @@ from itertools import chain, dropwhile, takewhile
 
 from hitherto.columns.names import name_key
 from hitherto.errors import FileError, listing
-from hitherto.reader.forms import MISSING, MISSING_TEXT
+from hitherto.reader.column import MISSING, MISSING_TEXT
 from hitherto.reader.input_files import InputFile
 from hitherto.reader.options import Options, option
 from hitherto.reader.remedies import Choice, skipping

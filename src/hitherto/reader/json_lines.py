@@ -8,7 +8,7 @@ from typing import Any
 import polars as pl
 
 from hitherto.errors import FileError, shorten
-from hitherto.reader.decoding import decode, text_chunks
+from hitherto.reader.chunks import decode, text_chunks
 from hitherto.reader.header import check_width
 from hitherto.reader.input_files import Block, InputFile
 from hitherto.reader.options import Options

@@ -120,7 +120,7 @@ _Separator = Annotated[str | None, _gap, 'one character, or "tab", "spaces", "2s
 
 @dataclass(frozen=True)
 class Options:
-    """What the user has said about a file. `hitherto.read` explains each field."""
+    """What the user has said about a file. The manual's page on files explains each field."""
 
     missing: _Codes = field(default_factory=dict)
     not_missing: _Codes = field(default_factory=dict)
@@ -203,15 +203,11 @@ def merge_options(*layers: Mapping[str, Any] | None) -> dict[str, Any]:
         for name, value in vars(Options.of(layer or {})).items():
             old = merged.get(name)
             if old and name in ("missing", "not_missing"):
-                value = old | {at: _union(old.get(at, []), codes) for at, codes in value.items()}
+                value = old | {at: [*dict.fromkeys(old.get(at, []) + value[at])] for at in value}
             elif old and isinstance(value, dict) and EVERY not in value:
                 value = old | value
             elif old and name in ("text", "boolean", "flags"):
-                value = _union(old, value)
+                value = [*dict.fromkeys(old + value)]
             if value not in (None, [], {}):
                 merged[name] = value
     return merged
-
-
-def _union(first: list[str], second: list[str]) -> list[str]:
-    return list(dict.fromkeys(first + second))

@@ -7,8 +7,8 @@ from collections.abc import Iterable
 import polars as pl
 
 from hitherto.errors import FileError, count_of, shorten
-from hitherto.reader.column import MOST_KEPT, Column
-from hitherto.reader.forms import FLAGGED, Integer, Number
+from hitherto.reader.column import FLAGGED, MOST_KEPT, Column
+from hitherto.reader.forms import Integer, Number
 from hitherto.reader.header import SAMPLE_ROWS
 from hitherto.reader.input_files import Block
 from hitherto.reader.options import EVERY, option

@@ -25,8 +25,7 @@ from hitherto.reader.input_files import Block, InputFile, find_input_files
 from hitherto.reader.options import EVERY, Options, for_column, merge_options
 from hitherto.reader.remedies import Choice, RefusalError, whole_remedy
 from hitherto.reader.strays import NoteRows, format_error, stray_error
-from hitherto.reader.times import Serial, Stamp
-from hitherto.reader.zones import in_zone
+from hitherto.reader.times import Serial, Stamp, in_zone
 
 # The options that speak of the data, and so hold for later files, however those were saved.
 _LASTING = (

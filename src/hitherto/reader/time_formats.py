@@ -1,14 +1,13 @@
 """Work out from a few values how a column's dates and times are written."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
 from hitherto.reader.forms import Form
-from hitherto.reader.months import english_months
 from hitherto.reader.times import PER_SECOND, Clock, Epoch, Serial, Stamp, has_zone, order_of
 
 MAX_FORMATS = 12
@@ -45,6 +44,24 @@ _DIGITS = {6: "%Y%m", 8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d
 # What follows the start of a period that is written as "start - end", or as ISO 8601 does.
 _ENDS = r" (?:[-–]|to) (.*)$", r"/(\d{4}-\d\d-.*)$"
 _FAR_YEAR = re.compile(r"(?<![\d.,+:])(?!1[7-9]|2[01])\d{4}(?=[-/]| \d)")
+# English, German, French, Spanish, Italian, Portuguese, Dutch, Swedish, Danish and Norwegian.
+_NAMES = [
+    "january januar jänner janvier enero gennaio janeiro januari",
+    "february februar février fevrier febrero febbraio fevereiro februari",
+    "march märz maerz mrz mars marzo março maart mrt marts",
+    "april avril abril aprile",
+    "may mai mayo maggio maio mei maj",
+    "june juni juin junio giugno junho",
+    "july juli juillet julio luglio julho",
+    "august août aout agosto augustus augusti",
+    "september septembre septiembre settembre setembro",
+    "october oktober octobre octubre ottobre outubro",
+    "november novembre noviembre novembro",
+    "december dezember décembre decembre diciembre dicembre dezembro desember",
+]
+_ENGLISH = [names.split()[0] for names in _NAMES]
+# A word that stands where a month does: before the number of a day or a year, or after a year.
+_WORD = re.compile(r"\b([^\W\d_]{3,12})\b(?=\.?,?(?: de |[-/ ])?\d{1,4}(?![:\d])|(?<=\w)$)")
 
 
 def given_form(written: str, values: list[str], months: Sequence[str]) -> Form:
@@ -101,7 +118,7 @@ def digit_forms(values: list[str], is_time: bool) -> list[Form]:
 
 def _rewriting(values: list[str], months: Sequence[str]) -> tuple[Stamp, list[str]]:
     """A form, so far without formats, that puts the values in English and drops their ends."""
-    rewrites = [(rf"\b{word}\b", name) for word, name in english_months(values, months).items()]
+    rewrites = [(rf"\b{word}\b", name) for word, name in _english_months(values, months).items()]
     for pattern, name in rewrites:
         values = [re.sub(pattern, name, value, count=1) for value in values]
     for pattern in _ENDS:
@@ -110,6 +127,24 @@ def _rewriting(values: list[str], months: Sequence[str]) -> tuple[Stamp, list[st
             values = [re.sub(pattern, "", value) for value in values]
     is_far = any(_FAR_YEAR.search(value) for value in values if re.search(r"[.,]\d{9}", value))
     return Stamp((), tuple(rewrites), is_far), values
+
+
+def _english_months(values: Iterable[str], given: Sequence[str]) -> dict[str, str]:
+    """The short English name for each month that the values name otherwise.
+
+    A name may be cut to three letters or more. `given` names take the place of the known ones.
+
+    >>> _english_months(["1. Mär 2024", "2 May 2024", "3 juil. 2024"], [])
+    {'Mär': 'Mar', 'juil': 'Jul'}
+    """
+    names = [[name.lower().rstrip(".")] for name in given] or [each.split() for each in _NAMES]
+    found = {}
+    for word in sorted({word for value in values for word in _WORD.findall(value[:60])}):
+        start = word.lower()
+        fits = [at for at, known in enumerate(names) if any(x.startswith(start) for x in known)]
+        if len(fits) == 1 and start not in (_ENGLISH[fits[0]], _ENGLISH[fits[0]][:3]):
+            found[word] = _ENGLISH[fits[0]][:3].title()
+    return found
 
 
 def _is_period(value: str, end: re.Match[str] | None) -> bool:

@@ -1,12 +1,16 @@
-"""The ways in which a column of text can stand for dates, times or times of day."""
+"""The ways in which a column can stand for dates, times or times of day, and in which zone."""
 
 import re
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
 import polars as pl
 
+from hitherto.errors import warn
 from hitherto.reader.forms import Form
+from hitherto.reader.input_files import Block
+from hitherto.reader.remedies import skipping
 
 PER_SECOND = {"epoch_s": 1, "epoch_ms": 10**3, "epoch_us": 10**6, "epoch_ns": 10**9}
 
@@ -31,9 +35,6 @@ class Stamp(Form):
 
     def parse(self, cells: pl.Expr) -> pl.Expr:
         return pl.coalesce(self._one(cells, each) for each in self.formats)
-
-    def describe(self) -> str:
-        return " or ".join(self.formats)
 
     def _one(self, cells: pl.Expr, written: str) -> pl.Expr:
         for pattern, replacement in self.rewrites:
@@ -77,9 +78,6 @@ class Clock(Form):
     def parse(self, cells: pl.Expr) -> pl.Expr:
         return pl.coalesce(cells.str.to_time(each, strict=False) for each in self.formats)
 
-    def describe(self) -> str:
-        return " or ".join(self.formats)
-
 
 @dataclass(frozen=True)
 class Elapsed(Form):
@@ -99,7 +97,7 @@ class Elapsed(Form):
 class Serial(Form):
     """A spreadsheet's count of days. If `guessed`, it must fall between 1954 and 2064."""
 
-    noun = "times"
+    noun, formats = "times", ("excel",)
     whole: bool
     guessed: bool = False
 
@@ -110,9 +108,6 @@ class Serial(Form):
         if self.whole:
             return days.cast(pl.Date)
         return ((days * 86_400_000).round().cast(pl.Int64) * 1000).cast(pl.Datetime("us"))
-
-    def describe(self) -> str:
-        return "excel"
 
 
 @dataclass(frozen=True)
@@ -147,3 +142,48 @@ def order_of(written: str) -> str | None:
 
 def has_zone(written: str) -> bool:
     return bool(re.search(r"%[:#]*z|%\+|(?<!%)Z|UTC|GMT", written))
+
+
+def in_zone(times: pl.Series, zone: str, block: Block) -> pl.Series:
+    """Show instants in `zone`, or take naive times as its wall clock."""
+    if getattr(times.dtype, "time_zone", None):
+        return times.dt.convert_time_zone(zone)
+    earlier, latest = (
+        times.dt.replace_time_zone(zone, ambiguous=which, non_existent="null")
+        for which in ("earliest", "latest")
+    )
+    if len(skipped := (earlier.is_null() & times.is_not_null()).arg_true()[:100]):
+        raise block.error(
+            skipped[0],
+            f"{times[skipped[0]]} in column {times.name!r} never happened in {zone}, because the "
+            f"clocks went forward. If this clock ignores summer time, name a fixed zone, such as "
+            "Etc/GMT+5 for UTC-5.",
+            skipping((block.lines[row] for row in skipped), why="such rows"),
+        )
+    rows = (earlier != latest).arg_true().to_numpy().astype(np.intp)
+    if not len(rows):
+        return earlier
+    later, unsure = _second_time_round(times.to_physical().fill_null(0).to_numpy(), rows)
+    if unsure:
+        message = (
+            f"{times[unsure[0]]} in column {times.name!r} happened twice in {zone}, and the order "
+            "of the rows does not tell which is meant. The earlier was taken. To choose, write "
+            "the times with their offsets."
+        )
+        warn(str(block.error(unsure[0], message)))
+    return earlier.scatter(later, latest[later]) if later else earlier
+
+
+def _second_time_round(ticks: np.ndarray, rows: np.ndarray) -> tuple[list[int], list[int]]:
+    """Among rows in a repeated hour, those after the clock went back, and those in doubt."""
+    later: list[int] = []
+    unsure: list[int] = []
+    for run in np.split(rows, np.flatnonzero(np.diff(rows) > 1) + 1):
+        # In one series that runs forward, the clock goes back exactly once.
+        around = np.arange(max(run[0] - 2, 0), min(run[-1] + 2, len(ticks)))
+        back = around[1:][np.diff(ticks[around]) <= 0]
+        if len(back) == 1 and run[0] < back[0] <= run[-1]:
+            later += range(back[0], run[-1] + 1)
+        else:
+            unsure.append(int(run[0]))
+    return later, unsure
