@@ -128,6 +128,19 @@ def test_windows_end_at_the_origin_and_lags_count_from_the_row():
     np.testing.assert_array_equal(forecaster.model_.asked, expected)
 
 
+@pytest.mark.parametrize("known", [False, True])
+def test_a_lag_of_a_source_counts_from_the_origin_and_not_from_its_last_row(known):
+    table = pl.DataFrame({"day": map(day, range(6)), "sales": [1.0, 2, 4, 8, 16, 32]})
+    visits = pl.DataFrame({"day": map(day, range(4)), "n": [10, 11, 12, 13]})
+    features = [StepsAhead(), Lag("visits.n", ["1d", "2d", "3d"], origin=True)]
+    sources = {"visits": ht.Source("day", known=known)}
+    plan = ht.Plan(features, "day", target="sales", sources=sources)
+    forecaster = ht.Forecaster(plan, 2, Recorder()).fit(table, sources={"visits": visits})
+    forecaster.predict()
+    expected = [[1, np.nan, 13, 12], [2, np.nan, 13, 12]]
+    np.testing.assert_array_equal(forecaster.model_.asked, expected)
+
+
 def test_in_an_ordinary_plan_the_origin_is_the_horizon_before_the_row():
     table = pl.DataFrame({"day": map(day, range(4)), "promo": [1, 2, 3, 4]})
     features = [Lag("promo", [0, "1d"], origin=True), StepsAhead()]

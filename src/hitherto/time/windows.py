@@ -211,7 +211,8 @@ class Point:
         if not self.from_known and (length := fixed_ticks(time, self.back)) is not None:
             return time.ticks, length
         origins = queries.origins
-        if self.from_known and (self.delay.spans or (origins is not None and not queries.cutoffs)):
+        at_origins = origins is not None and (self.from_origin or not queries.cutoffs)
+        if self.from_known and (self.delay.spans or at_origins):
             return queries.earlier(self.delay.longest, self.back, exact=True, time=origins).ticks, 0
         if self.from_known and (self.delay.strict or queries.cutoffs) and len(queries.ticks):
             time = time.like(queries.ticks[ends - 1])
