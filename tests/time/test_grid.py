@@ -136,6 +136,13 @@ def test_a_lag_that_never_lands(freq, step, nearest):
     ht.Plan([step], time="t", freq=None).fit(rows(freq))
 
 
+@pytest.mark.parametrize("step", [ht.Change("y", "1d"), ht.Lag("y", "1d", origin=True)])
+def test_a_horizon_between_rows_is_never_advised_to_be_shorter(step):
+    with pytest.raises(ht.PlanError, match="next whole number of steps is '2d'"):
+        ht.Plan([step], time="t", horizon="30h").fit(rows("D"))
+    ht.Plan([step], time="t", horizon="2d").fit(rows("D"))
+
+
 def test_lags_that_do_land():
     for freq, lag in [("D", ht.Lag("y", "1mo")), ("B", ht.Lag("y", "1w"))]:
         assert ht.Plan([lag], time="t").fit_transform(rows(freq, 40)).count().all()

@@ -25,7 +25,7 @@ def check_reaches(reaches: Sequence[Reach], grid: Grid) -> None:
             _require_landing(reach.back, grid, f"Going back {reach.back}")
             if reach.from_known and reach.delay.clock_spans:
                 delay = reach.delay.longest
-                _require_landing(delay, grid, f"The horizon and delay of {delay}")
+                _require_landing(delay, grid, f"The horizon and delay of {delay}", is_delay=True)
 
 
 def _require_known(lag: Point) -> None:
@@ -41,17 +41,19 @@ def _require_known(lag: Point) -> None:
             )
 
 
-def _require_landing(span: Span, grid: Grid, what: str) -> None:
+def _require_landing(span: Span, grid: Grid, what: str, is_delay: bool = False) -> None:
     if lands(span, grid):
         return
-    nearest = grid.span_of(max(round(span.usual_nanos / grid.step.usual_nanos), 1))
+    steps = span.usual_nanos / grid.step.usual_nanos
+    # A shorter delay would let the plan read values that are not yet known.
+    which, count = ("next", math.ceil(steps)) if is_delay else ("nearest", max(round(steps), 1))
     minutes = " Months are written 'mo'; 'm' is minutes." * (
         bool(grid.step.months) and span.usual_nanos < DAY
     )
     other = " If the rows are no such series, pass freq= or freq=None." * (grid.declared == "auto")
     raise PlanError(
         f"{what} falls between rows, which are {grid.freq} apart. "
-        f"The nearest whole number of steps is {nearest!r}.{minutes}{other}"
+        f"The {which} whole number of steps is {grid.span_of(count)!r}.{minutes}{other}"
     )
 
 
