@@ -55,6 +55,17 @@ def test_weekly_rows_must_say_their_stamps(step):
     assert list(run(step, times, freq=None).values()) == [[0, 0]]
 
 
+def test_so_must_rows_of_over_a_week_that_are_no_whole_weeks():
+    step, times = (
+        ht.Holidays("DE", give="count"),
+        pd.date_range("2024-12-10", periods=3, freq="10D"),
+    )
+    with pytest.raises(ht.PlanError, match="stamps='start' or stamps='end'"):
+        run(step, times)
+    assert run(step, times, stamps="start") == {"holiday_count": [0, 2, 1]}
+    assert run(step, times, stamps="end") == {"holiday_count": [0, 0, 2]}
+
+
 def test_a_week_from_its_number_suits_either_stamp():
     table = pl.DataFrame({"year": 2024, "week": [47, 48, 49]})
     for stamps in ("start", "end"):

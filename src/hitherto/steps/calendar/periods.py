@@ -49,7 +49,7 @@ def period_of(grid: Grid) -> Period:
             return Period(months, True, None)
         return Period(months, True, (months - 1) * (stamps == "end"))
     days, rest = divmod(step.usual_nanos, DAY)
-    if stamps is None and days and not (rest or days % 7):
+    if stamps is None and days >= 7 and not rest:
         raise PlanError(
             f"The rows are {grid.freq} apart, and a row's date may be the first or the last day "
             "that it covers. Say which, with stamps='start' or stamps='end' on the plan. If each "
