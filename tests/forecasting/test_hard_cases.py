@@ -197,3 +197,12 @@ def test_a_backtest_names_the_series_that_it_leaves_out():
     forecaster = Forecaster(Plan([Lag("y", 1)], **ROLES, by="s"), 1, LinearRegression())
     with pytest.warns(ht.HithertoWarning, match=r"leave out 1 of 2 series.*s 2"):
         assert forecaster.backtest(table, 1).by_entity["s"].to_list() == [1]
+
+
+@pytest.mark.parametrize("convert", [pl.DataFrame.clone, pl.DataFrame.to_pandas])
+@pytest.mark.parametrize(("dtype", "last"), [(pl.Int8, 126), (pl.UInt8, 255), (pl.Int16, 32767)])
+def test_times_may_run_past_the_largest_of_their_type(dtype, last, convert):
+    times = pl.Series(np.arange(last - 19, last + 1)).cast(dtype)
+    table = convert(pl.DataFrame({"t": times, "y": np.arange(20.0)}))
+    forecaster = Forecaster(Plan([StepsAhead()], **ROLES), 2, LinearRegression()).fit(table)
+    assert list(forecaster.predict()["t"]) == [last + 1, last + 2]

@@ -1,5 +1,6 @@
 """Entities and times as the kind of frame, and the types, that a forecaster was fitted on."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -75,7 +76,7 @@ class Flavour:
             scale = UNITS[grid.unit] if grid.unit else FRACTION_TICKS ** (grid.axis == "fractions")
             is_whole = not (column.ticks % scale).any()
             numbers = column.ticks // scale if is_whole else column.ticks / scale
-            return self._typed(numbers, written * is_whole, field)
+            return self._typed(numbers, written * (is_whole and _holds(written, numbers)), field)
         if self.is_pandas:
             series = to_pandas([field], [column], "float64", range(len(column)))[field.name]
             return (
@@ -98,3 +99,9 @@ class Flavour:
         elif written in _POLARS_TYPES:
             found = found.cast(_POLARS_TYPES[written])
         return found if codes is None else found.gather(np.asarray(codes))
+
+
+def _holds(written: str, numbers: Array) -> bool:
+    """Whether a type has room for these times, which run past those that it was chosen for."""
+    found = re.match(r"u?int(8|16|32)", written.lower())
+    return not found or int(numbers.max(initial=0)) <= np.iinfo(found[0]).max
