@@ -138,6 +138,21 @@ def test_a_schedule_is_read_far_ahead_and_is_not_trimmed_before_its_time(trims_o
     assert_same(live.features(CUTOFFS), plan.transform(CUTOFFS))
 
 
+@pytest.mark.parametrize("dtype", [pl.Date, pl.Datetime("ns"), pl.Datetime("ms", "Asia/Tokyo")])
+def test_a_row_with_a_wrong_year_does_not_drop_a_schedule(dtype, trims_often):
+    today = dt.date.today()
+    days = pl.date_range(today - dt.timedelta(99), today + dt.timedelta(200), eager=True)
+    schedule = days.cast(dtype).to_frame("day")
+    sources = {"promos": ht.Source("day", on=[], known=True)}
+    plan = ht.Plan([ht.Ahead("promos", "count", "7d")], time="day", sources=sources)
+    live = ht.Live(plan.fit(schedule[:5], sources={"promos": schedule[:20]}))
+    live.observe(schedule[:1].select(pl.col("day").dt.offset_by("100y")))
+    for row in schedule[20:].iter_slices(1):
+        live.observe(row, source="promos")
+    assert live.features(schedule[99]).item() == 7
+    assert kept_rows(live, "promos") < len(schedule)
+
+
 def test_a_row_that_comes_after_its_readers_were_summed_up_gets_a_warning():
     live = ht.Live(_plan([ht.Ewm(SPENT, 2)]).fit(CUTOFFS, sources={"log": LOG}))
     live.observe({"time": CUTOFFS["time"].max(), "card": "ann", "x": 1}, source="log")

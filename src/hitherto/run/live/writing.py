@@ -1,12 +1,13 @@
 """Works out the changes that observed and updated rows make."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from time import time_ns
 
 import numpy as np
 
 from hitherto.columns.blocks import unpack
 from hitherto.columns.table import Table
-from hitherto.columns.times import Times
+from hitherto.columns.times import MICROS, Times
 from hitherto.engine.rows import Rows
 from hitherto.errors import ColumnError, HistoryError, listing, warn
 from hitherto.graph.node import Node, columns_of, descend
@@ -209,6 +210,9 @@ class Writer:
         if time is None or join is None:
             return rows.table.n
         limits = [self.now] if join.declared.known else []
+        if self.now is not None and limits and schema.grid.is_dated:
+            # One row with a wrong year must not drop the schedule that today's rows read.
+            limits.append(Times(np.array([time_ns() // MICROS]), MICROS, self.now.zone))
         if schema.is_daily or schema.times[join.name].is_date:
             limits.append(time.like(time.ticks[-1:] - 2 * time.per_day))
         # Steps over these ones read the source at the time of every kept row of the plan's own.
