@@ -333,3 +333,15 @@ def test_a_steps_own_keys_and_a_schedule_that_ends_too_soon_get_warnings():
         )
     with pytest.warns(ht.HithertoWarning, match="look ahead to 2024-02-05"):
         row(planned(ht.Ahead("log", "count", "30d"), source=ht.Source("day", known=True)), at(6))
+
+
+@pytest.mark.filterwarnings("error::DeprecationWarning")
+def test_dates_read_a_zoned_source_over_the_hour_that_repeats():
+    times = pl.Series([datetime(2024, 10, 27, 0, 50), datetime(2024, 10, 27, 1, 10)])
+    local = times.dt.replace_time_zone("UTC").dt.convert_time_zone("Europe/Berlin")
+    log = pl.DataFrame({"at": local, "amount": [1, 2]})
+    plan = ht.Plan([SUM, ht.Last("log.amount")], time="day", sources={"log": ht.Source("at")})
+    rows = pl.DataFrame({"day": [date(2024, 10, 27), date(2024, 10, 28)]})
+    assert plan.fit_transform(rows[:1], sources={"log": log}).rows() == [(0, None)]
+    with pytest.warns(ht.HithertoWarning, match="further past its end"):
+        assert plan.transform(rows[1:]).rows() == [(3, 2)]

@@ -151,9 +151,8 @@ def aligned(schema: Schema, join: Join, timeline: Timeline, unit: int) -> Timeli
     if timeline.time.zone and not time.zone:  # The wall clock steps back once a year.
         for position in np.flatnonzero(time.ticks[1:] < time.ticks[:-1]) + 1:
             stop = timeline.offsets[timeline.offsets.searchsorted(position)]
-            np.maximum(
-                time.ticks[position:stop], time.ticks[position - 1], time.ticks[position:stop]
-            )
+            later = time.ticks[position:stop]
+            np.maximum(later, time.ticks[position - 1], out=later)
     return replace(timeline, time=time, at_day_ends=at_day_ends, _episodes={})
 
 
