@@ -103,6 +103,8 @@ def test_numbers_and_durations_are_times_too():
         ({"start": datetime(2024, 3, 1, tzinfo=UTC)}, "in no zone"),
         ({"start": "2030-01-01"}, "after their end"),
         ({"by": "at"}, "different columns"),
+        ({"by": ht.Columns("w*")}, "by= takes column names"),
+        ({"by": 1}, "by= takes column names"),
         ({"by": "whom"}, "no column 'whom'"),
         ({"table": log(0, pl.Date).clear()}, "no row with a time"),
     ],

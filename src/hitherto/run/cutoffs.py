@@ -13,6 +13,7 @@ from hitherto.columns.fields import Field
 from hitherto.columns.times import DAY, MICROS, ORDER_ONLY, Times
 from hitherto.columns.zones import from_local, micros_of
 from hitherto.errors import ColumnError, PlanError, shorten
+from hitherto.graph.literals import column_names
 from hitherto.io.frames import Frame
 from hitherto.io.output.pandas_frame import to_pandas
 from hitherto.io.output.polars_frame import to_polars
@@ -61,7 +62,7 @@ def cutoffs(
     """
     frame = Frame(table)
     time = frame.require(time)
-    keys = [frame.require(key) for key in ([by] if isinstance(by, str) else by or ())]
+    keys = [frame.require(key) for key in column_names(by, "by")]
     if len({time, *keys}) <= len(keys):
         raise PlanError(f"time={time!r} and by={keys} must name different columns, each once.")
     events, schema = frame.read(keys, [time])
