@@ -231,3 +231,11 @@ def test_refusals(shops):
     ]:
         with pytest.raises(ht.HithertoError, match=message):
             ht.audit(function, df, **roles)
+
+
+def test_known_takes_a_selector():
+    days = [date(2024, 1, 1) + timedelta(day) for day in range(40)]
+    table = pl.DataFrame({"day": days, "price_1": range(40), "temp": range(40, 0, -1)})
+    roles = {"time": "day", "horizon": "2d", "known": ht.Columns("price_*")}
+    found = ht.audit(lambda df: df.select(cost="price_1", heat="temp"), table, **roles)
+    assert found.leaks == ["heat"]

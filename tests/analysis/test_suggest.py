@@ -259,3 +259,13 @@ def test_the_command_keeps_entities_apart_that_look_like_one_number(shops, tmp_p
     with pytest.raises(SystemExit):
         main(["suggest", str(data), "--target", "sales", "--by", "store", "--budget", "200ms"])
     assert "# Rows are 1d apart.\n" in capsys.readouterr().out
+
+
+def test_known_takes_a_selector_which_picks_neither_the_time_nor_the_target():
+    rng = np.random.default_rng(0)
+    promo, temp = rng.integers(0, 2, 200), rng.normal(size=200)
+    table = pl.DataFrame({"day": days(200), "promo": promo, "temp": temp, "y": 9 * promo + temp})
+    known = ht.Columns(exclude="temp")
+    plan = ht.suggest(table, "y", horizon="1d", known=known, budget=AMPLE)
+    assert plan.known == ["promo"]
+    assert "promo" in plan.features

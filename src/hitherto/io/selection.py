@@ -47,6 +47,12 @@ def selected(
     }
 
 
+def known_in(known: Any, roles: Roles, frame: Frame, others: Mapping[str, Frame]) -> Any:
+    """`known=` with the columns that its selectors pick, for roles that have none yet."""
+    arguments = {"features": [], "known": known, "target": roles.label}
+    return selected(arguments, roles, frame, others)["known"]
+
+
 def any_selectors(arguments: dict[str, Any], roles: Roles) -> bool:
     computed = [step for join in roles.joins.values() for step in join.computed.values()]
     return has_selectors(

@@ -4,6 +4,7 @@ import inspect
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum
+from functools import partial
 from typing import Any
 
 from hitherto.analysis.audit.caller import Caller
@@ -14,7 +15,10 @@ from hitherto.analysis.given import spelled_as_in
 from hitherto.errors import PlanError, count_of, listing
 from hitherto.graph.graph import Graph
 from hitherto.graph.roles import Roles
+from hitherto.graph.selectors import has_selectors
+from hitherto.graph.step import Inputs
 from hitherto.io.frames import Frame
+from hitherto.io.selection import known_in
 from hitherto.io.sources import source_frames
 from hitherto.plan import Plan
 from hitherto.time.grid import Grid
@@ -63,7 +67,7 @@ def audit(
     target: str | None = None,
     horizon: int | str | None = None,
     *,
-    known: Sequence[str] | None = None,
+    known: Inputs | None = None,
     sources: Mapping[str, Any] | None = None,
 ) -> Audit:
     """Find the features that use values before they are known, in code of any library.
@@ -107,8 +111,11 @@ def audit(
         time, by, horizon = own.time, by or own.by, horizon or own.horizon.literal or None
         target = target or (own.target and frame.find(own.target))
     label = target if isinstance(target, str) and frame.find(target) is None else None
-    roles = Roles.parse(time, by, target, horizon, known, None, Grid.declare(), None, declared)
-    others = source_frames(roles, tables)
+    parse = partial(
+        Roles.parse, time, by, target, horizon, delay=None, grid=Grid.declare(), sources=declared
+    )
+    others = source_frames(roles := parse(known=()), tables)
+    roles = parse(known=known_in(known, roles, frame, others) if has_selectors([known]) else known)
     notes = []
     if plan is not None:
         graph = plan._fitted.graph if plan.__sklearn_is_fitted__() else plan._resolve(frame, others)

@@ -14,7 +14,7 @@ from hitherto.analysis.suggest.giveaways import give_aways
 from hitherto.analysis.suggest.setting import Setting
 from hitherto.analysis.suggest.stages import choose
 from hitherto.errors import PlanError, shorten
-from hitherto.graph.step import Input, Step
+from hitherto.graph.step import Input, Inputs, Step
 from hitherto.plan import Plan
 from hitherto.steps.text.tfidf import TfIdf
 from hitherto.time.spans import SECOND, parse_clock
@@ -45,7 +45,7 @@ def suggest(
     time: str | Sequence[str] | None = None,
     by: str | Sequence[str] | None = None,
     horizon: int | str | None = None,
-    known: Sequence[str] = (),
+    known: Inputs = (),
     budget: str | float = "45s",
     *,
     task: str | None = None,

@@ -23,9 +23,11 @@ from hitherto.errors import ColumnError, PlanError, listing
 from hitherto.graph.expressions import Col
 from hitherto.graph.graph import Graph
 from hitherto.graph.roles import Roles
+from hitherto.graph.selectors import has_selectors
 from hitherto.graph.sources import source_of
 from hitherto.graph.step import Input
 from hitherto.io.frames import Frame
+from hitherto.io.selection import known_in
 from hitherto.plan import Plan
 from hitherto.reader.options import option
 from hitherto.steps.history.rolling import Rolling
@@ -61,6 +63,10 @@ class Setting:
     ) -> "Setting":
         """The arguments are those of `suggest`."""
         given = {"delay": None, "response": None} | given
+        # Selectors wait for the time and the keys, which they must not pick.
+        selectors = given["known"] if has_selectors([given["known"]]) else None
+        if selectors is not None:
+            given["known"] = ()
         frame, (declared, tables) = Frame(df), split_sources(sources)
         roles = _spelled(frame, Roles.parse(**given), tables)
         if roles.target is None:
@@ -93,6 +99,8 @@ class Setting:
         notes += [f"Took {x!r} for {found[x]!r}." for x in found if x not in declared]
         spelled = roles.arguments() | {"delay": roles.delay_argument()}
         given = {name: spelled.get(name) for name in given}
+        if selectors is not None:
+            given["known"] = known_in(selectors, Roles.parse(**given, sources=found), frame, tables)
         roles = Graph([], Roles.parse(**given, sources=found)).roles
         field, column = read_label(roles, frame, tables)
         labels = Target.read(field, column, task)
