@@ -345,3 +345,10 @@ def test_dates_read_a_zoned_source_over_the_hour_that_repeats():
     assert plan.fit_transform(rows[:1], sources={"log": log}).rows() == [(0, None)]
     with pytest.warns(ht.HithertoWarning, match="further past its end"):
         assert plan.transform(rows[1:]).rows() == [(3, 2)]
+
+
+def test_a_computed_column_that_reads_ahead_is_refused_by_its_sources_name():
+    sources = {"log": ht.Source("time", columns={"wait": ht.Until("amount")})}
+    plan = ht.Plan([ht.Last("log.wait")], time="time", sources=sources)
+    with pytest.raises(ht.LeakError, match="later rows of 'log' are not known"):
+        plan.fit(LOG, sources={"log": LOG})

@@ -125,7 +125,7 @@ class Resolver:
                 delay = self._with_row_delay(delay, node, reaches)
 
         if isinstance(reaches[0], Forward):
-            node.delay = self._forward_delay(reaches, delay, source)
+            node.delay = self._forward_delay(reaches, delay, source, scope)
             if node.delay and where is not None and node.delay.rows:
                 # The next so many rows that match may lie any number of rows ahead.
                 node.delay = replace(node.delay, never=True)
@@ -231,14 +231,16 @@ class Resolver:
                 return delay
         return replace(both, why=roles.row_delay.why)
 
-    def _forward_delay(self, reaches: Sequence[Reach], delay: Delay, source: str | None) -> Delay:
+    def _forward_delay(
+        self, reaches: Sequence[Reach], delay: Delay, source: str | None, scope: str | None
+    ) -> Delay:
         """What lies ahead is known once the last of it is."""
         if source is not None and not delay:
             return NO_DELAY
         lengths = [reach.over for reach in reaches if isinstance(reach, Forward)]
         spans = [over + span for over in filter(None, lengths) for span in delay.spans or [Span()]]
         open_ended = None in lengths or any(s.rows and (s.is_clock or source) for s in spans)
-        table = "the plan's own table" if source is None else repr(source)
+        table = repr(source or scope) if source or scope else "the plan's own table"
         ahead = Delay(strict=True, never=delay.never or open_ended)
         ahead = reduce(or_, (Delay(frozenset([span])) for span in spans), ahead)
         return replace(ahead, why=f"later rows of {table} are not known in advance")
