@@ -206,3 +206,8 @@ def test_times_may_run_past_the_largest_of_their_type(dtype, last, convert):
     table = convert(pl.DataFrame({"t": times, "y": np.arange(20.0)}))
     forecaster = Forecaster(Plan([StepsAhead()], **ROLES), 2, LinearRegression()).fit(table)
     assert list(forecaster.predict()["t"]) == [last + 1, last + 2]
+
+
+def test_a_long_series_that_never_changes_is_told_so():
+    with pytest.warns(ht.HithertoWarning, match="or no change in it"):
+        assert ht.forecast(series([5] * 100), "y", 2)["forecast"].to_list() == [5, 5]

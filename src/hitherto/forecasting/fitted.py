@@ -110,8 +110,9 @@ class FittedForecaster:
         who = f"{is_simple.sum():,} of {len(panel):,} series have" if by else "The series has"
         empty = " One with no value at all has a missing forecast." * (not panel.counts.all())
         warn(
-            f"{who} too little recent past for the model, so the forecast repeats the last season "
-            f"or the last value{f': {self.names_of(is_simple)}' * bool(by)}.{empty}"
+            f"{who} too little recent past for the model, or no change in it, so the forecast "
+            "repeats the last season or the last value"
+            f"{f': {self.names_of(is_simple)}' * bool(by)}.{empty}"
         )
 
     def names_of(self, entities: Mask) -> str:
