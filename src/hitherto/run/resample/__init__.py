@@ -56,6 +56,9 @@ def resample(
     missing. Days and months follow the wall clock, and weeks start on Monday. Shorter
     cells start at whole multiples of `every` in the zone's standard time.
 
+    A date is read as the midnight that starts it. Before daily totals go on a finer grid, add a day
+    to their dates, or a day's first cell holds the whole day's total.
+
     Args:
         tables: A Polars or pandas frame, or a dict of them by name. The columns of a dict's
             tables are named `<table>_<column>`.
