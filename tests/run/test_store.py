@@ -106,8 +106,9 @@ def test_only_one_may_have_a_store_open(path):
         assert "locked" in other.stderr
         with pytest.raises(ht.FileError, match="cannot be pickled"):
             pickle.dumps(live)
-        with pytest.raises(ht.FileError, match="is the store, and saving would replace it"):
-            live.save(path)
+        for own in (path, f"{path}-wal"):
+            with pytest.raises(ht.FileError, match="is the store, and saving would replace it"):
+                live.save(own)
         live.observe(at(1))
     with pytest.raises(ht.FileError, match="is closed"):
         live.features(at(2))

@@ -169,7 +169,8 @@ class Store:
         return [decode_key(id) for (id,) in found]
 
     def refuse_as_output(self, path: str | os.PathLike[str]) -> None:
-        if check_target(path) == self._file:
+        # The latest calls are only in the write-ahead log.
+        if check_target(path) in (self._file, Path(f"{self._file}-wal")):
             raise FileError(f"{path} is the store, and saving would replace it. Name another file.")
 
     def close(self) -> None:
