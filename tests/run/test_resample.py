@@ -138,10 +138,29 @@ def test_raw_recordings_become_an_activity_classifier(data):
     assert result.scores["accuracy"] > 0.55 > 2 * result.baseline["accuracy"]
 
 
-@pytest.mark.parametrize("kind", [pl.Date, pl.Datetime])
-def test_readings_at_midnight_stay_in_their_cells(kind):
-    days = pl.DataFrame({"t": [date(2024, 1, day) for day in (1, 2, 3)], "x": [1, 2, 3]})
-    assert ht.resample(days.cast({"t": kind}), "t", "12h")["x"].to_list() == [1, None, 2, None, 3]
+DAYS = pl.DataFrame({"t": [date(2024, 1, day) for day in (1, 2, 3)], "x": [1, 2, 3]})
+
+
+@pytest.mark.parametrize("given", [DAYS, DAYS.to_pandas(date_as_object=True)], ids=["pl", "pd"])
+def test_a_date_counts_in_the_last_cell_of_its_day(given):
+    found = pl.DataFrame(ht.resample(given, "t", "12h"))
+    assert found["x"].to_list() == [1, None, 2, None, 3]
+    assert found["t"].to_list()[::2] == [datetime(2024, 1, day) for day in (2, 3, 4)]
+
+
+def test_dates_beside_times_of_day_are_not_seen_before_their_end():
+    hours = pl.DataFrame({"t": [datetime(2024, 1, 1, hour) for hour in (0, 13)], "x": [5, 6]})
+    found = ht.resample({"hour": hours, "day": DAYS[:1]}, "t", "12h")
+    assert found.rows() == [(datetime(2024, 1, 1, 12), 5, None), (datetime(2024, 1, 2), 6, 1)]
+
+
+def test_midnights_are_refused_on_cells_that_split_days():
+    midnights = DAYS.cast({"t": pl.Datetime})
+    with pytest.raises(ht.ColumnError, match=r"convert the times to dates.*add a microsecond"):
+        ht.resample(midnights, "t", "12h")
+    found = ht.resample(midnights.with_columns(pl.col("t") + timedelta(microseconds=1)), "t", "12h")
+    assert found.row(0) == (datetime(2024, 1, 1, 12), 1)
+    assert ht.resample(midnights, "t", "24h").row(0) == (datetime(2024, 1, 2), 1)
 
 
 def test_a_skipped_midnight_loses_no_reading():

@@ -18,7 +18,7 @@ from hitherto.io.frames import Frame
 from hitherto.io.labelled import labelled
 from hitherto.kernels.arrays import Ints
 from hitherto.plan import Plan
-from hitherto.run.resample.cells import Cells
+from hitherto.run.resample.cells import Cells, shift
 from hitherto.run.resample.intervals import covering_rows
 from hitherto.steps.history.last import Last
 from hitherto.steps.history.rolling import Rolling
@@ -56,8 +56,8 @@ def resample(
     missing. Days and months follow the wall clock, and weeks start on Monday. Shorter
     cells start at whole multiples of `every` in the zone's standard time.
 
-    A date is read as the midnight that starts it. Before daily totals go on a finer grid, add a day
-    to their dates, or a day's first cell holds the whole day's total.
+    On cells that split days, a date's row goes in its day's last cell, since the day's total is not
+    known before. Times that are all midnight could be dates or moments, and are then refused.
 
     Args:
         tables: A Polars or pandas frame, or a dict of them by name. The columns of a dict's
@@ -114,6 +114,8 @@ def _summarised(plan: Plan, cells: Cells, sources: Mapping[str, Frame]) -> Any:
     given = plan._read_training(frame, sources=sources).settled()
     schema, tables = given.schema, [given.rows.table, *given.sources.tables.values()]
     times = {name: replace(field, is_date=False) for name, field in schema.times.items()}
+    for table, ticks in zip(tables[1:], cells.shifts, strict=True):
+        shift(table, ticks)
     if cells.by_days:
         # On the wall clock every day starts at midnight, even where the clocks skip that.
         for table in tables:

@@ -10,7 +10,7 @@ import polars as pl
 from hitherto.columns.fields import Field, Kind
 from hitherto.columns.indexing import ranges
 from hitherto.columns.table import Table, stack
-from hitherto.columns.times import NANOS, Times
+from hitherto.columns.times import DAY, NANOS, NO_TIME, Times
 from hitherto.columns.zones import from_local
 from hitherto.engine.rows import Rows
 from hitherto.errors import ColumnError, PlanError
@@ -41,6 +41,8 @@ class Cells:
     frame: Any
     # Whether they are whole days, weeks or months in a time zone.
     by_days: bool
+    # For each table, the ticks from its times to the moments that they count at.
+    shifts: list[int]
 
     @classmethod
     def covering(
@@ -51,12 +53,14 @@ class Cells:
         every: Span,
         grid: Grid,
     ) -> "Cells":
-        parts, schema = [], None
+        parts, shifts, schema = [], [], None
         values: dict[str, list[Any]] = {name: [] for name in by}
         for name, frame in frames.items():
             for column in (*time, *by):
                 frame.require(column, f"The table {name!r}" if name else "The table")
             table, seen = read_like(frame, by, time, schema, grid)
+            shifts.append(_to_day_end(table, seen, every))
+            shift(table, shifts[-1])
             schema, rows = schema or seen, Rows(table).end_rows([by])
             parts.append(table.take(rows))
             for key, held in values.items():
@@ -92,6 +96,7 @@ class Cells:
             schema,
             frame,
             bool(clock.zone) and not every.nanos,
+            shifts,
         )
 
     @property
@@ -113,6 +118,29 @@ def read_like(
                     f"{other.sort}. Convert one of them."
                 )
     return table, seen
+
+
+def shift(table: Table, ticks: int) -> None:
+    """Make the table's times later by `ticks`."""
+    if ticks and (time := table.time) is not None:
+        table.time = time.like(np.where(time.ticks == NO_TIME, NO_TIME, time.ticks + ticks))
+
+
+def _to_day_end(table: Table, schema: Schema, every: Span) -> int:
+    """On cells that split days, a date counts at its last tick: its total is not known before."""
+    time, field = table.time, schema.time
+    if not (time and field and field.kind is Kind.TIME and schema.grid.is_dated and every.nanos):
+        return 0
+    if field.is_date:
+        return time.per_day - 1
+    local = time.local()[time.ticks != NO_TIME]
+    if every.nanos % DAY and len(local) and not (local % time.per_day).any() and np.ptp(local):
+        raise ColumnError(
+            f"Every time in {field.name!r} is a midnight, and cells of {every} split days. If a row "
+            "tells of its whole day, convert the times to dates: it then goes in the day's last "
+            "cell. If it was read at that moment, add a microsecond: it then goes in the first."
+        )
+    return 0
 
 
 def _check(schema: Schema, every: Span) -> None:
