@@ -136,9 +136,9 @@ def _to_day_end(table: Table, schema: Schema, every: Span) -> int:
     local = time.local()[time.ticks != NO_TIME]
     if every.nanos % DAY and len(local) and not (local % time.per_day).any() and np.ptp(local):
         raise ColumnError(
-            f"Every time in {field.name!r} is a midnight, and cells of {every} split days. If a row "
-            "tells of its whole day, convert the times to dates: it then goes in the day's last "
-            "cell. If it was read at that moment, add a microsecond: it then goes in the first."
+            f"Every time in {field.name!r} is a midnight, and cells of {every} split days. If a "
+            "row tells of its whole day, convert the times to dates: it then goes in the day's "
+            "last cell. If it was read at that moment, add a microsecond: it goes in the first."
         )
     return 0
 
