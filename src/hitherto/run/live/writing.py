@@ -210,7 +210,7 @@ class Writer:
         if time is None or join is None:
             return rows.table.n
         limits = [self.now] if join.declared.known else []
-        if self.now is not None and limits and schema.grid.is_dated:
+        if join.declared.known and self.now is not None and schema.grid.is_dated:
             # One row with a wrong year must not drop the schedule that today's rows read.
             limits.append(Times(np.array([time_ns() // MICROS]), MICROS, self.now.zone))
         if schema.is_daily or schema.times[join.name].is_date:
