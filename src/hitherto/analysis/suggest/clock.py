@@ -19,6 +19,7 @@ from hitherto.reader.options import option
 from hitherto.time.sampling import gap_sizes, sampling_of
 from hitherto.time.settling import grid_of
 from hitherto.time.spans import DAY, HOUR, SECOND, Span
+from hitherto.time.stamps import are_midnights
 from hitherto.time.timeline import Timeline
 
 TypedColumns = dict[str, tuple[Field, Column]]
@@ -51,8 +52,7 @@ def find_time(columns: TypedColumns) -> tuple[str, ...]:
     stamps = {name: time for name, part in columns.items() if (time := as_time(*part))}
     if stamps:
         name = min(stamps, key=lambda name: _unfitness(stamps[name]))
-        time = stamps[name]
-        whole_days = not (time.local()[time.ticks != NO_TIME] % time.per_day).any()
+        whole_days = are_midnights(stamps[name])
         hours = [own for own, part in columns.items() if whole_days and _holds_hours(*part)]
         return (name, *hours[:1])
     numbers = [name for name, (field, _) in columns.items() if field.kind in NUMERIC]

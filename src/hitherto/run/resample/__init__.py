@@ -57,7 +57,7 @@ def resample(
     cells start at whole multiples of `every` in the zone's standard time.
 
     On cells that split days, a date's row goes in its day's last cell, since the day's total is not
-    known before. Times that are all midnight could be dates or moments, and are then refused.
+    known before. Several times that are all midnight could be dates or moments, and are refused.
 
     Args:
         tables: A Polars or pandas frame, or a dict of them by name. The columns of a dict's

@@ -20,6 +20,7 @@ from hitherto.io.output import to_pandas, to_polars
 from hitherto.kernels.arrays import Ints
 from hitherto.time.grid import UNITS, Grid
 from hitherto.time.spans import Span
+from hitherto.time.stamps import are_midnights
 from hitherto.time.timeline import timeline_of
 
 MAX_CELLS = 50_000_000
@@ -133,8 +134,7 @@ def _to_day_end(table: Table, schema: Schema, every: Span) -> int:
         return 0
     if field.is_date:
         return time.per_day - 1
-    local = time.local()[time.ticks != NO_TIME]
-    if every.nanos % DAY and len(local) and not (local % time.per_day).any() and np.ptp(local):
+    if every.nanos % DAY and are_midnights(time) and np.ptp(time.local()[time.ticks != NO_TIME]):
         raise ColumnError(
             f"Every time in {field.name!r} is a midnight, and cells of {every} split days. If a "
             "row tells of its whole day, convert the times to dates: it then goes in the day's "
